@@ -1,0 +1,108 @@
+/** The commands and their flags. Each command's code is loaded only when it is called. */
+import { Command, CommanderError, Option } from "commander";
+import process from "node:process";
+import config from "../../deno.json" with { type: "json" };
+import { UserError } from "../errors.ts";
+import { notice } from "./output.ts";
+import { settingOptions, withDefaults } from "./settings.ts";
+
+/** A command takes its settings and flags as one object, then its arguments. It may return an exit code. */
+type CommandModule = { default: (options: never, args: string[]) => Promise<number | void> };
+
+export async function main(args: string[]): Promise<number> {
+  let exitCode = 0;
+  const program = describeProgram((load) => async (...given) => {
+    const command = given.at(-1) as Command;
+    const { default: run } = await load();
+    exitCode = await run(withDefaults(command.optsWithGlobals()) as never, command.args) ?? 0;
+  });
+  // A reader such as `head` may leave early, which is no failure.
+  process.stdout.on("error", () => Deno.exit(0));
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    notice(error instanceof UserError ? error.message : Deno.inspect(error));
+    return 2;
+  }
+}
+
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+const format = (...formats: string[]): Option => new Option("--format <format>", "how to print").choices(formats);
+const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+
+function describeProgram(lazily: (load: () => Promise<CommandModule>) => (...given: unknown[]) => Promise<void>) {
+  const program = new Command("crabtrap")
+    .description("A proxy that decides and logs every HTTP request of an AI agent.")
+    .version(config.version)
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride();
+  for (const option of settingOptions()) program.addOption(option);
+
+  program.command("ca").description("manage the certificate authority")
+    .command("init").description("create the CA, and print how to trust it")
+    .option("--force", "replace the CA that is there")
+    .action(lazily(() => import("./ca_init.ts")));
+
+  program.command("serve").description("run the proxy; SIGHUP reloads the policies")
+    .requiredOption("--policy <path>", "a policy file or a folder of them; may repeat", repeated)
+    .option("--listen <address>", "where agents connect", "127.0.0.1:8080")
+    .addOption(
+      new Option("--format <format>", "print each decision (default: text, on a terminal)").choices(["text", "json"]),
+    )
+    .addHelpText("after", examples("crabtrap serve --policy agent.yaml"))
+    .action(lazily(() => import("./serve.ts")));
+
+  program.command("run").description("run one command behind its own proxy")
+    .usage("--policy <file> [options] -- <command...>")
+    .argument("<command...>")
+    .requiredOption("--policy <file>", "the agent's policy")
+    .addHelpText("after", examples("crabtrap run --policy agent.yaml -- python agent.py"))
+    .action(lazily(() => import("./run.ts")));
+
+  program.command("env").description("print the shell exports that send an agent through a running proxy")
+    .option("--proxy <url>", "where the proxy listens", "http://127.0.0.1:8080")
+    .option("--policy <file>", "the agent's policy, for its name")
+    .addHelpText("after", examples('eval "$(crabtrap env)"', "CRABTRAP_AGENT_TOKEN=… crabtrap env --policy agent.yaml"))
+    .action(lazily(() => import("./env.ts")));
+
+  program.command("check").description("validate a policy and run its tests, or decide one request without sending it")
+    .argument("[method]").argument("[url]")
+    .requiredOption("--policy <path>", "a policy file, or a folder of them")
+    .option("-H, --header <header>", 'a header, as "Name: value"; may repeat', repeated)
+    .option("-d, --data <body>", "the body, or @file; may repeat", repeated)
+    .option("--strict", "fail a test that needs a judge when there is none")
+    .addOption(format("text", "json").default("text"))
+    .addHelpText(
+      "after",
+      examples(
+        "crabtrap check --policy agent.yaml",
+        "crabtrap check --policy agent.yaml GET https://api.github.com/user",
+      ),
+    )
+    .action(lazily(() => import("./check.ts")));
+
+  program.command("audit").description("list logged requests, oldest first")
+    .option("--since <time>", "from this time: 90s, 30m, 12h, 3d, 2w or an ISO date")
+    .option("--until <time>", "up to this time")
+    .option("--agent <name>", "of this agent")
+    .option("--decision <decision>", "allow, deny or ask")
+    .option("--method <method>", "with this method")
+    .option("--url <text>", "whose URL holds this text")
+    .option("--limit <count>", "only the last so many (default: 50 as text, otherwise all)")
+    .option("--follow", "keep printing requests as they are logged")
+    .option("--no-bodies", "leave bodies out")
+    .addOption(format("text", "json", "csv").default("text"))
+    .addHelpText(
+      "after",
+      examples("crabtrap audit --decision deny --since 1h", "crabtrap audit --format json > traffic.jsonl"),
+    )
+    .action(lazily(() => import("./audit.ts")));
+
+  program.command("token").description("make an agent token, and print the line for the policy's tokens")
+    .addOption(format("text", "json").default("text"))
+    .action(lazily(() => import("./token.ts")));
+
+  return program;
+}

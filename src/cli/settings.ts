@@ -1,0 +1,42 @@
+/** The settings that every command takes, each as a flag and as a variable. */
+import { Option } from "commander";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+
+export interface Settings {
+  home: string;
+  databaseUrl?: string;
+  llmUrl?: string;
+  llmModel?: string;
+  caCert?: string;
+  caKey?: string;
+  upstreamCa?: string;
+}
+
+const SETTINGS: [flag: string, description: string][] = [
+  ["--home <dir>", "folder of the CA, the journal and the embedded database"],
+  ["--database-url <url>", "Postgres server for the audit log, in place of the embedded one"],
+  ["--llm-url <url>", "the judge's OpenAI-compatible endpoint; its key is CRABTRAP_LLM_KEY"],
+  ["--llm-model <name>", "the judge's model"],
+  ["--ca-cert <file>", "a CA certificate of your own, in PEM"],
+  ["--ca-key <file>", "that CA's private key, in PEM"],
+  ["--upstream-ca <file>", "PEM certificates to trust for origins, beside the system's"],
+];
+
+export function settingOptions(): Option[] {
+  return SETTINGS.map(([flag, description]) => {
+    const option = new Option(flag, description);
+    return option.env(`CRABTRAP_${option.name().toUpperCase().replaceAll("-", "_")}`);
+  });
+}
+
+/** An empty value means unset, since that is how Compose and CI pass on a variable that is missing. */
+export function withDefaults(options: Record<string, unknown>): Settings {
+  const given: Partial<Settings> = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== ""));
+  return { ...given, home: resolve(given.home ?? defaultHome()) };
+}
+
+function defaultHome(): string {
+  if (Deno.build.os === "darwin") return join(homedir(), "Library", "Application Support", "crabtrap");
+  return join(Deno.env.get("XDG_DATA_HOME") || join(homedir(), ".local", "share"), "crabtrap");
+}

@@ -1,0 +1,33 @@
+export const ACTIONS = ["allow", "deny", "ask"] as const;
+export type Action = (typeof ACTIONS)[number];
+
+export const DECIDERS = ["rule", "judge", "guard", "person", "observe", "fallback"] as const;
+export type Decider = (typeof DECIDERS)[number];
+
+/** What a call to the judge cost. */
+export interface JudgeUsage {
+  model: string;
+  prompt_tokens: number;
+  completion_tokens: number;
+  duration_ms: number;
+  /** The verdict was reused, so it cost no tokens. */
+  cached: boolean;
+}
+
+/** The answer to one request. Its fields are spelled as in a record, which holds them as they are. */
+export interface Decision {
+  decision: Action;
+  decided_by: Decider;
+  reason: string;
+  /** The name of the rule that decided. */
+  rule?: string;
+  judge?: JudgeUsage;
+  /** The status of a denial, where it is not 403. */
+  status?: number;
+  /** Seconds after which the same request may fare better. */
+  retry_after?: number;
+}
+
+export function denial(decided_by: Decider, reason: string, more?: Partial<Decision>): Decision {
+  return { decision: "deny", decided_by, reason, ...more };
+}

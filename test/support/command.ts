@@ -1,0 +1,93 @@
+import { Buffer } from "node:buffer";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+
+export const ROOT = join(import.meta.dirname, "..", "..");
+
+/** The command under test: the sources, unless CRABTRAP_TEST_COMMAND names an executable. */
+export const COMMAND = Deno.env.has("CRABTRAP_TEST_COMMAND")
+  ? [Deno.env.get("CRABTRAP_TEST_COMMAND")]
+  : [Deno.execPath(), "run", "-A", "--config", join(ROOT, "deno.json"), join(ROOT, "main.ts")];
+
+/** Nothing of the developer's own set-up reaches a test, least of all a real judge or database. */
+function cleanEnvironment() {
+  const kept = Object.entries(Deno.env.toObject()).filter(([name]) => !/^(CRABTRAP|OPENAI)_|_proxy$/i.test(name));
+  return { ...Object.fromEntries(kept), NO_COLOR: "1" };
+}
+
+/** A folder that is deleted with its scope. */
+export function tempFolder() {
+  const path = Deno.makeTempDirSync({ prefix: "crabtrap-test-" });
+  return {
+    path,
+    /** Writes a file and returns its path. An object is written as JSON, which is YAML too. */
+    write(name, content) {
+      const file = join(path, name);
+      Deno.mkdirSync(join(file, ".."), { recursive: true });
+      const plain = typeof content === "string" || content instanceof Uint8Array;
+      Deno.writeFileSync(file, Buffer.from(plain ? content : JSON.stringify(content, null, 2)));
+      return file;
+    },
+    [Symbol.dispose]: () => Deno.removeSync(path, { recursive: true }),
+  };
+}
+
+/** Starts a program and collects what it prints. It is killed with its scope. */
+export function start([program, ...args], { env = {}, cwd = undefined, stdin = undefined } = {}) {
+  const child = spawn(program, args, { env: { ...cleanEnvironment(), ...env }, cwd });
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"]) {
+    child[name].setEncoding("utf8").on("data", (text) => {
+      output[name] += text;
+      child.emit("output");
+    });
+  }
+  child.stdin.on("error", () => {}).end(stdin);
+  const exited = once(child, "close").then(([code, signal]) => ({ code, signal, ...output }));
+  return {
+    pid: child.pid,
+    output,
+    exited,
+    signal: (name) => child.kill(name),
+    /** Waits until the program has printed something that matches, and returns the match. */
+    async printed(pattern, stream = "stderr") {
+      while (!pattern.test(output[stream])) {
+        const ended = await Promise.race([once(child, "output").then(() => false), exited]);
+        if (ended && !pattern.test(output[stream])) throw new Error(`ended without ${pattern}:\n${output.stderr}`);
+      }
+      return output[stream].match(pattern);
+    },
+    async [Symbol.asyncDispose]() {
+      child.kill("SIGKILL");
+      await exited;
+    },
+  };
+}
+
+/** Runs a program to its end: `{ code, stdout, stderr }`. */
+export const run = (command, options = {}) => start(command, options).exited;
+
+/** Runs crabtrap to its end, in a home folder of its own unless one is given. */
+export async function crabtrap(args, { home = undefined, env = {}, ...options } = {}) {
+  using scratch = tempFolder();
+  return await run([...COMMAND, ...args], { env: { CRABTRAP_HOME: home ?? scratch.path, ...env }, ...options });
+}
+
+export const jsonLines = (text) => text.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+
+/** A test that needs something from outside. Without it the test is skipped, except in CI, where it fails. */
+export function testUnless(missing, name, body) {
+  if (!missing) return Deno.test(name, body);
+  Deno.test({ name: `${name} (needs ${missing})`, ignore: Deno.env.get("CI") !== "true" }, () => {
+    throw new Error(`This test needs ${missing}.`);
+  });
+}
+
+export function findProgram(name) {
+  return Deno.env.get("PATH").split(":").map((folder) => join(folder, name)).find(existsSync);
+}
+
+/** A test that needs these programs on the PATH. */
+export const testWith = (programs, name, body) => testUnless(programs.find((p) => !findProgram(p)), name, body);
