@@ -1,0 +1,89 @@
+/** Stores journal lines as rows. Lines are bytes held as Latin-1 text, which is the cheapest to cut and join. */
+import { Buffer } from "node:buffer";
+import { finished } from "node:stream/promises";
+import type { TransactionSql } from "postgres";
+import { AMENDABLE, ID_END, NULL, OPENING, OPENING_COLUMNS, OUTCOME, RESULT_COLUMNS } from "./line.ts";
+
+/** CSV with a quote that never occurs takes every field as it stands, backslashes too. */
+const COPY = `copy crabtrap.records (${[...OPENING_COLUMNS, ...RESULT_COLUMNS, "batch"]})
+  from stdin (format csv, delimiter E'\\t', quote E'\\x01', null E'\\\\N')`;
+
+const NO_AMENDMENT = `\t${NULL}`.repeat(AMENDABLE.length) + "\t";
+const NO_RESULT = `\t${NULL}`.repeat(RESULT_COLUMNS.length);
+
+/** The classes of SQLSTATE that blame the data: a bad value, a broken constraint, a limit. */
+const BAD_DATA = /^(22|23|54)/;
+
+/** Stores what it can, and returns the lines that are no records. */
+export async function storeLines(sql: TransactionSql, lines: string[]): Promise<string[]> {
+  try {
+    return await sql.savepoint((sql) => store(sql, lines));
+  } catch (error) {
+    if (!BAD_DATA.test((error as { code?: string }).code ?? "")) throw error;
+    if (lines.length === 1) return lines;
+    const half = lines.length >> 1;
+    return [...await storeLines(sql, lines.slice(0, half)), ...await storeLines(sql, lines.slice(half))];
+  }
+}
+
+async function store(sql: TransactionSql, lines: string[]): Promise<string[]> {
+  const openings = new Map<string, string>();
+  const outcomes = new Map<string, string>();
+  const damaged: string[] = [];
+  for (const line of lines) {
+    const kind = line[ID_END] === "\t" ? line[0] : undefined;
+    if (kind === OPENING) openings.set(line.slice(1, ID_END), line);
+    else if (kind === OUTCOME) outcomes.set(line.slice(1, ID_END), line);
+    else if (line !== "") damaged.push(line);
+  }
+  if (openings.size > 0) await insert(sql, openings, outcomes);
+  if (outcomes.size > 0) await update(sql, [...outcomes.values()]);
+  return damaged;
+}
+
+/** Takes from `outcomes` those that it joins to their openings. */
+async function insert(sql: TransactionSql, openings: Map<string, string>, outcomes: Map<string, string>) {
+  const [{ batch }] = await sql`select nextval('crabtrap.batch_numbers') as batch`;
+  const end = `\t${batch}\n`;
+  let rows = "";
+  let [first, last] = ["g", ""];
+  for (const [id, opening] of openings) {
+    rows += joined(opening, outcomes.get(id)) + end;
+    outcomes.delete(id);
+    if (id < first) first = id;
+    if (id > last) last = id;
+  }
+  const copy = await sql.unsafe(COPY).writable();
+  await finished(copy.end(Buffer.from(rows, "latin1")));
+  // The lock lasts until the commit, so a follower never sees a position before an earlier one.
+  await sql`select pg_advisory_xact_lock(hashtext('crabtrap.batches'))`;
+  await sql`insert into crabtrap.batches (batch, first_id, last_id) values (${batch}, ${first}, ${last})`;
+}
+
+function joined(opening: string, outcome?: string): string {
+  if (!outcome) return opening.slice(1) + NO_RESULT;
+  if (outcome.startsWith(NO_AMENDMENT, ID_END)) {
+    return opening.slice(1) + outcome.slice(ID_END + NO_AMENDMENT.length - 1);
+  }
+  const row = opening.slice(1).split("\t");
+  const start = row.length - AMENDABLE.length;
+  outcome.split("\t").slice(1).forEach((field, index) => {
+    if (field !== NULL || index >= AMENDABLE.length) row[start + index] = field;
+  });
+  return row.join("\t");
+}
+
+/** For outcomes whose openings came in an earlier batch. */
+async function update(sql: TransactionSql, outcomes: string[]): Promise<void> {
+  const columns = ["id", ...AMENDABLE, ...RESULT_COLUMNS];
+  const rows = outcomes.map((line) => {
+    const fields = Buffer.from(line.slice(1), "latin1").toString().split("\t");
+    return Object.fromEntries(columns.map((column, index) => [column, fields[index] === NULL ? null : fields[index]]));
+  });
+  const changes = columns.slice(1).map((column) => `${column} = coalesce(late.${column}, records.${column})`);
+  // The list of ids keeps to the index, even where the table has no statistics yet.
+  await sql`
+    update crabtrap.records set ${sql.unsafe(changes.join())}
+    from json_populate_recordset(null::crabtrap.records, ${JSON.stringify(rows)}::text::json) as late
+    where records.id = late.id and records.id = any(string_to_array(${rows.map((row) => row.id).join()}, ',')::uuid[])`;
+}

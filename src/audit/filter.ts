@@ -1,0 +1,40 @@
+/** The filters that choose records, as the text of flags or query parameters. */
+import { z } from "zod";
+import { UserError } from "../errors.ts";
+import { ACTIONS } from "../policy/decision.ts";
+
+const UNIT_MS: Record<string, number> = { s: 1e3, m: 60e3, h: 3600e3, d: 86400e3, w: 604800e3 };
+const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/;
+
+/** A time without a zone is in UTC, like every time that is printed. */
+function readTime(text: string): Date {
+  const [, count, unit] = text.match(/^(\d+(?:\.\d+)?)([smhdw])$/) ?? [];
+  if (unit) return new Date(Math.max(0, Date.now() - Number(count) * UNIT_MS[unit]));
+  const [, day, clock = "00:00", zone = "Z"] = text.match(ISO_TIME) ?? [];
+  // Date alone would read February 30 as a day in March.
+  return new Date(z.iso.date().safeParse(day).success ? `${day}T${clock}${zone}` : NaN);
+}
+
+const time = z.string().transform(readTime).pipe(z.date("a time such as 90s, 30m, 12h, 3d, 2w or an ISO date"));
+const count = "a whole number above 0";
+
+export const filterSchema = z.object({
+  since: time,
+  until: time,
+  agent: z.string("text"),
+  decision: z.string().toLowerCase().pipe(z.enum(ACTIONS, "allow, deny or ask")),
+  method: z.string("text").toUpperCase(),
+  /** Text that the URL holds, in either case. */
+  url: z.string("text"),
+  limit: z.coerce.number(count).int(count).positive(count),
+}).partial();
+
+export type Filter = z.output<typeof filterSchema>;
+
+/** Other keys are ignored. An error names the parameter after `prefix`, which is "--" for flags. */
+export function parseFilter(given: Record<string, unknown>, prefix = ""): Filter {
+  const { data, error } = filterSchema.safeParse(given);
+  if (data) return data;
+  const [{ path: [name], message }] = error.issues;
+  throw new UserError(`${prefix}${String(name)} must be ${message}, not ${JSON.stringify(given[String(name)])}.`);
+}

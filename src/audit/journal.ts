@@ -1,0 +1,125 @@
+/** Appends records to this process's segments. When `begin` returns, the record survives a kill of the process. */
+import { causeOf } from "../errors.ts";
+import { openingLine, outcomeLine } from "./line.ts";
+import type { Opening, Outcome } from "./record.ts";
+import { BATCH_BYTES, Segment } from "./segment.ts";
+
+const SEGMENT_BYTES = 16 * 1024 * 1024;
+/** How long an outcome waits to share the write of the next opening. */
+const FLUSH_MS = 5;
+const SYNC_MS = 1000;
+/** Looking for the file costs as much as a write, so a busy proxy does it only this often. */
+const CHECK_MS = 2;
+/** Outcomes are kept while the journal cannot be written, up to this many characters. */
+const MAX_PENDING = 16 * 1024 * 1024;
+
+const encoder = new TextEncoder();
+const scratch = new Uint8Array(64 * 1024);
+
+export class Journal {
+  #segment?: Segment;
+  #pending = "";
+  #flushTimer?: ReturnType<typeof setTimeout>;
+  #syncTimer = setInterval(() => this.#sync(), SYNC_MS);
+  #syncing = Promise.resolve();
+  #unsynced = new Set<string>();
+  #checkedAt = 0;
+  #failing = false;
+  #closed = false;
+
+  constructor(private folder: string, private warn: (text: string) => void) {}
+
+  begin(opening: Opening): void {
+    const line = openingLine(opening);
+    if (line.length * 3 > BATCH_BYTES && encoder.encode(line).length > BATCH_BYTES) {
+      throw new Error("the record is too large for the journal");
+    }
+    this.#write(line);
+  }
+
+  finish(id: string, outcome: Outcome): void {
+    if (this.#closed || this.#pending.length > MAX_PENDING) return;
+    this.#pending += outcomeLine(id, outcome);
+    this.#flushTimer ??= setTimeout(() => this.#flush(), FLUSH_MS);
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#syncTimer);
+    this.#checkedAt = 0;
+    const synced = this.#sync();
+    this.#closed = true;
+    this.#endSegment();
+    await synced;
+  }
+
+  /** Writes the waiting outcomes, then the line. An outcome that a failure makes it write twice is harmless. */
+  #write(line: string): void {
+    if (this.#closed) throw new Error("the journal is closed");
+    try {
+      this.#restoreIfDeleted();
+      const text = this.#pending + line;
+      if (text === "") return;
+      if (this.#segment && this.#segment.size >= SEGMENT_BYTES) this.#endSegment();
+      if (!this.#segment) this.#unsynced.add(this.folder);
+      const segment = this.#segment ??= new Segment(this.folder);
+      const fits = text.length * 3 <= scratch.length;
+      try {
+        segment.append(fits ? scratch.subarray(0, encoder.encodeInto(text, scratch).written) : encoder.encode(text));
+      } catch (error) {
+        this.#endSegment();
+        throw error;
+      }
+      this.#unsynced.add(segment.path);
+      this.#pending = "";
+    } catch (error) {
+      if (!this.#failing) this.warn(`Cannot write the journal in ${this.folder}: ${causeOf(error)}.`);
+      this.#failing = true;
+      throw error;
+    }
+    if (this.#failing) this.warn("The journal can be written again.");
+    this.#failing = false;
+  }
+
+  #restoreIfDeleted(): void {
+    const now = Date.now();
+    if (Math.abs(now - this.#checkedAt) < CHECK_MS) return;
+    if (this.#segment?.restoreIfDeleted()) {
+      this.#unsynced.add(this.folder).add(this.#segment.path);
+      this.warn(`${this.#segment.path} was deleted and is restored; any older segment that was deleted is lost.`);
+    }
+    this.#checkedAt = now;
+  }
+
+  #endSegment(): void {
+    const segment = this.#segment;
+    this.#segment = undefined;
+    segment?.close();
+  }
+
+  #flush(): void {
+    clearTimeout(this.#flushTimer);
+    this.#flushTimer = undefined;
+    try {
+      this.#write("");
+    } catch {
+      // It has been reported, and the outcomes wait for the next write.
+    }
+  }
+
+  /** Syncs on a handle of its own, off this thread, so that no request waits for the disk. */
+  #sync(): Promise<void> {
+    this.#flush();
+    return this.#syncing = this.#syncing.then(async () => {
+      for (const path of [...this.#unsynced]) {
+        this.#unsynced.delete(path);
+        try {
+          using file = await Deno.open(path);
+          await file.syncData();
+        } catch (error) {
+          // A segment that is gone has been loaded.
+          if (!(error instanceof Deno.errors.NotFound)) this.warn(`Cannot sync ${path}: ${causeOf(error)}.`);
+        }
+      }
+    });
+  }
+}

@@ -1,0 +1,123 @@
+/** The audit log as the proxy sees it. Its thread only appends to the journal; a Worker does all the SQL. */
+import { journalFolder, type Location } from "../db/location.ts";
+import { causeOf, UserError } from "../errors.ts";
+import { workerEntry } from "./entry.ts";
+import { Journal } from "./journal.ts";
+import type { Opening, Outcome } from "./record.ts";
+import { listSegments, sizeOf } from "./segment.ts";
+import type { Report } from "./worker.ts";
+
+export interface AuditLog {
+  /** Returns once the record is in the journal. If it throws, the request must be refused. */
+  begin(opening: Opening): void;
+  /** Never throws. */
+  finish(id: string, outcome: Outcome): void;
+  /** Syncs the journal, and loads it if that is quick. What is left is loaded by whoever comes next. */
+  close(): Promise<void>;
+}
+
+/** The embedded database takes seconds and much memory to start, so it waits for a backlog this old or large. */
+const BACKLOG_SECONDS = 15;
+const BACKLOG_BYTES = 8 * 1024 * 1024;
+const CLOSE_MS = 5000;
+
+export async function openAuditLog(
+  { home, databaseUrl }: Location,
+  warn: (text: string) => void,
+): Promise<AuditLog> {
+  const folder = journalFolder({ home, databaseUrl });
+  try {
+    Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new UserError(`Cannot make the journal's folder ${folder}: ${causeOf(error)}.`);
+  }
+  const start = () => startLoader({ home, databaseUrl }, warn);
+  const loader = databaseUrl ? start() : whenBacklogged(folder, start, warn);
+  await loader.opened;
+  const journal = new Journal(folder, warn);
+  // A write past a limit on file size must fail, where by default it kills the process.
+  const ignore = () => {};
+  Deno.addSignalListener("SIGXFSZ", ignore);
+  return {
+    begin: (opening) => journal.begin(opening),
+    finish: (id, outcome) => journal.finish(id, outcome),
+    async close() {
+      await journal.close();
+      await loader.close();
+      Deno.removeSignalListener("SIGXFSZ", ignore);
+    },
+  };
+}
+
+interface LoaderThread {
+  opened?: Promise<void>;
+  close(): Promise<void>;
+}
+
+function startLoader(location: Location, warn: (text: string) => void): Required<LoaderThread> {
+  const [opened, closed] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  const worker = new Worker(workerEntry, { type: "module" });
+  worker.onmessage = ({ data }: MessageEvent<Report>) => {
+    if (data.kind === "warning") warn(data.text);
+    else if (data.kind === "failed") opened.reject(new UserError(data.text));
+    else (data.kind === "opened" ? opened : closed).resolve();
+  };
+  worker.onerror = (event) => {
+    // The proxy carries on, since the journal keeps its records.
+    event.preventDefault();
+    warn(`Records wait in the journal, since the loader has stopped: ${event.message}`);
+    opened.reject(new Error(event.message));
+    closed.resolve();
+  };
+  worker.postMessage(location);
+  const ended = closed.promise.then(() => worker.terminate());
+  return {
+    opened: opened.promise,
+    async close() {
+      worker.postMessage("close");
+      const timer = setTimeout(closed.resolve, CLOSE_MS);
+      await ended;
+      clearTimeout(timer);
+    },
+  };
+}
+
+function whenBacklogged(
+  folder: string,
+  start: () => Required<LoaderThread>,
+  warn: (text: string) => void,
+): LoaderThread {
+  let loader: LoaderThread | undefined;
+  let seconds = 0;
+
+  function startIfDue(): void {
+    if (loader) return;
+    const bytes = backlogBytes(folder);
+    if (bytes > 0) seconds++;
+    if (seconds < 0 || (seconds < BACKLOG_SECONDS && bytes < BACKLOG_BYTES)) return;
+    (loader = start()).opened.catch((error) => {
+      warn(`${causeOf(error)} Records wait in the journal.`);
+      // It tries again in a minute.
+      [loader, seconds] = [undefined, -60];
+    });
+  }
+
+  const timer = setInterval(startIfDue, 1000);
+  return {
+    async close() {
+      clearInterval(timer);
+      seconds = 0;
+      startIfDue();
+      await loader?.close();
+    },
+  };
+}
+
+function backlogBytes(folder: string): number {
+  try {
+    return listSegments(folder).reduce((bytes, path) => bytes + sizeOf(path), 0);
+  } catch {
+    // The journal reports a folder that is broken.
+    return 0;
+  }
+}

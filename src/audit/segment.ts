@@ -1,0 +1,75 @@
+/** One file of the journal. Its writer holds a lock on it, so a segment that is not locked will never grow. */
+import { Buffer } from "node:buffer";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { newId } from "./id.ts";
+
+/** The most that is loaded at once, and so the longest line. */
+export const BATCH_BYTES = 2 * 1024 * 1024;
+
+/** Oldest first, so that an opening is always loaded before its outcome. */
+export function listSegments(folder: string): string[] {
+  if (!existsSync(folder)) return [];
+  return readdirSync(folder).filter((name) => name.endsWith(".log")).sort().map((name) => join(folder, name));
+}
+
+export function sizeOf(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+}
+
+export class Segment {
+  readonly path: string;
+  size = 0;
+  #file: Deno.FsFile;
+
+  constructor(folder: string) {
+    this.path = join(folder, `${newId().id}.log`);
+    this.#file = createLocked(this.path, () => {});
+  }
+
+  /** After a failure the file may end in half a line, so nothing more may be appended. */
+  append(bytes: Uint8Array): void {
+    writeAll(this.#file, bytes);
+    this.size += bytes.length;
+  }
+
+  /** Writes the file again from the open handle if it was deleted, and says whether it was. */
+  restoreIfDeleted(): boolean {
+    if (existsSync(this.path)) return false;
+    const restored = createLocked(this.path, (file) => {
+      const chunk = Buffer.allocUnsafe(BATCH_BYTES);
+      this.#file.seekSync(0, Deno.SeekMode.Start);
+      for (let length; (length = this.#file.readSync(chunk));) writeAll(file, chunk.subarray(0, length));
+    });
+    this.#file.close();
+    this.#file = restored;
+    return true;
+  }
+
+  close(): void {
+    this.#file.close();
+    if (this.size === 0) rmSync(this.path, { force: true });
+  }
+}
+
+/** It gets its name only once it is locked, or a loader could take it for finished and delete it. */
+function createLocked(path: string, fill: (file: Deno.FsFile) => void): Deno.FsFile {
+  Deno.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const draft = `${path}.new`;
+  const file = Deno.openSync(draft, { createNew: true, read: true, append: true, mode: 0o600 });
+  try {
+    file.lockSync(true);
+    fill(file);
+    Deno.renameSync(draft, path);
+    return file;
+  } catch (error) {
+    file.close();
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+function writeAll(file: Deno.FsFile, bytes: Uint8Array): void {
+  let written = file.writeSync(bytes);
+  while (written < bytes.length) written += file.writeSync(bytes.subarray(written));
+}
