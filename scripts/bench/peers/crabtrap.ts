@@ -1,0 +1,76 @@
+/** The real command with 200 rules, logging to a Postgres server that shares its core. */
+import { join } from "node:path";
+import postgres from "postgres";
+import config from "../../../deno.json" with { type: "json" };
+import type { Origin } from "../origin.ts";
+import { eventually, findProgram, freePort, outputOf, type Server, startServer, unprivileged } from "../processes.ts";
+import type { Peer, Setting } from "./peer.ts";
+
+const ROOT = join(import.meta.dirname!, "..", "..", "..");
+const RULES = 200;
+
+export async function startCrabtrap({ origin, folder, core }: Setting): Promise<Peer> {
+  await using starting = new AsyncDisposableStack();
+  const database = starting.use(await startPostgres(join(folder, "postgres"), core));
+  const [port, home] = [freePort(), join(folder, "home")];
+  Deno.writeTextFileSync(join(folder, "bench.yaml"), JSON.stringify(policyFor(origin)));
+  Deno.writeTextFileSync(join(folder, "origin-ca.pem"), origin.caPem);
+  const command = [
+    ...[Deno.execPath(), "run", "-A", "--config", join(ROOT, "deno.json"), join(ROOT, "main.ts"), "serve"],
+    ...["--policy", "bench.yaml", "--listen", `127.0.0.1:${port}`, "--upstream-ca", "origin-ca.pem"],
+    ...["--home", home, "--database-url", database.url],
+  ];
+  // The developer's own judge or CA must not take part.
+  const env = Object.fromEntries(Object.entries(Deno.env.toObject()).filter(([name]) => !name.startsWith("CRABTRAP_")));
+  const proxy = starting.use(await startServer(command, { core, port, cwd: folder, env, clearEnv: true }));
+  const sql = starting.adopt(postgres(database.url, { max: 1 }), (sql) => sql.end());
+  const caPem = Deno.readTextFileSync(join(home, "ca.pem"));
+  const running = starting.move();
+  return {
+    version: `${config.version} on Deno ${Deno.version.deno}`,
+    route: { origin, proxyPort: port, caPem },
+    cpuMicros: () => proxy.cpuMicros() + database.cpuMicros(),
+    settle: (requests) => awaitRecords(sql, requests),
+    [Symbol.asyncDispose]: () => running.disposeAsync(),
+  };
+}
+
+/** Half of the rules are on the origin's own host, so that looking up the host does not settle the match. */
+function policyFor({ host, port }: Origin): object {
+  const rule = (index: number): object => {
+    const base = index % 2 ? `https://${host}:${port}` : `https://api${index}.example.com`;
+    return [
+      { exact: `${base}/v1/status${index}` },
+      { prefix: `${base}/v1/projects${index}`, methods: ["GET", "POST"] },
+      { glob: `${base}/v1/*/items${index}/{id}/**` },
+    ][index % 3];
+  };
+  const rules = Array.from({ length: RULES - 1 }, (_, index) => rule(index));
+  return {
+    deny: rules.slice(0, RULES / 4),
+    allow: [...rules.slice(RULES / 4), { prefix: `https://${host}:${port}/v1`, methods: ["GET", "POST"] }],
+    private: [`${host}:${port}`],
+  };
+}
+
+async function startPostgres(folder: string, core: number): Promise<Server & { url: string }> {
+  const [port, user] = [freePort(), unprivileged(folder)];
+  const init = [findProgram("initdb"), "--no-sync", "--auth=trust", "-U", "bench", "-E", "UTF8", "--locale=C", "data"];
+  await outputOf(init, user);
+  const command = [findProgram("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", String(port), "-k", folder];
+  const server = await startServer(command, { core, port, stopSignal: "SIGINT", ...user });
+  const url = `postgres://bench@127.0.0.1:${port}/postgres`;
+  await eventually(() => outputOf([findProgram("pg_isready"), "-d", url]).then(() => true, () => false));
+  return { ...server, url };
+}
+
+async function awaitRecords(sql: postgres.Sql, requests: number): Promise<string> {
+  const start = performance.now();
+  const count = async (): Promise<number> => (await sql`select count(*)::int from crabtrap.records`)[0].count;
+  let records = await count();
+  const backlog = requests - records;
+  await eventually(async () => (records = await count()) >= requests);
+  if (records !== requests) throw new Error(`The audit log has ${records} records for ${requests} requests.`);
+  const seconds = ((performance.now() - start) / 1000).toFixed(1);
+  return `${records} records for ${requests} requests so far; a backlog of ${backlog} was loaded in ${seconds} s`;
+}

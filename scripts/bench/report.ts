@@ -1,0 +1,31 @@
+/** The results as a Markdown table, with each figure's ratio to Squid's. */
+import type { Result } from "./measure.ts";
+import { SCENARIOS } from "./scenarios.ts";
+
+const BASELINE = "squid";
+
+export function report(results: Result[]): string {
+  const peers = [...new Set(results.map(({ peer }) => peer))];
+  const scenarios = [...new Set(results.map(({ scenario }) => scenario))];
+  const row = (scenario: string, unit: string, field: "figure" | "cpuMicros"): string[] => {
+    const valueOf = (peer: string) => results.find((each) => each.peer === peer && each.scenario === scenario)?.[field];
+    const cells = peers.map((peer) => cell(valueOf(peer), peer === BASELINE ? undefined : valueOf(BASELINE)));
+    return [scenario, unit, ...cells];
+  };
+  return table([
+    ["Scenario", "Unit", ...peers],
+    ...scenarios.map((scenario) => row(scenario, SCENARIOS[scenario].unit, "figure")),
+    ...scenarios.map((scenario) => row(scenario, "CPU µs/request", "cpuMicros")),
+  ]);
+}
+
+function cell(value?: number, baseline?: number): string {
+  if (value === undefined) return "";
+  return Math.round(value).toLocaleString("en-US") + (baseline ? ` (${(value / baseline).toFixed(2)}×)` : "");
+}
+
+function table([head, ...rows]: string[][]): string {
+  const widths = head.map((_, column) => Math.max(...[head, ...rows].map((row) => row[column].length)));
+  const line = (cells: string[]) => `| ${cells.map((text, column) => text.padEnd(widths[column])).join(" | ")} |`;
+  return [head, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("\n");
+}
