@@ -41,13 +41,7 @@ export async function reconnecting<T>(work: () => PromiseLike<T>): Promise<T> {
 }
 
 function serverClient(url: string): Sql {
-  try {
-    return postgres(url, { ...OPTIONS, max: 4, connect_timeout: 5 });
-  } catch (error) {
-    // The parser's own message quotes the URL, password and all.
-    if (!(error instanceof TypeError || error instanceof URIError)) throw error;
-    throw new Error("its URL is malformed (special characters in a password need percent-encoding)");
-  }
+  return postgres(url, { ...OPTIONS, max: 4, connect_timeout: 5 });
 }
 
 function embeddedClient(socket: () => Promise<unknown>): Sql {

@@ -17,12 +17,16 @@ const digest = (text: string): string => createHash("sha256").update(text).diges
 
 /** The server and database that a URL names, without the user, the password or any option. */
 export function serverName(databaseUrl: string): string {
-  const [, place, query] = databaseUrl.match(/^postgres(?:ql)?:\/\/(?:.*@)?([^?]*)(.*)$/s) ?? [];
+  const [, login = "", place, query] = databaseUrl.match(/^postgres(?:ql)?:\/\/(?:(.*)@)?([^?]*)(.*)$/s) ?? [];
   if (place === undefined) {
     throw new UserError("The database URL must look like postgres://USER:PASSWORD@HOST:5432/DATABASE.");
   }
-  // With an "@" in the options, the rest of a password there could pass for the host.
-  if (/[?&]password=[^&]*@/.test(databaseUrl)) throw new UserError('Write "@" in the database password as %40.');
+  // Part of such a password would be taken for the host, looked up and shown.
+  if (/[/?]/.test(login)) {
+    throw new UserError(
+      "In the database URL's user and password, write / as %2F and ? as %3F; in its options, @ as %40.",
+    );
+  }
   const naming = [...new URLSearchParams(query)].filter(([key]) => ["host", "port", "dbname"].includes(key));
   return [place, ...naming.map((pair) => pair.join("="))].join(" ");
 }

@@ -13,7 +13,7 @@ export async function startPglite(folder: string): Promise<PGlite> {
     // PGlite turns syncing off with -F, and Emscripten's file system has no fsync until it is given one.
     startParams: [...PGlite.defaultStartParams.filter((flag) => flag !== "-F"), ...SETTINGS.flatMap((s) => ["-c", s])],
   });
-  (pglite.Module.FS.filesystems.NODEFS as unknown as NodeFs).stream_ops.fsync = ({ nfd }) => {
+  (pglite.Module as unknown as { NODEFS: NodeFs }).NODEFS.stream_ops.fsync = ({ nfd }) => {
     if (nfd !== undefined) fsyncSync(nfd);
     return 0;
   };

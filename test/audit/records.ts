@@ -1,0 +1,46 @@
+import { newId } from "../../src/audit/id.ts";
+import { Journal } from "../../src/audit/journal.ts";
+import { listRecords } from "../../src/audit/queries.ts";
+import { journalFolder } from "../../src/db/location.ts";
+
+export const opening = (fields = {}) => ({
+  ...newId(),
+  agent: "bot",
+  method: "GET",
+  url: "https://api.example.com/items",
+  headers: [["Accept", "*/*"]],
+  decision: "allow",
+  decided_by: "rule",
+  reason: "Allowed by a rule.",
+  policy_hash: "0123456789abcdef",
+  ...fields,
+});
+
+export const outcome = (fields = {}) => ({
+  status: 200,
+  duration_ms: 1.5,
+  bytes_sent: 0,
+  bytes_received: 1024,
+  ...fields,
+});
+
+export function openJournal(location) {
+  const warnings = [];
+  const journal = new Journal(journalFolder(location), (text) => warnings.push(text));
+  return Object.assign(journal, { warnings, [Symbol.asyncDispose]: () => journal.close() });
+}
+
+/** Leaves these requests in the journal, as a proxy that has ended does. */
+export async function logged(location, openings) {
+  await using journal = openJournal(location);
+  for (const record of openings) {
+    journal.begin(record);
+    journal.finish(record.id, outcome());
+  }
+  return openings;
+}
+
+export const stored = async ({ sql }, filter = {}, detail = "full") =>
+  (await Array.fromAsync(listRecords(sql, filter, detail))).flat();
+
+export const ids = (records) => records.map(({ id }) => id);
