@@ -1,1 +1,36 @@
-export default async function () {}
+import { openAuthority } from "../ca/authority.ts";
+import { UserError } from "../errors.ts";
+import { loadPolicy } from "../policy/policy.ts";
+import { ANY_AGENT } from "../policy/tokens.ts";
+import { agentVariables, isWithheld, withLogin } from "../sandbox/environment.ts";
+import { print } from "./output.ts";
+import type { Settings } from "./settings.ts";
+
+export default async function env(options: Settings & { proxy: string; policy?: string }): Promise<void> {
+  const proxy = URL.parse(options.proxy.includes("://") ? options.proxy : `http://${options.proxy}`);
+  if (proxy?.protocol !== "http:") throw new UserError("--proxy must be a URL such as http://127.0.0.1:8080.");
+  const policy = options.policy === undefined ? undefined : loadPolicy(options.policy);
+  const token = Deno.env.get("CRABTRAP_AGENT_TOKEN")?.trim() || decodeURIComponent(proxy.password);
+  if (!token && policy?.tokens.length) {
+    throw new UserError(`${policy.file} needs a login. Put its token in CRABTRAP_AGENT_TOKEN.`);
+  }
+  const url = token
+    ? withLogin(proxy, policy?.agent ?? (decodeURIComponent(proxy.username) || ANY_AGENT), token)
+    : `http://${proxy.host}`;
+
+  const { certPem } = await openAuthority(options);
+  Deno.mkdirSync(options.home, { recursive: true, mode: 0o700 });
+  const variables = agentVariables(url, certPem, options.home);
+  // The agent's shell may not be this one, so the usual ways round are always named.
+  const withheld = new Set([
+    "no_proxy",
+    "NO_PROXY",
+    "all_proxy",
+    "ALL_PROXY",
+    ...Object.keys(Deno.env.toObject()).filter(isWithheld),
+  ]);
+  await print([
+    `unset ${[...withheld].filter((name) => /^\w+$/.test(name)).join(" ")}`,
+    ...Object.entries(variables).map(([name, value]) => `export ${name}='${value.replaceAll("'", "'\\''")}'`),
+  ].join("\n"));
+}

@@ -1,1 +1,81 @@
-export default async function () {}
+import { UserError } from "../errors.ts";
+import { isLoopback } from "../policy/addresses.ts";
+import { loadPolicies, type Policy } from "../policy/policy.ts";
+import { Agents } from "../proxy/agents.ts";
+import type { Announcement } from "../proxy/exchange.ts";
+import { readAuthority, spellAuthority } from "../request/url.ts";
+import { decisionLine, jsonLine, notice, print } from "./output.ts";
+import { startProxy } from "./proxy.ts";
+import type { Settings } from "./settings.ts";
+
+/** Under the 30 s that Kubernetes waits before it kills. */
+const GRACE_MS = 20_000;
+
+interface Options extends Settings {
+  policy: string[];
+  listen: string;
+  format?: "text" | "json";
+}
+
+export default async function serve(options: Options): Promise<void> {
+  const listen = readListenAddress(options.listen, "--listen");
+  const loadAgents = (): Agents => new Agents(loadPolicies(options.policy), !isLoopback(listen.host));
+  const proxy = await startProxy(options, loadAgents(), listen, announcer(options.format));
+  const { services } = proxy.server;
+
+  Deno.addSignalListener("SIGHUP", () => {
+    try {
+      proxy.server.reload(loadAgents());
+      notice(`Reloaded ${services.agents.policies.map(({ agent }) => agent).join(", ")}.`);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      notice(`${error.message}\nNothing was reloaded; the earlier policies stay in force.`);
+    }
+  });
+  const stopping = nextStopSignal();
+
+  for (const policy of services.agents.policies) notice(describe(policy, services.judge?.model.name));
+  notice(
+    `Listening on http://${spellAuthority(listen.host, proxy.port)}; clients must trust ${proxy.authority.certPath}`,
+  );
+
+  await stopping;
+  notice("Stopping once the requests under way have finished. A second signal cuts them off.");
+  nextStopSignal().then(() => proxy.server.cut());
+  await proxy.stop(GRACE_MS);
+}
+
+function readListenAddress(text: string, flag: string): { host: string; port: number } {
+  const [, name, digits] = /^(?:(.*):)?(\d{1,5})$/.exec(text) ?? [];
+  const host = readAuthority(name || "127.0.0.1")?.host;
+  if (!host || !(Number(digits) <= 65535)) {
+    throw new UserError(`${flag} takes host:port, such as 127.0.0.1:8080, not "${text}".`);
+  }
+  return { host, port: Number(digits) };
+}
+
+function announcer(
+  format = Deno.stdout.isTerminal() ? "text" : undefined,
+): ((announcement: Announcement) => void) | undefined {
+  if (format === "text") return (announcement) => print(decisionLine(announcement));
+  if (format !== "json") return undefined;
+  return ({ id, time, agent, method, url, decision, decided_by, reason, rule, status }) =>
+    print(jsonLine({ id, time, agent, method, url, decision, decided_by, reason, rule, status }));
+}
+
+function describe({ agent, rules, mode, instructions }: Policy, model?: string): string {
+  const rest = mode === "observe"
+    ? "forwarded unjudged (observe mode)"
+    : !instructions
+    ? "denied (it has no instructions)"
+    : model
+    ? `judged by ${model}`
+    : "denied (for a judge, set CRABTRAP_LLM_KEY or --llm-url)";
+  return `Agent ${agent}: ${rules.all.length} rule${rules.all.length === 1 ? "" : "s"}; other requests are ${rest}.`;
+}
+
+function nextStopSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const signal of ["SIGTERM", "SIGINT"] as const) Deno.addSignalListener(signal, resolve);
+  });
+}

@@ -48,3 +48,31 @@ export function headerList(headers: Header[], name: string): string[] {
 export function withoutHeaders(headers: Header[], ...names: string[]): Header[] {
   return headers.filter((header) => !names.some((name) => isNamed(header, name)));
 }
+
+/** From Node's form, in which names and values take turns. */
+export function paired(fields: string[]): Header[] {
+  const headers: Header[] = [];
+  for (let i = 0; i < fields.length; i += 2) headers.push([fields[i], fields[i + 1]]);
+  return headers;
+}
+
+const HOP_BY_HOP = /^(?:connection|keep-alive|upgrade|proxy-(?:connection|authorization|authenticate))$/i;
+/** Were `Connection` able to remove these, the two legs would disagree on where a message ends or goes. */
+const FRAMING = ["content-length", "transfer-encoding", "host"];
+
+/** The headers that are meant for the far end, in their order and spelling. */
+export function endToEnd(headers: Header[]): Header[] {
+  const kept = headers.filter(([name]) => !HOP_BY_HOP.test(name));
+  if (kept.length === headers.length) return headers;
+  const named = new Set(headerList(headers, "connection").filter((name) => !FRAMING.includes(name)));
+  return kept.filter(([name]) => !named.has(name.toLowerCase()));
+}
+
+export function isChunked(headers: Header[]): boolean {
+  return headerList(headers, "transfer-encoding").at(-1) === "chunked";
+}
+
+/** Whether a response has a body at all, whatever its headers say. */
+export function carriesBody(method: string, status: number): boolean {
+  return method !== "HEAD" && status >= 200 && status !== 204 && status !== 304;
+}

@@ -1,0 +1,74 @@
+/** Puts a proxy together from the settings, for `serve` and `run`. */
+import { LRUCache } from "lru-cache";
+import type { ListenOptions } from "node:net";
+import { openAuditLog } from "../audit/log.ts";
+import { type Authority, openAuthority } from "../ca/authority.ts";
+import { causeOf, UserError } from "../errors.ts";
+import type { Agents } from "../proxy/agents.ts";
+import type { Services } from "../proxy/exchange.ts";
+import { ProxyServer } from "../proxy/server.ts";
+import { spellAuthority } from "../request/url.ts";
+import { SYSTEM_NETWORK } from "../upstream/dial.ts";
+import { trustRoots } from "../upstream/trust.ts";
+import { Upstream } from "../upstream/upstream.ts";
+import { openJudge } from "./judge.ts";
+import { notice } from "./output.ts";
+import type { Settings } from "./settings.ts";
+
+export interface RunningProxy {
+  server: ProxyServer;
+  authority: Authority;
+  port: number;
+  /** Drains the connections, then flushes the audit log. */
+  stop(graceMs: number): Promise<void>;
+}
+
+export async function startProxy(
+  settings: Settings,
+  agents: Agents,
+  listen: ListenOptions,
+  announce?: Services["announce"],
+): Promise<RunningProxy> {
+  trustRoots(settings.upstreamCa);
+  const authority = await openAuthority(settings);
+  const judge = await openJudge(settings);
+  const warn = oncePerMinute(notice);
+  const log = await openAuditLog(settings, warn);
+  const server = new ProxyServer(
+    { agents, judge, upstream: new Upstream(SYSTEM_NETWORK), log, announce, warn },
+    authority,
+  );
+  const port = await server.listen(listen).catch(async (error) => {
+    await log.close();
+    throw cannotListen(listen, "--listen", error);
+  });
+  return {
+    server,
+    authority,
+    port,
+    async stop(graceMs) {
+      await server.close(graceMs);
+      await log.close();
+    },
+  };
+}
+
+const LISTEN_CAUSES: Record<string, string> = {
+  EADDRINUSE: "the port is in use",
+  EADDRNOTAVAIL: "this machine has no such address",
+  EACCES: "the port needs more rights",
+};
+
+export function cannotListen({ host, port }: ListenOptions, flag: string, error: Error & { code?: string }): UserError {
+  const cause = LISTEN_CAUSES[error.code ?? ""] ?? causeOf(error);
+  return new UserError(`Cannot listen on ${spellAuthority(host ?? "", port)}: ${cause}. Choose another with ${flag}.`);
+}
+
+function oncePerMinute(say: (text: string) => void): (text: string) => void {
+  const said = new LRUCache<string, true>({ max: 1000, ttl: 60_000 });
+  return (text) => {
+    if (said.has(text)) return;
+    said.set(text, true);
+    say(text);
+  };
+}

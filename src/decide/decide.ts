@@ -1,0 +1,45 @@
+import type { Judge } from "../judge/judge.ts";
+import { type Decision, denial } from "../policy/decision.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { Rule } from "../policy/rules.ts";
+import { UnreadableBody } from "../request/body.ts";
+import type { RequestView } from "../request/view.ts";
+import { refusedByGuard } from "./guards.ts";
+
+/** The only place where a request is decided. It makes no DNS query and no SQL query, and keeps no counters. */
+export async function decide(request: RequestView, policy: Policy, judge?: Judge): Promise<Decision> {
+  try {
+    return refusedByGuard(request, policy) ?? byRule(policy.rules.match(request)) ??
+      await unmatched(request, policy, judge);
+  } catch (error) {
+    if (!(error instanceof UnreadableBody)) throw error;
+    return denial("guard", `The request cannot be read in full: ${error.message}.`);
+  }
+}
+
+const RULE_VERBS = { allow: "Allowed", deny: "Denied", ask: "Held for approval" };
+
+function byRule(rule?: Rule): Decision | undefined {
+  if (!rule) return undefined;
+  const { action, name } = rule;
+  return { decision: action, decided_by: "rule", reason: `${RULE_VERBS[action]} by the rule: ${name}`, rule: name };
+}
+
+export const NO_JUDGE: Decision = denial(
+  "fallback",
+  "No rule decides this request, and there is no judge. Add an allow rule, or set CRABTRAP_LLM_KEY or --llm-url.",
+);
+
+function unmatched(request: RequestView, policy: Policy, judge?: Judge): Decision | Promise<Decision> {
+  if (policy.mode === "observe") {
+    return {
+      decision: "allow",
+      decided_by: "observe",
+      reason: "No rule decides this request, and the policy only observes.",
+    };
+  }
+  if (!policy.instructions) {
+    return denial("fallback", "No rule allows this request, and the policy has no instructions for a judge.");
+  }
+  return judge?.decide(request, policy) ?? NO_JUDGE;
+}

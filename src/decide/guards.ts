@@ -1,0 +1,38 @@
+/** Refusals that no rule and no verdict can lift. */
+import { headerValue } from "../http/message.ts";
+import { isPrivate, knownAddresses, listsPlace } from "../policy/addresses.ts";
+import { type Decision, denial } from "../policy/decision.ts";
+import type { Policy } from "../policy/policy.ts";
+import { namesSamePlace, spellAuthority, type Url } from "../request/url.ts";
+import type { RequestView } from "../request/view.ts";
+
+export function refusedByGuard({ url, headers }: RequestView, policy: Policy): Decision | undefined {
+  if (url.fault) return malformed(url.fault);
+  const host = headerValue(headers, "host");
+  if (host !== undefined && !namesSamePlace(host, url)) return misdirected("Host header");
+  const addresses = knownAddresses(url.host);
+  if (addresses && !addresses.some((address) => mayReach(policy, url, address))) {
+    return privateAddress(url, addresses[0]);
+  }
+}
+
+export function malformed(why: string, status: number = 400): Decision {
+  return denial("guard", `The request was refused: ${why}.`, { status });
+}
+
+export function misdirected(part: string): Decision {
+  return denial("guard", `The request's ${part} names another host than the one that it is sent to.`);
+}
+
+/** Asked again for each address that a name resolves to, and for each use of a pooled connection. */
+export function mayReach(policy: Policy, { host, port }: Url, address: string): boolean {
+  return !isPrivate(address) || listsPlace(policy.private, host, port, address);
+}
+
+export function privateAddress({ host, port }: Url, address: string): Decision {
+  const what = host === address ? `${host} is a private address` : `${host} is at the private address ${address}`;
+  return denial(
+    "guard",
+    `${what}. To reach it, add this line to the policy: private: ["${spellAuthority(host, port)}"]`,
+  );
+}

@@ -1,0 +1,87 @@
+import { Buffer } from "node:buffer";
+import type { Body } from "./message.ts";
+
+/** How much may wait for a slow reader before the source is paused. */
+const HIGH_WATER = 256 * 1024;
+
+export interface Source {
+  pause(): void;
+  resume(): void;
+}
+
+/** A body as it arrives, with backpressure. It costs a fraction of a Node or web stream, and one is made a request. */
+export class BodyStream implements AsyncIterableIterator<Buffer> {
+  #source: Source;
+  #chunks: Buffer[] = [];
+  #waiting = 0;
+  #state: "open" | "ended" | "discarded" | Error = "open";
+  #wake?: () => void;
+
+  constructor(source: Source) {
+    this.#source = source;
+  }
+
+  push(chunk: Buffer): void {
+    if (this.#state !== "open") return;
+    this.#chunks.push(chunk);
+    if ((this.#waiting += chunk.length) > HIGH_WATER) this.#source.pause();
+    this.#wake?.();
+  }
+
+  /** With an error, the reader gets what has arrived and then the error, never a clean end. */
+  end(error?: Error): void {
+    if (this.#state === "open") this.#state = error ?? "ended";
+    this.#wake?.();
+  }
+
+  /** Drops the rest as it comes, so that the connection can reach its next message. */
+  discard(): void {
+    this.#state = "discarded";
+    this.#take();
+    this.#wake?.();
+  }
+
+  async next(): Promise<IteratorResult<Buffer>> {
+    while (this.#chunks.length === 0) {
+      if (this.#state === "ended") return { done: true, value: undefined };
+      if (this.#state === "discarded") throw new Error("the rest of the body was dropped");
+      if (this.#state !== "open") throw this.#state;
+      await new Promise<void>((wake) => this.#wake = wake);
+    }
+    return { done: false, value: this.#take() };
+  }
+
+  #take(): Buffer {
+    const taken = joined(this.#chunks);
+    if (this.#waiting > HIGH_WATER) this.#source.resume();
+    this.#chunks = [];
+    this.#waiting = 0;
+    return taken;
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+}
+
+export function joined(chunks: Buffer[]): Buffer {
+  return chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
+}
+
+export function isWhole(body: Body): body is Buffer {
+  return body instanceof Uint8Array;
+}
+
+/** The same body, showing each piece to `see` on its way. */
+export function tapped(body: Body, see: (chunk: Buffer) => void): Body {
+  if (!isWhole(body)) return tappedStream(body, see);
+  see(body);
+  return body;
+}
+
+async function* tappedStream(body: AsyncIterable<Buffer>, see: (chunk: Buffer) => void): AsyncIterable<Buffer> {
+  for await (const chunk of body) {
+    see(chunk);
+    yield chunk;
+  }
+}

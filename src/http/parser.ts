@@ -1,0 +1,105 @@
+/** llhttp, as the runtime carries it, with its quirks kept in this one place. */
+// @ts-types="./llhttp.d.ts"
+import { HTTPParser, methods } from "node:_http_common";
+import type { Buffer } from "node:buffer";
+import { type Header, paired } from "./message.ts";
+
+export const MAX_HEAD_BYTES = 64 * 1024;
+
+/** A message that cannot be taken, with the status that says why. */
+export class WireError extends Error {
+  constructor(message: string, readonly status: number = 400) {
+    super(message);
+  }
+}
+
+/** A request has a method and a target; a response has a status and a reason. */
+export interface Head {
+  method: string;
+  target: string;
+  status: number;
+  reason: string;
+  /** 11 for HTTP/1.1. */
+  version: number;
+  headers: Header[];
+  /** What follows this message may be another protocol. */
+  upgrade: boolean;
+  keepAlive: boolean;
+}
+
+export interface ParserEvents {
+  begin(): void;
+  /** Returns whether a body may follow. */
+  head(head: Head): boolean;
+  body(chunk: Buffer): void;
+  end(trailers: Header[]): void;
+}
+
+export type MessageKind = "REQUEST" | "RESPONSE";
+
+export class Parser {
+  #llhttp = new HTTPParser();
+  #kind: MessageKind;
+
+  constructor(kind: MessageKind, events: ParserEvents) {
+    this.#kind = kind;
+    this.reset();
+    // Trailers, and the target and headers of a long head, come in batches through a callback of their own.
+    let batched: string[] = [];
+    let batchedTarget = "";
+    const takeBatched = (): Header[] => {
+      const fields = paired(batched);
+      batched = [];
+      batchedTarget = "";
+      return fields;
+    };
+    this.#llhttp[HTTPParser.kOnMessageBegin] = () => events.begin();
+    this.#llhttp[HTTPParser.kOnHeaders] = (fields: string[], target: string) => {
+      batched.push(...fields);
+      batchedTarget += target;
+    };
+    this.#llhttp[HTTPParser.kOnHeadersComplete] = (
+      major: number,
+      minor: number,
+      fields: string[] | null,
+      method: number,
+      target: string | null,
+      status: number,
+      reason: string,
+      upgrade: boolean,
+      keepAlive: boolean,
+    ) => {
+      const head: Head = {
+        method: methods[method] ?? "QUERY",
+        target: target ?? batchedTarget,
+        status,
+        reason,
+        version: major * 10 + minor,
+        headers: fields ? paired(fields) : takeBatched(),
+        upgrade,
+        keepAlive,
+      };
+      return events.head(head) ? 0 : 1;
+    };
+    this.#llhttp[HTTPParser.kOnBody] = (chunk: Buffer) => events.body(chunk);
+    this.#llhttp[HTTPParser.kOnMessageComplete] = () => events.end(takeBatched());
+  }
+
+  /** Returns how many bytes it took, which is less than all only after an upgrade. */
+  feed(data: Buffer): number {
+    const result = this.#llhttp.execute(data);
+    if (typeof result === "number") return result;
+    throw result.code === "HPE_HEADER_OVERFLOW"
+      ? new WireError(`its head is larger than ${MAX_HEAD_BYTES / 1024} KiB`, 431)
+      : new WireError(`it is not valid HTTP (${result.reason})`);
+  }
+
+  /** Tells it that the input has ended, which completes a body that has no other framing. */
+  finish(): void {
+    this.#llhttp.finish();
+  }
+
+  reset(): void {
+    this.#llhttp.initialize(HTTPParser[this.#kind], undefined, MAX_HEAD_BYTES);
+  }
+}

@@ -1,0 +1,164 @@
+import { Buffer } from "node:buffer";
+import type { Duplex } from "node:stream";
+import { BodyStream, joined } from "./body_stream.ts";
+import { Deadline } from "./deadline.ts";
+import { type Header, headerValue, type Message, NO_BODY } from "./message.ts";
+import { type Head, type MessageKind, Parser, WireError } from "./parser.ts";
+
+const MAX_PIPELINED = 128;
+/** How long a request's head may take, from its first byte. */
+const HEAD_MS = 30_000;
+
+export type Incoming = Head & Message;
+
+/** Reads the HTTP/1 messages on one connection, for either leg. */
+export class MessageReader {
+  /** Set before a response that has no body whatever it says, such as the one to HEAD. */
+  bodiless = false;
+  /** Called when the peer has gone, even while nobody waits for a message. */
+  onClose?: () => void;
+  /** Bounds the wait for a message. */
+  readonly deadline: Deadline = new Deadline(() => this.#expire());
+
+  #socket: Duplex;
+  #kind: MessageKind;
+  #parser: Parser;
+  #queue: Incoming[] = [];
+  #inHead = false;
+  /** The message whose body is being read: gathered while it may yet prove whole, and then streamed. */
+  #current?: Incoming;
+  #gathered: Buffer[] = [];
+  #stream?: BodyStream;
+  /** What follows an upgrade, kept unparsed until its answer says which protocol it is. */
+  #unparsed?: Buffer;
+  #stopped?: Error | "closed";
+  #wake?: () => void;
+
+  constructor(socket: Duplex, kind: MessageKind) {
+    this.#socket = socket;
+    this.#kind = kind;
+    this.#parser = new Parser(kind, {
+      begin: () => this.#begin(),
+      head: (head) => this.#head(head),
+      body: (chunk) => (this.#stream ?? this.#gathered).push(chunk),
+      end: (trailers) => this.#end(trailers),
+    });
+    socket.on("data", this.#feed).on("end", this.#ended).on("close", this.#broken).on("error", this.#broken).resume();
+  }
+
+  /** No message is under way or waiting, and another may follow. */
+  get idle(): boolean {
+    return !this.#stopped && !this.#inHead && !this.#current && !this.#unparsed && this.#queue.length === 0;
+  }
+
+  /** The next message, or nothing if the peer has closed. Throws if what came is no message, or none came in time. */
+  async next(patience: number): Promise<Incoming | undefined> {
+    if (this.#unparsed && this.#queue.length === 0) this.#parseOn(this.#unparsed);
+    while (this.#queue.length === 0) {
+      if (this.#stopped === "closed") return undefined;
+      if (this.#stopped) throw this.#stopped;
+      if (!this.#inHead) this.deadline.set(patience);
+      await new Promise<void>((wake) => this.#wake = wake);
+    }
+    if (!this.#inHead) this.deadline.set(Infinity);
+    return this.#queue.shift();
+  }
+
+  /** Gives the socket back, paused, with every byte that was not part of a message. */
+  detach(): Duplex {
+    this.deadline[Symbol.dispose]();
+    this.#socket.off("data", this.#feed).off("end", this.#ended).pause();
+    if (this.#unparsed?.length) this.#socket.unshift(this.#unparsed);
+    return this.#socket;
+  }
+
+  #parseOn(unparsed: Buffer): void {
+    this.#unparsed = undefined;
+    this.#parser.reset();
+    this.#socket.resume();
+    if (unparsed.length > 0) this.#feed(unparsed);
+  }
+
+  #feed = (data: Buffer): void => {
+    if (this.#stopped) return;
+    if (this.#unparsed) {
+      this.#unparsed = Buffer.concat([this.#unparsed, data]);
+      return void this.#socket.pause();
+    }
+    try {
+      const taken = this.#parser.feed(data);
+      if (this.#unparsed) this.#unparsed = data.subarray(taken);
+    } catch (error) {
+      return this.#stop(error as Error);
+    }
+    if (this.#current && !this.#stream) {
+      this.#current.body = this.#stream = new BodyStream(this.#socket);
+      for (const chunk of this.#gathered.splice(0)) this.#stream.push(chunk);
+    }
+    if (this.#queue.length > 0) this.#wake?.();
+  };
+
+  #begin(): void {
+    this.#inHead = true;
+    if (this.#kind === "REQUEST") this.deadline.set(HEAD_MS);
+  }
+
+  #head(head: Head): boolean {
+    this.#inHead = false;
+    this.deadline.set(Infinity);
+    if (this.#kind === "REQUEST") checkRequest(head);
+    if (this.#queue.length >= MAX_PIPELINED) throw new WireError(`more than ${MAX_PIPELINED} are pipelined`, 429);
+    this.#current = Object.assign(head, { body: NO_BODY, trailers: [] });
+    this.#queue.push(this.#current);
+    return !this.bodiless;
+  }
+
+  #end(trailers: Header[]): void {
+    const message = this.#current!;
+    message.trailers.push(...trailers);
+    if (this.#gathered.length > 0) message.body = joined(this.#gathered.splice(0));
+    if (message.upgrade) this.#unparsed = NO_BODY;
+    this.#stream?.end();
+    this.#current = this.#stream = undefined;
+  }
+
+  #expire(): void {
+    const slowHead = this.#inHead && this.#kind === "REQUEST";
+    this.#stop(slowHead ? new WireError(`its head took more than ${HEAD_MS / 1000} s`, 408) : new Silence());
+    if (!slowHead) this.onClose?.();
+  }
+
+  #ended = (): void => {
+    if (!this.#stopped && !this.#unparsed) this.#parser.finish();
+    this.#broken();
+  };
+
+  #broken = (error?: unknown): void => {
+    this.deadline[Symbol.dispose]();
+    this.#stop(error instanceof Error ? error : "closed");
+    this.onClose?.();
+  };
+
+  #stop(why: Error | "closed"): void {
+    if (this.#stopped) return;
+    this.#stopped = why;
+    // A message that went wrong before anyone saw it is never handed out.
+    if (this.#current && !this.#stream) this.#queue.pop();
+    this.#stream?.end(why === "closed" ? new Error("the connection closed in the middle of a body") : why);
+    this.#wake?.();
+  }
+}
+
+/** Nothing came within the time allowed. */
+export class Silence extends Error {
+  override message = "it did not answer in time";
+}
+
+/** Refuses what llhttp takes, but an origin might frame or read in another way. */
+function checkRequest({ version, headers }: Head): void {
+  if (version !== 11 && version !== 10) throw new WireError("it is neither HTTP/1.1 nor HTTP/1.0");
+  const coding = headerValue(headers, "transfer-encoding");
+  if (coding !== undefined && (version === 10 || coding.toLowerCase() !== "chunked")) {
+    throw new WireError("its Transfer-Encoding is not plain HTTP/1.1 chunking");
+  }
+}

@@ -1,0 +1,133 @@
+/** A policy's rules, compiled once. Allow is read narrowly, and deny broadly. */
+import { broadReadings, folded, narrowReading, percentDecoded } from "../request/path.ts";
+import { DEFAULT_PORT } from "../request/url.ts";
+import type { RequestView } from "../request/view.ts";
+import { embeddedAddress } from "./addresses.ts";
+import type { Action } from "./decision.ts";
+import { PathTree } from "./path_tree.ts";
+import { ANY_DEPTH, hostKeys, type Pattern, type Segment } from "./pattern.ts";
+
+export interface Rule {
+  action: Action;
+  /** The name that the policy gives it, or else what it matches. */
+  name: string;
+  pattern: Pattern;
+  methods?: string[];
+}
+
+type Index = Map<string, PathTree<Rule>>;
+
+export class Rules {
+  #narrow: Index = new Map();
+  #broad: Index = new Map();
+
+  constructor(readonly all: Rule[]) {
+    for (const rule of all) {
+      const { host, segments } = rule.pattern;
+      const allows = rule.action === "allow";
+      (allows ? this.#narrow : this.#broad).getOrInsertComputed(host, () => new PathTree()).add(
+        allows ? segments ?? [{ is: "literal", text: "" }] : segments?.flatMap(foldedSegment) ?? [ANY_DEPTH],
+        rule,
+      );
+    }
+  }
+
+  /** The rule that decides the request, if any does. */
+  match(request: RequestView): Rule | undefined {
+    const hosts = hostKeys(request.url.host);
+    const overrides = overridesOf(request);
+    return this.#restricting(request, hosts, overrides)[0] ?? this.#allowing(request, hosts, overrides)[0];
+  }
+
+  #restricting({ method, url, websocket }: RequestView, hosts: string[], overrides: Overrides): Rule[] {
+    const embedded = embeddedAddress(url.host);
+    const trees = treesFor(this.#broad, embedded ? [...hosts, embedded] : hosts);
+    if (trees.length === 0) return [];
+    const methods = [method, ...overrides.methods, ...(websocket ? ["WEBSOCKET"] : [])];
+    const readings = [url.path, ...overrides.paths].flatMap(broadReadings);
+    return matches(trees, readings).filter(({ pattern, methods: listed }) =>
+      (pattern.port ?? url.port) === url.port &&
+      (!listed || methods.some((name) => listed.includes(name))) &&
+      (!pattern.query || holdsParameters(url.query, pattern.query))
+    );
+  }
+
+  #allowing({ method, url, websocket }: RequestView, hosts: string[], overrides: Overrides): Rule[] {
+    const trees = treesFor(this.#narrow, hosts);
+    const segments = trees.length > 0 && overrides.paths.length === 0 && narrowReading(url.path);
+    if (!segments) return [];
+    const methods = [websocket ? "WEBSOCKET" : method, ...overrides.methods];
+    let found = matches(trees, [segments]);
+    // Some origins drop `;parameters`, which must not carry a path out of a pattern such as `*.json`.
+    if (url.path.includes(";")) {
+      const bare = matches(trees, [segments.map((segment) => segment.split(";")[0])]);
+      found = found.filter((rule) =>
+        bare.includes(rule) || !rule.pattern.segments!.some(({ is }) => is === "wildcard")
+      );
+    }
+    return found.filter(({ pattern, methods: listed }) =>
+      pattern.scheme === url.scheme &&
+      (pattern.port ?? DEFAULT_PORT[pattern.scheme]) === url.port &&
+      (!listed || methods.every((name) => listed.includes(name))) &&
+      (pattern.query ?? url.query) === url.query
+    );
+  }
+}
+
+function treesFor(index: Index, hosts: string[]): PathTree<Rule>[] {
+  const trees = [];
+  for (const host of hosts) {
+    const tree = index.get(host);
+    if (tree) trees.push(tree);
+  }
+  return trees;
+}
+
+function matches(trees: PathTree<Rule>[], readings: string[][]): Rule[] {
+  let found: Rule[] = [];
+  for (const tree of trees) for (const segments of readings) found = found.concat(tree.match(segments));
+  return found;
+}
+
+/** A pattern's segment in the form that `broadReadings` gives a path's, where `%2F` is also read as a slash. */
+function foldedSegment(segment: Segment): Segment[] {
+  if (segment.is === "wildcard") {
+    const parts = segment.pieces.map(folded).join("\0").split("/").filter(Boolean);
+    return parts.map((part) => ({ is: "wildcard", pieces: part.split("\0") }));
+  }
+  if (segment.is !== "literal") return [segment];
+  return folded(segment.text).split("/").filter(Boolean).map((text) => ({ is: "literal", text }));
+}
+
+/** Whether a query has every parameter of the wanted one, in any order and spelling. */
+function holdsParameters(query: string, wanted: string): boolean {
+  const parameters = (text: string): string[] =>
+    text.slice(1).split(/[&;]/).filter(Boolean).map((pair) => folded(pair).replaceAll("+", " ").replace(/=$/, ""));
+  const present = new Set(parameters(query));
+  return parameters(wanted).every((pair) => present.has(pair));
+}
+
+/** The methods and paths that a request asks the origin to use in place of its own. */
+interface Overrides {
+  methods: string[];
+  paths: string[];
+}
+
+const OVERRIDE_HEADER = /^x[-_](?:(http[-_]method(?:[-_]override)?|method[-_]override)|(?:original|rewrite)[-_]url)$/i;
+
+function overridesOf({ headers, url }: RequestView): Overrides {
+  const overrides: Overrides = { methods: [], paths: [] };
+  const addMethods = (value: string): number =>
+    overrides.methods.push(...value.toUpperCase().split(",").map((name) => name.trim()));
+  for (const [name, value] of headers) {
+    const override = OVERRIDE_HEADER.exec(name);
+    if (override?.[1]) addMethods(value);
+    else if (override) overrides.paths.push(value.replace(/^(?:\w+:\/\/[^/]*)?\/?/, "/"));
+  }
+  if (url.query) {
+    for (const [, value] of percentDecoded(url.query).matchAll(/[?&;](?:_method|\$httpMethod)=([^&;]*)/gi)) {
+      addMethods(value);
+    }
+  }
+  return overrides;
+}

@@ -1,0 +1,105 @@
+/** What a policy file may hold. Each message reads on from the name of the key that it is about. */
+import { z } from "zod";
+import type { Header } from "../http/message.ts";
+import { readPlace } from "./addresses.ts";
+import { ACTIONS } from "./decision.ts";
+import { PATTERN_KINDS, PatternError, readPattern } from "./pattern.ts";
+
+/** Every method that the proxy's parser takes, so that a misspelt one cannot leave a deny rule dead. */
+const METHODS = ("GET HEAD POST PUT PATCH DELETE OPTIONS WEBSOCKET QUERY CONNECT TRACE COPY LOCK MKCOL MOVE PROPFIND " +
+  "PROPPATCH SEARCH UNLOCK BIND REBIND UNBIND ACL REPORT MKACTIVITY CHECKOUT MERGE M-SEARCH NOTIFY SUBSCRIBE " +
+  "UNSUBSCRIBE PURGE MKCALENDAR LINK UNLINK SOURCE").split(" ");
+
+/** A key that is left empty counts as left out. */
+const optional = <T extends z.ZodType>(schema: T) => schema.nullish().transform((value) => value ?? undefined);
+
+/** A list, where one item may stand without its brackets. */
+const list = <T extends z.ZodType>(item: T) =>
+  z.preprocess((value) => value === null || value === undefined ? [] : [value].flat(), z.array(item));
+
+/** Runs a reader from `pattern.ts` or `addresses.ts`, and turns its complaint into an issue. */
+function reading<T>(read: () => T, text: string, context: z.RefinementCtx, path: string[] = []): T {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof PatternError)) throw error;
+    context.addIssue({ code: "custom", message: `${JSON.stringify(text)} ${error.message}`, path });
+    return z.NEVER;
+  }
+}
+
+const place = z.string().transform((text, context) => reading(() => readPlace(text.trim()), text, context));
+
+const methods = z.preprocess(
+  (value) =>
+    [value].flat().flatMap((item) => typeof item === "string" ? item.toUpperCase().match(/[^\s,]+/g) ?? [] : item),
+  z.array(z.enum(METHODS, { error: (issue) => `has ${JSON.stringify(issue.input)}, which is no HTTP method` }))
+    .min(1, "is an empty list, so the rule can never match; leave it out to mean every method"),
+);
+
+const ruleKeys = z.strictObject({
+  name: optional(z.string()).describe("What records and denials call this rule."),
+  exact: optional(z.string()).describe("This path, and this query."),
+  prefix: optional(z.string()).describe("This path and all below it."),
+  glob: optional(z.string()).describe("A pattern with *, ** and {id}."),
+  methods: optional(methods).describe("The methods that it covers; all, if left out."),
+}, {
+  error: (issue) =>
+    issue.code === "invalid_type" ? 'needs rules such as "- prefix: https://example.com/path"' : undefined,
+});
+
+function withPattern<T extends z.output<typeof ruleKeys>>(rule: T, context: z.RefinementCtx) {
+  const kinds = PATTERN_KINDS.filter((kind) => rule[kind] !== undefined);
+  if (kinds.length !== 1) {
+    context.addIssue({ code: "custom", message: "has a rule that needs exactly one of exact, prefix and glob" });
+    return z.NEVER;
+  }
+  const text = rule[kinds[0]]!.trim();
+  return {
+    ...rule,
+    name: rule.name ?? `${kinds[0]} ${text}${rule.methods ? ` [${rule.methods.join(", ")}]` : ""}`,
+    pattern: reading(() => readPattern(kinds[0], text), text, context, kinds),
+  };
+}
+
+const test = z.strictObject({
+  name: optional(z.string()),
+  request: z.string().trim()
+    .regex(/^[A-Za-z-]+\s+\S+$/, 'must be a method and a URL, such as "GET https://example.com/"')
+    .refine((text) => /\s\w+:\/\//.test(text), "needs a URL that begins with https:// or http://"),
+  headers: optional(z.union([
+    z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
+    z.array(z.tuple([z.string(), z.string()])),
+  ], { error: 'must be a mapping, such as "{ Content-Type: application/json }"' })),
+  body: optional(z.json()).describe("Text, or a structure that is sent as JSON."),
+  expect: z.enum(ACTIONS),
+}).transform(({ name, request, headers = [], body = "", expect }) => {
+  const [method, url] = request.split(/\s+/);
+  const pairs = Array.isArray(headers)
+    ? headers
+    : Object.entries(headers).map(([key, value]): Header => [key, `${value}`]);
+  return { name, method, url, headers: pairs, body: typeof body === "string" ? body : JSON.stringify(body), expect };
+});
+
+export const policySchema = z.strictObject({
+  agent: optional(z.string().regex(/^[^:\p{Cc}]{1,100}$/u, "must be a short name without a colon"))
+    .describe("The agent's name; by default, the file's."),
+  mode: optional(z.enum(["enforce", "observe"])).describe(
+    "In observe mode, what no rule decides is forwarded unjudged.",
+  ),
+  instructions: optional(z.string().trim()).describe("What the judge reads, in plain language."),
+  deny: list(ruleKeys.transform(withPattern)).describe("Requests that are refused. Deny always wins."),
+  allow: list(ruleKeys.transform(withPattern)).describe("Requests that are forwarded without the judge."),
+  private: list(place).describe("Private hosts and ranges that may be reached at all."),
+  tokens: list(
+    z.string().toLowerCase().regex(
+      /^sha256:[\da-f]{64}$/,
+      "must hold hashes that `crabtrap token` printed, never tokens",
+    ),
+  )
+    .describe("Hashes of the tokens that may act as this agent."),
+  tests: list(test).describe("Requests with the decision that each must get, for `crabtrap check`."),
+});
+
+export type PolicyFile = z.output<typeof policySchema>;
+export type PolicyTest = PolicyFile["tests"][number];

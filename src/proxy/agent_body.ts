@@ -1,0 +1,109 @@
+/** A request's body on its way through: held whole where a decision needs it, and otherwise streamed. */
+import { Buffer } from "node:buffer";
+import { causeOf } from "../errors.ts";
+import { isWhole, joined } from "../http/body_stream.ts";
+import { Deadline } from "../http/deadline.ts";
+import { type Body, headerValue } from "../http/message.ts";
+import { type BodyText, readBody, readOpening, UnreadableBody } from "../request/body.ts";
+import type { RequestSource } from "../request/view.ts";
+import type { Exchange } from "./exchange.ts";
+
+export const MAX_HELD_BYTES = 8 * 1024 * 1024;
+const SILENCE_MS = 10_000;
+/** How much of a body that nothing read goes into its record. */
+const OPENING_BYTES = 16 * 1024;
+
+export class AgentBody implements RequestSource {
+  /** Bytes received so far. */
+  size = 0;
+  /** The whole body's text, if a decision read it. */
+  text?: BodyText;
+  #exchange: Exchange;
+  /** What is still to come, until someone takes it. */
+  #rest?: AsyncIterator<Buffer>;
+  /** All of a held body; the opening of any other. */
+  #kept: Buffer[] = [];
+  #ended = false;
+
+  constructor(exchange: Exchange) {
+    this.#exchange = exchange;
+    const { body } = exchange.request;
+    if (!isWhole(body)) this.#rest = body[Symbol.asyncIterator]();
+    else [this.#kept, this.size, this.#ended] = [[body], body.length, true];
+  }
+
+  get signal(): AbortSignal {
+    return this.#exchange.hangup.signal;
+  }
+
+  async read(): Promise<BodyText> {
+    const { headers, trailers } = this.#exchange.request;
+    const declared = Number(headerValue(headers, "content-length") ?? 0);
+    if (declared <= MAX_HELD_BYTES) {
+      this.#exchange.invite();
+      await this.#gather(MAX_HELD_BYTES);
+    }
+    if (!this.#ended || this.size > MAX_HELD_BYTES) throw new UnreadableBody("its body is larger than 8 MiB");
+    if (trailers.length > 0) throw new UnreadableBody("it has trailers");
+    this.#kept = [joined(this.#kept)];
+    return this.text = await readBody(this.#kept[0], headers);
+  }
+
+  /** The body to send on. */
+  release(): Body {
+    if (this.#ended) return joined(this.#kept);
+    const rest = this.#rest!;
+    this.#rest = undefined;
+    return this.#streamed(rest);
+  }
+
+  /** Takes the opening of a body that will not be sent, so that its record shows what was tried. */
+  async sample(): Promise<void> {
+    if (headerValue(this.#exchange.request.headers, "expect") === undefined) {
+      await this.#gather(OPENING_BYTES).catch(() => {});
+    }
+  }
+
+  /** Whether `opening` can still change. */
+  get settled(): boolean {
+    return this.#ended || this.size > OPENING_BYTES;
+  }
+
+  opening(): BodyText {
+    const bytes = this.#kept.length === 1
+      ? this.#kept[0]
+      : Buffer.concat(this.#kept, Math.min(this.size, OPENING_BYTES));
+    return readOpening(bytes.subarray(0, OPENING_BYTES), this.#ended && this.size <= OPENING_BYTES);
+  }
+
+  async *#streamed(rest: AsyncIterator<Buffer>): AsyncIterable<Buffer> {
+    this.#exchange.invite();
+    for (let next; !(next = await rest.next()).done;) {
+      if (this.size < OPENING_BYTES) this.#kept.push(next.value);
+      this.size += next.value.length;
+      yield next.value;
+    }
+    this.#ended = true;
+  }
+
+  /** Reads on until the body ends or passes `limit`. */
+  async #gather(limit: number): Promise<void> {
+    let fail: (error: Error) => void;
+    using silence = new Deadline(() => fail(new Error(`its body was silent for ${SILENCE_MS / 1000} s`)));
+    try {
+      while (this.#rest && !this.#ended && this.size <= limit) {
+        silence.set(SILENCE_MS);
+        const next = await new Promise<IteratorResult<Buffer>>((resolve, reject) =>
+          this.#rest!.next().then(resolve, fail = reject)
+        );
+        this.#ended = next.done === true;
+        if (next.done) return;
+        this.#kept.push(next.value);
+        this.size += next.value.length;
+      }
+    } catch (error) {
+      this.#rest = undefined;
+      throw new UnreadableBody(causeOf(error));
+    }
+  }
+}

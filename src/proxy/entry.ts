@@ -1,0 +1,79 @@
+/** The record of one live request, from its decision to its outcome. */
+import { newId } from "../audit/id.ts";
+import type { Opening, Outcome } from "../audit/record.ts";
+import { causeOf } from "../errors.ts";
+import { type Decision, denial } from "../policy/decision.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { BodyText } from "../request/body.ts";
+import type { ShownHead } from "../request/view.ts";
+import type { Services } from "./exchange.ts";
+
+export class Entry {
+  readonly id: string;
+  /** The final decision so far. */
+  decision!: Decision;
+  readonly outcome: Outcome = { status: null, duration_ms: 0, bytes_sent: 0, bytes_received: 0 };
+  #time: string;
+  #started = performance.now();
+  #opening!: Opening;
+  #journalled = false;
+
+  constructor(readonly services: Services, readonly policy: Policy) {
+    ({ id: this.id, time: this.#time } = newId());
+  }
+
+  /** Puts the decision in the journal. If that fails, the decision becomes a denial. */
+  begin({ method, url, headers }: ShownHead, decision: Decision, body?: BodyText): void {
+    this.decision = decision;
+    this.#opening = {
+      id: this.id,
+      time: this.#time,
+      agent: this.policy.agent,
+      method,
+      url,
+      headers,
+      body: body?.text || undefined,
+      body_partial: body?.partial || undefined,
+      decision: decision.decision,
+      decided_by: decision.decided_by,
+      reason: decision.reason,
+      rule: decision.rule,
+      judge: decision.judge,
+      policy_hash: this.policy.hash,
+      instructions_hash: this.policy.instructionsHash,
+    };
+    try {
+      this.services.log.begin(this.#opening);
+      this.#journalled = true;
+    } catch (error) {
+      const reason = `Requests are refused, since the audit journal cannot be written: ${causeOf(error)}.`;
+      this.services.warn(reason);
+      this.overrule(denial("guard", reason, { status: 503, retry_after: 5 }));
+    }
+  }
+
+  /** A check that comes after `decide` has the last word. The record keeps both. */
+  overrule(final: Decision): void {
+    const { decision, decided_by, reason } = this.#opening;
+    this.decision = final;
+    Object.assign(this.outcome, {
+      answer: { decision, decided_by, reason },
+      decision: final.decision,
+      decided_by: final.decided_by,
+      reason: final.reason,
+    });
+  }
+
+  answered(status: number | null): void {
+    this.outcome.status = status;
+    this.services.announce?.({ ...this.#opening, ...this.outcome });
+  }
+
+  /** `body` is the opening of one that was still on its way when the request was decided. */
+  finish(body?: BodyText): void {
+    if (this.outcome.status === null) this.answered(null);
+    if (body) Object.assign(this.outcome, { body: body.text || undefined, body_partial: body.partial });
+    this.outcome.duration_ms = Math.round((performance.now() - this.#started) * 100) / 100;
+    if (this.#journalled) this.services.log.finish(this.id, this.outcome);
+  }
+}

@@ -1,0 +1,44 @@
+/** What the handler needs of a request, whichever protocol brought it. */
+import type { AuditRecord, Opening, Outcome } from "../audit/record.ts";
+import type { HttpRequest, HttpResponse } from "../http/message.ts";
+import type { Judge } from "../judge/judge.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { Scheme } from "../request/url.ts";
+import type { Caller } from "../upstream/http1.ts";
+import type { Upstream } from "../upstream/upstream.ts";
+import type { Agents, Login } from "./agents.ts";
+
+export interface Exchange extends Caller {
+  readonly request: HttpRequest;
+  readonly tunnel?: Tunnel;
+  /** Tells an agent that waits with `Expect: 100-continue` to send its body. */
+  invite(): void;
+  /** Settles when the response has been handed over. If its body fails, the agent sees it break off. */
+  respond(response: HttpResponse): Promise<void> | void;
+}
+
+export interface Tunnel {
+  scheme: Scheme;
+  /** The target of CONNECT. */
+  authority: string;
+  /** The name in the TLS handshake. */
+  servername?: string;
+  login?: Login;
+  /** As it was at CONNECT. It serves only to name the agent once its token is revoked. */
+  policy: Policy;
+}
+
+export type Announcement = Opening & Pick<AuditRecord, "status">;
+
+/** What every connection of one proxy shares. */
+export interface Services {
+  /** Replaced on a reload. */
+  agents: Agents;
+  judge?: Judge;
+  upstream: Upstream;
+  log: { begin(opening: Opening): void; finish(id: string, outcome: Outcome): void };
+  /** Hears of each decision once its status is known. */
+  announce?(announcement: Announcement): void;
+  /** Tells the operator of trouble, without repeating itself. */
+  warn(text: string): void;
+}

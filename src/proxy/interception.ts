@@ -1,0 +1,34 @@
+/** The agent's side of TLS, with a leaf for each host. */
+import { LRUCache } from "lru-cache";
+import type { Duplex } from "node:stream";
+import tls from "node:tls";
+import type { Authority } from "../ca/authority.ts";
+import { secured } from "../http/sockets.ts";
+import { within } from "../upstream/failure.ts";
+
+const HANDSHAKE_MS = 30_000;
+
+export class Interception {
+  #leaves: LRUCache<string, ReturnType<Authority["mint"]>> = new LRUCache({ max: 4096 });
+
+  constructor(readonly authority: Authority) {}
+
+  /** The leaf is chosen by the CONNECT target, since a client sends no name for an IP address. */
+  accept(raw: Duplex, host: string): Promise<tls.TLSSocket> {
+    const { cert, key } = this.#leaf(host);
+    // A bare server-side TLSSocket hangs on Deno 2.9, so the socket is handed to a server that never listens.
+    const server = tls.createServer({ cert, key, ALPNProtocols: ["http/1.1"] });
+    return secured(raw, (carrier) => {
+      const { promise, resolve, reject } = Promise.withResolvers<tls.TLSSocket>();
+      server.on("secureConnection", resolve).on("tlsClientError", reject).emit("connection", carrier);
+      raw.on("end", () => reject(new Error("it hung up"))).on("close", () => reject(new Error("it hung up")));
+      return within(HANDSHAKE_MS, promise, () => raw.destroy());
+    });
+  }
+
+  #leaf(host: string): ReturnType<Authority["mint"]> {
+    let leaf = this.#leaves.get(host);
+    if (!leaf || leaf.renewAt <= Date.now()) this.#leaves.set(host, leaf = this.authority.mint(host));
+    return leaf;
+  }
+}

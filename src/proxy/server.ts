@@ -1,0 +1,58 @@
+/** The listener, and the life of its connections. */
+import { once } from "node:events";
+import { type AddressInfo, createServer, type ListenOptions, type Server, type Socket } from "node:net";
+import type { Authority } from "../ca/authority.ts";
+import { within } from "../upstream/failure.ts";
+import type { Agents } from "./agents.ts";
+import { Connection } from "./connection.ts";
+import type { Services } from "./exchange.ts";
+import { Interception } from "./interception.ts";
+
+export class ProxyServer {
+  #server: Server = createServer(
+    { allowHalfOpen: true, noDelay: true, keepAlive: true },
+    (socket) => this.#accept(socket),
+  );
+  #interception: Interception;
+  /** Each with the promise that its last record is finished and its socket closed. */
+  #connections = new Map<Connection, Promise<unknown>>();
+
+  constructor(readonly services: Services, authority: Authority) {
+    this.#interception = new Interception(authority);
+  }
+
+  /** Returns the port. */
+  async listen(where: ListenOptions): Promise<number> {
+    await once(this.#server.listen({ ...where, backlog: 4096 }), "listening");
+    this.#server.on("error", (error) => this.services.warn(`Cannot accept a connection: ${error.message}`));
+    return (this.#server.address() as AddressInfo).port;
+  }
+
+  reload(agents: Agents): void {
+    this.services.agents = agents;
+  }
+
+  /** Takes no more requests, lets those under way finish for a while, and then cuts them off. */
+  async close(graceMs: number): Promise<void> {
+    this.#server.close();
+    for (const connection of this.#connections.keys()) connection.drain();
+    const all = Promise.all(this.#connections.values());
+    await within(graceMs, all).catch(() => this.cut());
+    await all;
+    this.services.upstream.close();
+  }
+
+  cut(): void {
+    for (const { raw } of this.#connections.keys()) raw.destroy();
+  }
+
+  #accept(socket: Socket): void {
+    const connection = new Connection(socket.on("error", () => {}), this.services, this.#interception);
+    const served = connection.serve().catch((error) => {
+      socket.destroy();
+      this.services.warn(`A connection was dropped after an internal error: ${Deno.inspect(error)}`);
+    });
+    const closed = new Promise((resolve) => socket.once("close", resolve));
+    this.#connections.set(connection, Promise.all([served, closed]).then(() => this.#connections.delete(connection)));
+  }
+}

@@ -1,0 +1,72 @@
+/** The ways in which an origin could read a path. An allow needs there to be one; a deny covers them all. */
+import { Buffer, isUtf8 } from "node:buffer";
+
+/** Nothing in such a path can be read in two ways, but for its letter case. */
+const PLAIN = /^(?:\/(?!\.{1,2}(?:\/|$))[\w\-.~@:+,=!$&'()*]+)*\/?$/;
+
+/** Undoes percent-encoding once. What is no escape stays, and so do bytes that are no UTF-8, as Latin-1. */
+export function percentDecoded(text: string): string {
+  if (!text.includes("%")) return text;
+  return text.replace(/(?:%[\da-f]{2})+/gi, (run) => {
+    const bytes = Buffer.from(run.replaceAll("%", ""), "hex");
+    return bytes.toString(isUtf8(bytes) ? "utf8" : "latin1");
+  });
+}
+
+/** The path's decoded segments; nothing if an origin could read it as another path. */
+export function narrowReading(path: string): string[] | undefined {
+  const segments = path.slice(1).split("/");
+  if (PLAIN.test(path)) return segments;
+  const ambiguous = decodings(path).some((text, depth) => depth === MAX_DECODINGS || AMBIGUOUS.test(text));
+  return ambiguous ? undefined : segments.map(percentDecoded);
+}
+
+/** A backslash, a control, an overlong dot or slash, a dot segment, or a segment of nothing but `;parameters`. */
+const AMBIGUOUS = /[\\\p{Cc}]|[ÀÁ][\x80-\xbf]|à\x80|\/(?:\.{1,2}\s*(?:[/;?#]|$)|;)/u;
+const MAX_DECODINGS = 4;
+
+/** The path as sent, then as each further server on its way might decode it. */
+function decodings(path: string): string[] {
+  const texts = [path];
+  while (texts.length <= MAX_DECODINGS) {
+    const next = percentDecoded(texts.at(-1)!)
+      .replace(/%u([\da-f]{4})/gi, (_, code) => String.fromCharCode(parseInt(code, 16)))
+      .normalize("NFKC");
+    if (next === texts.at(-1)) break;
+    texts.push(next);
+  }
+  return texts;
+}
+
+/** A segment in the form in which deny rules compare it. */
+export function folded(segment: string): string {
+  return decodings(segment).at(-1)!.toLowerCase();
+}
+
+/** Every ordinary reading of the path, as folded segments, none of them empty. */
+export function broadReadings(path: string): string[][] {
+  if (PLAIN.test(path)) return [path.toLowerCase().split("/").filter(Boolean)];
+  const texts = new Set(decodings(path));
+  for (const step of SERVER_HABITS) for (const text of [...texts]) texts.add(step(text));
+  const foldedOnce = new Map<string, string>();
+  const fold = (segment: string): string => foldedOnce.getOrInsertComputed(segment, folded);
+  return [...texts].map((text) => text.split("/").filter(Boolean).map(fold));
+}
+
+/** Each is something that some servers do to a path and others do not. */
+const SERVER_HABITS: ((path: string) => string)[] = [
+  (path) => path.replace(/[\0?#].*/s, ""),
+  (path) => path.replaceAll("\\", "/"),
+  (path) => path.replace(/;[^/]*/g, ""),
+  (path) => path.replace(/\/{2,}/g, "/"),
+  withoutDotSegments,
+];
+
+function withoutDotSegments(path: string): string {
+  const kept: string[] = [];
+  for (const segment of path.split("/").slice(1)) {
+    if (/^(?:\.|%2e){2}$/i.test(segment)) kept.pop();
+    else if (!/^(?:\.|%2e)$/i.test(segment)) kept.push(segment);
+  }
+  return `/${kept.join("/")}`;
+}

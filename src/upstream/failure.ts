@@ -1,0 +1,52 @@
+import { causeOf } from "../errors.ts";
+import { Silence } from "../http/reader.ts";
+
+/** Every address of a host is one that the agent may not reach. */
+export class AddressRefused extends Error {
+  constructor(readonly address: string) {
+    super(`the address ${address} is refused`);
+  }
+}
+
+/** The origin gave no response, with the status that tells the agent so. */
+export class OriginFailure extends Error {
+  readonly status: 502 | 504;
+
+  constructor(attempt: string, cause: unknown) {
+    const code = (cause as { code?: string } | undefined)?.code ?? "";
+    super(`${attempt}: ${CAUSES[code] ?? causeOf(cause)}.`);
+    this.status = cause instanceof Silence || code === "ETIMEDOUT" ? 504 : 502;
+  }
+}
+
+const UNKNOWN_CA = "its certificate is signed by an unknown CA (to trust one, use --upstream-ca)";
+
+const CAUSES: Record<string, string> = {
+  ENOTFOUND: "DNS does not know the name",
+  EAI_AGAIN: "DNS did not answer",
+  ECONNREFUSED: "the connection was refused",
+  ECONNRESET: "it reset the connection",
+  EHOSTUNREACH: "there is no route to it",
+  ENETUNREACH: "there is no route to it",
+  CERT_HAS_EXPIRED: "its certificate has expired",
+  CERT_NOT_YET_VALID: "its certificate is not valid yet",
+  ERR_TLS_CERT_ALTNAME_INVALID: "its certificate is for another name",
+  DEPTH_ZERO_SELF_SIGNED_CERT: UNKNOWN_CA,
+  SELF_SIGNED_CERT_IN_CHAIN: UNKNOWN_CA,
+  UNABLE_TO_GET_ISSUER_CERT_LOCALLY: UNKNOWN_CA,
+  UNABLE_TO_VERIFY_LEAF_SIGNATURE: UNKNOWN_CA,
+};
+
+/** Bounds a wait, and stops the work behind it when it fails. */
+export async function within<T>(ms: number, work: Promise<T>, stop?: () => void): Promise<T> {
+  const { promise: late, reject } = Promise.withResolvers<never>();
+  const timer = setTimeout(() => reject(new Silence()), ms);
+  try {
+    return await Promise.race([work, late]);
+  } catch (error) {
+    stop?.();
+    throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
