@@ -4,7 +4,12 @@ const PASSED_ON = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR2"] as const
 
 /** Runs a command on our own standard streams, and returns its exit code as a shell would. */
 export async function runChild([program, ...args]: string[], env: Record<string, string>): Promise<number> {
-  let child: Deno.ChildProcess;
+  let child: Deno.ChildProcess | undefined;
+  for (const signal of PASSED_ON) {
+    // A terminal sends these two to the child as well, and many programs take a second Ctrl-C to mean "now".
+    const alreadySent = (signal === "SIGINT" || signal === "SIGQUIT") && Deno.stdin.isTerminal();
+    Deno.addSignalListener(signal, () => alreadySent || child?.kill(signal));
+  }
   try {
     child = new Deno.Command(program, { args, env, clearEnv: true, stdin: "inherit" }).spawn();
   } catch (error) {
@@ -12,13 +17,7 @@ export async function runChild([program, ...args]: string[], env: Record<string,
       `Cannot run ${program}: ${error instanceof Deno.errors.NotFound ? "no such program" : causeOf(error)}.`,
     );
   }
-  let running = true;
-  for (const signal of PASSED_ON) {
-    // A terminal sends these two to the child as well, and many programs take a second Ctrl-C to mean "now".
-    const alreadySent = (signal === "SIGINT" || signal === "SIGQUIT") && Deno.stdin.isTerminal();
-    Deno.addSignalListener(signal, () => running && !alreadySent && child.kill(signal));
-  }
   const { code } = await child.status;
-  running = false;
+  child = undefined;
   return code;
 }

@@ -46,11 +46,19 @@ export function start([program, ...args], { env = {}, cwd = undefined, stdin = u
   }
   child.stdin.on("error", () => {}).end(stdin);
   const exited = once(child, "close").then(([code, signal]) => ({ code, signal, ...output }));
+  // `child.kill` sends only its first signal.
+  const signal = (name) => {
+    try {
+      if (child.exitCode === null && child.signalCode === null) Deno.kill(child.pid, name);
+    } catch (error) {
+      if (!(error instanceof Deno.errors.NotFound)) throw error;
+    }
+  };
   return {
     pid: child.pid,
     output,
     exited,
-    signal: (name) => child.kill(name),
+    signal,
     /** Waits until the program has printed something that matches, and returns the match. */
     async printed(pattern, stream = "stderr") {
       while (!pattern.test(output[stream])) {
@@ -60,7 +68,7 @@ export function start([program, ...args], { env = {}, cwd = undefined, stdin = u
       return output[stream].match(pattern);
     },
     async [Symbol.asyncDispose]() {
-      child.kill("SIGKILL");
+      signal("SIGKILL");
       await exited;
     },
   };
