@@ -24,7 +24,7 @@ export function readCa(files: CaFiles): LoadedCa {
   const text = readText("certificate", certPath, mend);
   const certificates = parseCertificates(text, files);
   const key = parseKey(readText("key", keyPath, mend), files);
-  const own = certificates.find((certificate) => isKeyOf(certificate, key));
+  const own = certificates.find((certificate) => certificate.checkPrivateKey(key));
   if (!own) throw new UserError(`The key in ${keyPath} is not the key of the CA certificate in ${certPath}. ${mend}`);
   if (!maySignCertificates(own)) {
     throw new UserError(`The certificate in ${certPath} is not a CA: it needs CA:TRUE and keyCertSign. ${mend}`);
@@ -70,10 +70,6 @@ function parseKey(text: string, { keyPath, mend }: CaFiles): KeyObject {
   }
   if (key.asymmetricKeyType === "rsa" || key.asymmetricKeyType === "ec") return key;
   throw new UserError(`The CA key in ${keyPath} is ${key.asymmetricKeyType}, and must be RSA or EC. ${mend}`);
-}
-
-function isKeyOf(certificate: X509Certificate, key: KeyObject): boolean {
-  return certificate.checkPrivateKey(key);
 }
 
 /** People join a chain in either order. */
