@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { openAuthority, replaceAuthority } from "../ca/authority.ts";
-import { notice, print, printable } from "./output.ts";
+import { notice, print, printable, shellWord } from "./output.ts";
 import type { Settings } from "./settings.ts";
 
 export default async function caInit(options: Settings & { force?: boolean }): Promise<void> {
@@ -24,8 +24,4 @@ export default async function caInit(options: Settings & { force?: boolean }): P
   ];
   await print(lines.map(printable).join("\n"));
   if (options.force) notice("A running proxy signs with the old CA until it is restarted.");
-}
-
-function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -3,7 +3,7 @@ import { UserError } from "../errors.ts";
 import { loadPolicy } from "../policy/policy.ts";
 import { ANY_AGENT } from "../policy/tokens.ts";
 import { agentVariables, isWithheld, withLogin } from "../sandbox/environment.ts";
-import { print } from "./output.ts";
+import { print, shellWord } from "./output.ts";
 import type { Settings } from "./settings.ts";
 
 export default async function env(options: Settings & { proxy: string; policy?: string }): Promise<void> {
@@ -31,6 +31,6 @@ export default async function env(options: Settings & { proxy: string; policy?: 
   ]);
   await print([
     `unset ${[...withheld].filter((name) => /^\w+$/.test(name)).join(" ")}`,
-    ...Object.entries(variables).map(([name, value]) => `export ${name}='${value.replaceAll("'", "'\\''")}'`),
+    ...Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value)}`),
   ].join("\n"));
 }

@@ -39,3 +39,7 @@ export function decisionLine(record: Summary & { status: number | null }): strin
       `${method} ${shortened(url, 200)}${why}  ${id}`,
   );
 }
+
+export function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -3,6 +3,7 @@ import { Command, CommanderError, Option } from "commander";
 import process from "node:process";
 import config from "../../deno.json" with { type: "json" };
 import { UserError } from "../errors.ts";
+import { trustRoots } from "../upstream/trust.ts";
 import { notice } from "./output.ts";
 import { settingOptions, withDefaults } from "./settings.ts";
 
@@ -13,8 +14,10 @@ export async function main(args: string[]): Promise<number> {
   let exitCode = 0;
   const program = describeProgram((load) => async (...given) => {
     const command = given.at(-1) as Command;
+    const options = withDefaults(command.optsWithGlobals());
+    trustRoots(options.upstreamCa);
     const { default: run } = await load();
-    exitCode = await run(withDefaults(command.optsWithGlobals()) as never, command.args) ?? 0;
+    exitCode = await run(options as never, command.args) ?? 0;
   });
   // A reader such as `head` may leave early, which is no failure.
   process.stdout.on("error", () => Deno.exit(0));

@@ -9,7 +9,6 @@ import type { Services } from "../proxy/exchange.ts";
 import { ProxyServer } from "../proxy/server.ts";
 import { spellAuthority } from "../request/url.ts";
 import { SYSTEM_NETWORK } from "../upstream/dial.ts";
-import { trustRoots } from "../upstream/trust.ts";
 import { Upstream } from "../upstream/upstream.ts";
 import { openJudge } from "./judge.ts";
 import { notice } from "./output.ts";
@@ -29,7 +28,6 @@ export async function startProxy(
   listen: ListenOptions,
   announce?: Services["announce"],
 ): Promise<RunningProxy> {
-  trustRoots(settings.upstreamCa);
   const authority = await openAuthority(settings);
   const judge = await openJudge(settings);
   const warn = oncePerMinute(notice);

@@ -20,7 +20,7 @@ const SETTINGS: [flag: string, description: string][] = [
   ["--llm-model <name>", "the judge's model"],
   ["--ca-cert <file>", "a CA certificate of your own, in PEM"],
   ["--ca-key <file>", "that CA's private key, in PEM"],
-  ["--upstream-ca <file>", "PEM certificates to trust for origins, beside the system's"],
+  ["--upstream-ca <file>", "PEM certificates to trust for origins, the judge and the database, beside the system's"],
 ];
 
 export function settingOptions(): Option[] {

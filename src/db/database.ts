@@ -41,6 +41,10 @@ export async function reconnecting<T>(work: () => PromiseLike<T>): Promise<T> {
 }
 
 function serverClient(url: string): Sql {
+  // The driver would hand that file to `node:tls`, which takes forged certificates under roots given that way.
+  if (/[?&]sslrootcert=(?!system(?:&|$))/.test(url)) {
+    throw new Error("sslrootcert cannot name a file; write sslrootcert=system, and give the file to --upstream-ca");
+  }
   return postgres(url, { ...OPTIONS, max: 4, connect_timeout: 5 });
 }
 

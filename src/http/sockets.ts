@@ -1,36 +1,26 @@
 /** Sockets and TLS for both legs, with the workarounds that Deno 2.9's `node:tls` needs. */
 import type { Buffer } from "node:buffer";
-import { Duplex } from "node:stream";
+import type { Duplex } from "node:stream";
 import type { TLSSocket } from "node:tls";
 
 /** How long a closing connection still reads, so that a reset does not wipe out the last response. */
 const LINGER_MS = 2_000;
 
-/**
- * Runs a handshake over `raw`, and returns a TLS socket that can be paused and ended.
- * Given the raw socket itself, `node:tls` keeps reading while paused, without bound.
- */
-export async function secured(raw: Duplex, handshake: (carrier: Duplex) => Promise<TLSSocket>): Promise<TLSSocket> {
-  const carrier = new Duplex({
-    allowHalfOpen: true,
-    read: () => {},
-    write: (chunk: Buffer, _, done) => raw.write(chunk) ? done() : raw.once("drain", done),
-    final: (done) => raw.end(done),
-    destroy: (error, done) => {
-      raw.destroy();
-      done(error);
-    },
-  });
-  carrier.on("error", () => {});
-  raw.on("data", (chunk) => carrier.push(chunk)).on("end", () => carrier.push(null));
-  raw.on("error", (error) => carrier.destroy(error)).on("close", () => raw.readableEnded || carrier.destroy());
-  const pending = handshake(carrier);
-  raw.resume();
-  const socket = await pending;
+interface Reading {
+  readStart(): number;
+  readStop(): number;
+}
+
+/** Makes a TLS socket pause and end as a plain one does. Call it once the handshake is done. */
+export function tamed(socket: TLSSocket): TLSSocket {
+  // Its own handle only stops handing data over, and buffers all that arrives: one slow reader took 1.6 GB.
+  const handle = (socket as unknown as { _handle: Reading & { _parent: Reading } })._handle;
+  handle.readStop = () => handle._parent.readStop();
+  // It may have stopped already, if data came with the end of the handshake.
+  const handOver = handle.readStart.bind(handle);
+  handle.readStart = () => handle._parent.readStart() || handOver();
   socket.allowHalfOpen = true;
-  socket.on("error", () => {}).on("close", () => raw.destroy()).on("finish", () => raw.end());
-  socket.on("pause", () => raw.pause()).on("resume", () => raw.resume());
-  return socket;
+  return socket.on("error", () => {});
 }
 
 /** Sends what is buffered, then closes. */

@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import type { Duplex } from "node:stream";
 import tls from "node:tls";
 import type { Authority } from "../ca/authority.ts";
-import { secured } from "../http/sockets.ts";
+import { tamed } from "../http/sockets.ts";
 import { within } from "../upstream/failure.ts";
 
 const HANDSHAKE_MS = 30_000;
@@ -18,12 +18,10 @@ export class Interception {
     const { cert, key } = this.#leaf(host);
     // A bare server-side TLSSocket hangs on Deno 2.9, so the socket is handed to a server that never listens.
     const server = tls.createServer({ cert, key, ALPNProtocols: ["http/1.1"] });
-    return secured(raw, (carrier) => {
-      const { promise, resolve, reject } = Promise.withResolvers<tls.TLSSocket>();
-      server.on("secureConnection", resolve).on("tlsClientError", reject).emit("connection", carrier);
-      raw.on("end", () => reject(new Error("it hung up"))).on("close", () => reject(new Error("it hung up")));
-      return within(HANDSHAKE_MS, promise, () => raw.destroy());
-    });
+    const { promise, resolve, reject } = Promise.withResolvers<tls.TLSSocket>();
+    server.on("secureConnection", resolve).on("tlsClientError", reject).emit("connection", raw);
+    raw.on("close", () => reject(new Error("it hung up")));
+    return within(HANDSHAKE_MS, promise, () => raw.destroy()).then(tamed);
   }
 
   #leaf(host: string): ReturnType<Authority["mint"]> {

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import tls from "node:tls";
-import { secured } from "../http/sockets.ts";
+import { tamed } from "../http/sockets.ts";
 import { isAddress, knownAddresses } from "../policy/addresses.ts";
 import { spellAuthority, type Url } from "../request/url.ts";
 import { AddressRefused, OriginFailure, within } from "./failure.ts";
@@ -72,20 +72,28 @@ export class Dialler {
     throw failure;
   }
 
-  #secure(raw: Duplex, host: string): Promise<Duplex> {
-    const secureContext = this.#context ??= tls.createSecureContext({});
-    const servername = isAddress(host) ? undefined : host;
-    return secured(raw, async (carrier) => {
-      const socket = tls.connect({
-        socket: carrier,
-        host,
-        servername,
-        secureContext,
-        rejectUnauthorized: true,
-        ALPNProtocols: ["http/1.1"],
-      });
-      await within(CONNECT_MS, once(socket.on("error", () => {}), "secureConnect"), () => raw.destroy());
-      return socket;
+  async #secure(raw: Duplex, host: string): Promise<Duplex> {
+    const socket = tls.connect({
+      socket: raw,
+      host,
+      servername: isAddress(host) ? undefined : host,
+      secureContext: this.#context ??= tls.createSecureContext({}),
+      ALPNProtocols: ["http/1.1"],
+      // It is still verified, and refused below. The runtime's own refusal calls an expired certificate unknown.
+      rejectUnauthorized: false,
     });
+    await within(CONNECT_MS, once(socket.on("error", () => {}), "secureConnect"), () => socket.destroy());
+    if (socket.authorized === true) return tamed(socket);
+    const refusal = certificateFault(socket);
+    socket.destroy();
+    throw refusal;
   }
+}
+
+function certificateFault(socket: tls.TLSSocket): Error {
+  const { valid_from, valid_to } = socket.getPeerCertificate();
+  if (Date.parse(valid_to) < Date.now()) return new Error("its certificate has expired");
+  if (Date.parse(valid_from) > Date.now()) return new Error("its certificate is not valid yet");
+  const code = `${socket.authorizationError}`;
+  return Object.assign(new Error(`its certificate is refused (${code})`), { code });
 }

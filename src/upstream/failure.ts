@@ -28,8 +28,6 @@ const CAUSES: Record<string, string> = {
   ECONNRESET: "it reset the connection",
   EHOSTUNREACH: "there is no route to it",
   ENETUNREACH: "there is no route to it",
-  CERT_HAS_EXPIRED: "its certificate has expired",
-  CERT_NOT_YET_VALID: "its certificate is not valid yet",
   ERR_TLS_CERT_ALTNAME_INVALID: "its certificate is for another name",
   DEPTH_ZERO_SELF_SIGNED_CERT: UNKNOWN_CA,
   SELF_SIGNED_CERT_IN_CHAIN: UNKNOWN_CA,
