@@ -33,6 +33,11 @@ export async function main(args: string[]): Promise<number> {
 
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 const format = (...formats: string[]): Option => new Option("--format <format>", "how to print").choices(formats);
+/** Commander would read a flag that begins with `no-` as the negation of another. */
+const noProxy = (): Option =>
+  Object.assign(new Option("--no-proxy <hosts>", "your own local servers, to reach directly; separated by commas"), {
+    negate: false,
+  });
 const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 
 function describeProgram(lazily: (load: () => Promise<CommandModule>) => (...given: unknown[]) => Promise<void>) {
@@ -61,12 +66,14 @@ function describeProgram(lazily: (load: () => Promise<CommandModule>) => (...giv
     .usage("--policy <file> [options] -- <command...>")
     .argument("<command...>")
     .requiredOption("--policy <file>", "the agent's policy")
+    .addOption(noProxy())
     .addHelpText("after", examples("crabtrap run --policy agent.yaml -- python agent.py"))
     .action(lazily(() => import("./run.ts")));
 
   program.command("env").description("print the shell exports that send an agent through a running proxy")
     .option("--proxy <url>", "where the proxy listens", "http://127.0.0.1:8080")
     .option("--policy <file>", "the agent's policy, for its name")
+    .addOption(noProxy())
     .addHelpText("after", examples('eval "$(crabtrap env)"', "CRABTRAP_AGENT_TOKEN=… crabtrap env --policy agent.yaml"))
     .action(lazily(() => import("./env.ts")));
 

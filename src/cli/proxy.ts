@@ -4,11 +4,13 @@ import type { ListenOptions } from "node:net";
 import { openAuditLog } from "../audit/log.ts";
 import { type Authority, openAuthority } from "../ca/authority.ts";
 import { causeOf, UserError } from "../errors.ts";
+import { knownAddresses } from "../policy/addresses.ts";
 import type { Agents } from "../proxy/agents.ts";
 import type { Services } from "../proxy/exchange.ts";
 import { ProxyServer } from "../proxy/server.ts";
 import { spellAuthority } from "../request/url.ts";
-import { SYSTEM_NETWORK } from "../upstream/dial.ts";
+import { Dialler, SYSTEM_NETWORK } from "../upstream/dial.ts";
+import { readParent } from "../upstream/parent.ts";
 import { Upstream } from "../upstream/upstream.ts";
 import { openJudge } from "./judge.ts";
 import { notice } from "./output.ts";
@@ -28,18 +30,26 @@ export async function startProxy(
   listen: ListenOptions,
   announce?: Services["announce"],
 ): Promise<RunningProxy> {
+  const parent = settings.upstreamProxy === undefined
+    ? undefined
+    : readParent(settings.upstreamProxy, settings.upstreamBypass);
+  const upstream = new Upstream(new Dialler(SYSTEM_NETWORK, parent));
   const authority = await openAuthority(settings);
   const judge = await openJudge(settings);
   const warn = oncePerMinute(notice);
   const log = await openAuditLog(settings, warn);
   const server = new ProxyServer(
-    { agents, judge, upstream: new Upstream(SYSTEM_NETWORK), log, announce, warn },
+    { agents, judge, upstream, flights: new Set(), log, announce, warn },
     authority,
   );
   const port = await server.listen(listen).catch(async (error) => {
     await log.close();
     throw cannotListen(listen, "--listen", error);
   });
+  if (parent && knownAddresses(parent.host)?.some((address) => upstream.dialler.own.has(address, parent.port))) {
+    await log.close();
+    throw new UserError("--upstream-proxy names this proxy itself.");
+  }
   return {
     server,
     authority,

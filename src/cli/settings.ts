@@ -11,6 +11,8 @@ export interface Settings {
   caCert?: string;
   caKey?: string;
   upstreamCa?: string;
+  upstreamProxy?: string;
+  upstreamBypass?: string;
 }
 
 const SETTINGS: [flag: string, description: string][] = [
@@ -21,6 +23,8 @@ const SETTINGS: [flag: string, description: string][] = [
   ["--ca-cert <file>", "a CA certificate of your own, in PEM"],
   ["--ca-key <file>", "that CA's private key, in PEM"],
   ["--upstream-ca <file>", "PEM certificates to trust for origins, the judge and the database, beside the system's"],
+  ["--upstream-proxy <url>", "a parent proxy to reach origins through, as http://USER:PASSWORD@host:port"],
+  ["--upstream-bypass <hosts>", "names, *.names and ranges to reach without the parent, separated by commas"],
 ];
 
 export function settingOptions(): Option[] {

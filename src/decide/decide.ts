@@ -1,25 +1,41 @@
 import type { Judge } from "../judge/judge.ts";
-import { type Decision, denial } from "../policy/decision.ts";
+import { listsHost } from "../policy/addresses.ts";
+import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Rule } from "../policy/rules.ts";
 import { UnreadableBody } from "../request/body.ts";
+import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 import { refusedByGuard } from "./guards.ts";
 
+/** A judge, or what stands in for one with a verdict that it already has. */
+export type Judging = Pick<Judge, "decide">;
+
 /** The only place where a request is decided. It makes no DNS query and no SQL query, and keeps no counters. */
-export async function decide(request: RequestView, policy: Policy, judge?: Judge): Promise<Decision> {
+export async function decide(request: RequestView, policy: Policy, judge?: Judging): Promise<Decision> {
   try {
-    return refusedByGuard(request, policy) ?? byRule(policy.rules.match(request)) ??
+    return refusedByGuard(request, policy) ?? tunnelled(request, policy) ?? byRule(policy.rules.match(request)) ??
       await unmatched(request, policy, judge);
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
-    return denial("guard", `The request cannot be read in full: ${error.message}.`);
+    return denial("guard", `The request cannot be read in full: ${error.message}.`, error.passing ? TRY_AGAIN : {});
   }
+}
+
+/** A CONNECT comes here only to pass unread; any other is intercepted, and its requests come one by one. */
+function tunnelled({ method, url }: RequestView, policy: Policy): Decision | undefined {
+  if (method !== "CONNECT") return undefined;
+  if (!listsHost(policy.passthrough, url.host, url.port)) {
+    return denial("guard", "Only a passthrough host gets a tunnel that is not read.");
+  }
+  const rule = policy.rules.covering(url)?.name;
+  if (rule) return denial("rule", `This host cannot pass unread, since a rule covers it: ${rule}`, { rule });
+  return byRule({ action: "allow", name: `passthrough ${spellAuthority(url.host, url.port)}` });
 }
 
 const RULE_VERBS = { allow: "Allowed", deny: "Denied", ask: "Held for approval" };
 
-function byRule(rule?: Rule): Decision | undefined {
+function byRule(rule?: Pick<Rule, "action" | "name">): Decision | undefined {
   if (!rule) return undefined;
   const { action, name } = rule;
   return { decision: action, decided_by: "rule", reason: `${RULE_VERBS[action]} by the rule: ${name}`, rule: name };
@@ -30,7 +46,7 @@ export const NO_JUDGE: Decision = denial(
   "No rule decides this request, and there is no judge. Add an allow rule, or set CRABTRAP_LLM_KEY or --llm-url.",
 );
 
-function unmatched(request: RequestView, policy: Policy, judge?: Judge): Decision | Promise<Decision> {
+function unmatched(request: RequestView, policy: Policy, judge?: Judging): Decision | Promise<Decision> {
   if (policy.mode === "observe") {
     return {
       decision: "allow",

@@ -1,5 +1,6 @@
 /** Messages as both legs and both protocol versions see them. Text is in Latin-1: one character a byte on the wire. */
 import { Buffer } from "node:buffer";
+import type { Duplex } from "node:stream";
 
 export type Header = [name: string, value: string];
 
@@ -17,11 +18,15 @@ export interface HttpRequest extends Message {
   method: string;
   /** As it stands in the request line. */
   target: string;
+  /** It asks to switch to another protocol. */
+  upgrade?: boolean;
 }
 
 export interface HttpResponse extends Message {
   status: number;
   reason: string;
+  /** Where it switches to another protocol, the connection that now carries that. */
+  channel?: Duplex;
 }
 
 export const NO_BODY: Buffer = Buffer.alloc(0);
@@ -67,6 +72,18 @@ export function endToEnd(headers: Header[]): Header[] {
   const named = new Set(headerList(headers, "connection").filter((name) => !FRAMING.includes(name)));
   return kept.filter(([name]) => !named.has(name.toLowerCase()));
 }
+
+/** As `endToEnd`, with the upgrade left in its place. Extensions are dropped, since compressed messages cannot be read. */
+export function forWebSocket(headers: Header[]): Header[] {
+  const kept = new Set(endToEnd(withoutHeaders(headers, "sec-websocket-extensions")));
+  return headers.flatMap((header): Header[] => {
+    if (isNamed(header, "connection")) return [[header[0], /\bupgrade\b/i.exec(header[1])?.[0] ?? "Upgrade"]];
+    if (isNamed(header, "upgrade")) return [[header[0], /\bwebsocket\b/i.exec(header[1])?.[0] ?? "websocket"]];
+    return kept.has(header) ? [header] : [];
+  });
+}
+
+export const CHUNKED: Header = ["Transfer-Encoding", "chunked"];
 
 export function isChunked(headers: Header[]): boolean {
   return headerList(headers, "transfer-encoding").at(-1) === "chunked";

@@ -27,10 +27,13 @@ export interface Head {
   keepAlive: boolean;
 }
 
+const SEQUELS = { "as framed": 0, "no body": 1, "tunnel": 2 };
+export type Sequel = keyof typeof SEQUELS;
+
 export interface ParserEvents {
   begin(): void;
-  /** Returns whether a body may follow. */
-  head(head: Head): boolean;
+  /** Says what follows the head, where its own headers cannot. */
+  head(head: Head): Sequel;
   body(chunk: Buffer): void;
   end(trailers: Header[]): void;
 }
@@ -79,7 +82,7 @@ export class Parser {
         upgrade,
         keepAlive,
       };
-      return events.head(head) ? 0 : 1;
+      return SEQUELS[events.head(head)];
     };
     this.#llhttp[HTTPParser.kOnBody] = (chunk: Buffer) => events.body(chunk);
     this.#llhttp[HTTPParser.kOnMessageComplete] = () => events.end(takeBatched());

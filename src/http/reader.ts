@@ -3,7 +3,7 @@ import type { Duplex } from "node:stream";
 import { BodyStream, joined } from "./body_stream.ts";
 import { Deadline } from "./deadline.ts";
 import { type Header, headerValue, type Message, NO_BODY } from "./message.ts";
-import { type Head, type MessageKind, Parser, WireError } from "./parser.ts";
+import { type Head, type MessageKind, Parser, type Sequel, WireError } from "./parser.ts";
 
 const MAX_PIPELINED = 128;
 /** How long a request's head may take, from its first byte. */
@@ -13,8 +13,8 @@ export type Incoming = Head & Message;
 
 /** Reads the HTTP/1 messages on one connection, for either leg. */
 export class MessageReader {
-  /** Set before a response that has no body whatever it says, such as the one to HEAD. */
-  bodiless = false;
+  /** Set before the response to HEAD or CONNECT, whose headers do not say what follows. */
+  sequel: Sequel = "as framed";
   /** Called when the peer has gone, even while nobody waits for a message. */
   onClose?: () => void;
   /** Bounds the wait for a message. */
@@ -103,21 +103,21 @@ export class MessageReader {
     if (this.#kind === "REQUEST") this.deadline.set(HEAD_MS);
   }
 
-  #head(head: Head): boolean {
+  #head(head: Head): Sequel {
     this.#inHead = false;
     this.deadline.set(Infinity);
     if (this.#kind === "REQUEST") checkRequest(head);
     if (this.#queue.length >= MAX_PIPELINED) throw new WireError(`more than ${MAX_PIPELINED} are pipelined`, 429);
     this.#current = Object.assign(head, { body: NO_BODY, trailers: [] });
     this.#queue.push(this.#current);
-    return !this.bodiless;
+    return this.sequel;
   }
 
   #end(trailers: Header[]): void {
     const message = this.#current!;
     message.trailers.push(...trailers);
     if (this.#gathered.length > 0) message.body = joined(this.#gathered.splice(0));
-    if (message.upgrade) this.#unparsed = NO_BODY;
+    if (message.upgrade || this.sequel === "tunnel") this.#unparsed = NO_BODY;
     this.#stream?.end();
     this.#current = this.#stream = undefined;
   }

@@ -1,7 +1,7 @@
 /** Asks a model about a request that no rule decides. Without a verdict there is no request. */
 import { z } from "zod";
 import { type Model, ModelError } from "../llm/model.ts";
-import { type Decision, denial } from "../policy/decision.ts";
+import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { RequestView } from "../request/view.ts";
 import { evidence } from "./evidence.ts";
@@ -36,7 +36,7 @@ export class Judge {
       return denial(
         "fallback",
         `The judge gave no verdict: ${error.message}.`,
-        error.outage ? { status: 503, retry_after: 5 } : {},
+        error.outage ? TRY_AGAIN : {},
       );
     }
   }

@@ -78,3 +78,8 @@ export function listsPlace(places: Place[], host: string, port: number, at?: str
       place.ranges.some((range) => range[0].kind() === address?.kind() && address.match(range)))
   );
 }
+
+/** Whether a place takes in a host without asking DNS. */
+export function listsHost(places: Place[], host: string, port: number): boolean {
+  return listsPlace(places, host, port, knownAddresses(host)?.[0]);
+}

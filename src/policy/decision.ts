@@ -31,3 +31,6 @@ export interface Decision {
 export function denial(decided_by: Decider, reason: string, more?: Partial<Decision>): Decision {
   return { decision: "deny", decided_by, reason, ...more };
 }
+
+/** Marks a denial whose cause is ours and will pass. */
+export const TRY_AGAIN: Partial<Decision> = { status: 503, retry_after: 5 };

@@ -17,6 +17,7 @@ export interface Policy {
   instructions?: string;
   rules: Rules;
   private: Place[];
+  passthrough: Place[];
   tokens: string[];
   tests: PolicyTest[];
   /** Of all that bears on a decision, so that a new comment, test or token leaves it as it is. */
@@ -39,6 +40,7 @@ export function parsePolicy(text: string, file: string): Policy {
     instructions,
     rules: new Rules(rules),
     private: written.private,
+    passthrough: written.passthrough,
     tokens,
     tests,
     hash: shortHash(JSON.stringify(written)),

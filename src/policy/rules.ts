@@ -1,6 +1,6 @@
 /** A policy's rules, compiled once. Allow is read narrowly, and deny broadly. */
 import { broadReadings, folded, narrowReading, percentDecoded } from "../request/path.ts";
-import { DEFAULT_PORT } from "../request/url.ts";
+import { DEFAULT_PORT, type Url } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 import { embeddedAddress } from "./addresses.ts";
 import type { Action } from "./decision.ts";
@@ -37,6 +37,14 @@ export class Rules {
     const hosts = hostKeys(request.url.host);
     const overrides = overridesOf(request);
     return this.#restricting(request, hosts, overrides)[0] ?? this.#allowing(request, hosts, overrides)[0];
+  }
+
+  /** A rule that restricts anything on this host and port, and so could not be kept in a tunnel that is not read. */
+  covering({ host, port }: Url): Rule | undefined {
+    const hosts = [...hostKeys(host), embeddedAddress(host)];
+    return this.all.find(({ action, pattern }) =>
+      action !== "allow" && hosts.includes(pattern.host) && (pattern.port ?? port) === port
+    );
   }
 
   #restricting({ method, url, websocket }: RequestView, hosts: string[], overrides: Overrides): Rule[] {

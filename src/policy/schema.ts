@@ -91,6 +91,7 @@ export const policySchema = z.strictObject({
   deny: list(ruleKeys.transform(withPattern)).describe("Requests that are refused. Deny always wins."),
   allow: list(ruleKeys.transform(withPattern)).describe("Requests that are forwarded without the judge."),
   private: list(place).describe("Private hosts and ranges that may be reached at all."),
+  passthrough: list(place).describe("Hosts whose tunnels are allowed and not read."),
   tokens: list(
     z.string().toLowerCase().regex(
       /^sha256:[\da-f]{64}$/,

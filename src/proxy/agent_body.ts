@@ -9,11 +9,15 @@ import type { RequestSource } from "../request/view.ts";
 import type { Exchange } from "./exchange.ts";
 
 export const MAX_HELD_BYTES = 8 * 1024 * 1024;
+const MAX_HELD_IN_ALL = 256 * 1024 * 1024;
 const SILENCE_MS = 10_000;
 /** How much of a body that nothing read goes into its record. */
 const OPENING_BYTES = 16 * 1024;
 
-export class AgentBody implements RequestSource {
+/** Bytes that all the requests of this process hold. */
+let heldInAll = 0;
+
+export class AgentBody implements RequestSource, Disposable {
   /** Bytes received so far. */
   size = 0;
   /** The whole body's text, if a decision read it. */
@@ -24,6 +28,7 @@ export class AgentBody implements RequestSource {
   /** All of a held body; the opening of any other. */
   #kept: Buffer[] = [];
   #ended = false;
+  #held = 0;
 
   constructor(exchange: Exchange) {
     this.#exchange = exchange;
@@ -34,6 +39,10 @@ export class AgentBody implements RequestSource {
 
   get signal(): AbortSignal {
     return this.#exchange.hangup.signal;
+  }
+
+  get empty(): boolean {
+    return this.#ended && this.size === 0;
   }
 
   async read(): Promise<BodyText> {
@@ -100,10 +109,19 @@ export class AgentBody implements RequestSource {
         if (next.done) return;
         this.#kept.push(next.value);
         this.size += next.value.length;
+        this.#held += next.value.length;
+        heldInAll += next.value.length;
+        if (heldInAll > MAX_HELD_IN_ALL) {
+          throw new UnreadableBody("the proxy holds 256 MiB of undecided requests already", true);
+        }
       }
     } catch (error) {
       this.#rest = undefined;
-      throw new UnreadableBody(causeOf(error));
+      throw error instanceof UnreadableBody ? error : new UnreadableBody(causeOf(error));
     }
+  }
+
+  [Symbol.dispose](): void {
+    heldInAll -= this.#held;
   }
 }

@@ -1,104 +1,64 @@
-/** One connection from an agent: its plain requests, or its tunnel and the requests inside. */
+/** One connection from an agent: its plain requests, or its tunnel and whichever protocol is spoken inside. */
 import type { Duplex } from "node:stream";
-import { malformed } from "../decide/guards.ts";
 import { causeOf } from "../errors.ts";
-import { BodyStream } from "../http/body_stream.ts";
 import { WireError } from "../http/parser.ts";
-import { type Incoming, MessageReader } from "../http/reader.ts";
 import { closeGently, peek } from "../http/sockets.ts";
-import { drained, writeMessage } from "../http/writer.ts";
 import { readAuthority } from "../request/url.ts";
-import { readLogin } from "./agents.ts";
-import { CHALLENGE, denialAnswer } from "./answers.ts";
-import { Entry } from "./entry.ts";
 import type { Services, Tunnel } from "./exchange.ts";
-import { handle } from "./handler.ts";
-import { Http1Exchange, statusLine } from "./http1_exchange.ts";
+import { Http1Server } from "./http1_server.ts";
 import type { Interception } from "./interception.ts";
+import { refuseConnection } from "./refusal.ts";
 
-/** Longer than the idle limits of clients' own pools, so that they close first. */
-const IDLE_MS = 10 * 60_000;
+const FIRST_BYTE_MS = 30_000;
 const TLS_HANDSHAKE = 0x16;
+const HTTP2_PREFACE = "PRI ";
 
 export class Connection {
   #socket: Duplex;
-  #exchange?: Http1Exchange;
-  #draining = false;
+  #server?: { drain(): void };
 
   constructor(readonly raw: Duplex, readonly services: Services, readonly interception: Interception) {
     this.#socket = raw;
   }
 
   async serve(): Promise<void> {
-    const tunnel = await this.#serveHttp1();
-    if (tunnel && await this.#enter(tunnel)) await this.#serveHttp1(tunnel);
+    const tunnel = await (this.#server = new Http1Server(this.raw, this.services)).serve();
+    this.#server = undefined;
+    if (tunnel) await this.#serveTunnel(tunnel);
     closeGently(this.#socket);
   }
 
   /** Closes the connection as soon as no request is under way. */
   drain(): void {
-    this.#draining = true;
-    if (this.#exchange) this.#exchange.keepAlive = false;
-    else closeGently(this.#socket);
+    if (this.#server) this.#server.drain();
+    else this.raw.destroy();
   }
 
-  /** Serves requests until the connection ends, or until it becomes the tunnel that is returned. */
-  async #serveHttp1(tunnel?: Tunnel): Promise<Tunnel | undefined> {
-    const socket = this.#socket;
-    const reader = new MessageReader(socket, "REQUEST");
-    let gone = false;
-    reader.onClose = () => {
-      gone = true;
-      this.#exchange?.hangup.fire();
-    };
-    while (true) {
-      let request: Incoming | undefined;
-      try {
-        request = await reader.next(IDLE_MS);
-      } catch (error) {
-        if (error instanceof WireError) this.#refuse(error, tunnel);
+  async #serveTunnel(tunnel: Tunnel): Promise<void> {
+    const first = await peek(this.raw, FIRST_BYTE_MS);
+    if (!first) {
+      if (this.raw.readable) {
+        refuseConnection(this.raw, new WireError("nothing came through the tunnel", 408), this.services, tunnel);
       }
-      if (!request || gone || this.#draining) return;
-      const exchange = this.#exchange = new Http1Exchange(socket, request, tunnel);
-      const opened = request.method === "CONNECT" && !tunnel
-        ? this.#connect(exchange)
-        : await handle(exchange, this.services);
-      this.#exchange = undefined;
-      if (opened) {
-        reader.detach();
-        return opened;
-      }
-      if (request.body instanceof BodyStream) request.body.discard();
-      if (!exchange.keepAlive) return;
-      // An agent that sends requests but reads no responses must not fill our memory with them.
-      if (socket.writableNeedDrain) await drained(socket).catch(() => {});
+      return;
     }
+    const protocol = first[0] === TLS_HANDSHAKE
+      ? await this.#startTls(tunnel)
+      : first.toString("latin1", 0, HTTP2_PREFACE.length) === HTTP2_PREFACE
+      ? "h2"
+      : "http/1.1";
+    if (!protocol) return;
+    // Few agents need HTTP/2, and it is slow to load.
+    const Server = protocol === "h2" ? (await import("./http2_server.ts")).Http2Server : Http1Server;
+    await (this.#server = new Server(this.#socket, this.services, tunnel)).serve();
   }
 
-  /** Any host gets its tunnel, since clients hide the body of a refused CONNECT. Nothing is dialled yet. */
-  #connect(exchange: Http1Exchange): Tunnel | undefined {
-    const { target, headers } = exchange.request;
-    const login = readLogin(headers);
-    const policy = this.services.agents.identify(login);
-    // git and Maven answer the challenge on the same socket, so it stays open.
-    if (!policy) return void exchange.respond(CHALLENGE);
-    if (!readAuthority(target)?.port) {
-      exchange.keepAlive = false;
-      const tunnel: Tunnel = { scheme: "http", authority: target.replace(/.*@/, ""), policy };
-      return void this.#refuse(new WireError("its CONNECT target is not host:port"), tunnel);
-    }
-    this.#socket.write("HTTP/1.1 200 Connection established\r\n\r\n");
-    return { scheme: "http", authority: target, login, policy };
-  }
-
-  /** Starts TLS where the first byte calls for it, and says whether requests can follow. */
-  async #enter(tunnel: Tunnel): Promise<boolean> {
-    const first = await peek(this.raw, IDLE_MS);
-    if (first?.[0] !== TLS_HANDSHAKE) return first !== undefined;
+  /** Returns the protocol that was agreed on, or nothing if the handshake failed. */
+  async #startTls(tunnel: Tunnel): Promise<string | undefined> {
     try {
       const socket = this.#socket = await this.interception.accept(this.raw, readAuthority(tunnel.authority)!.host);
       Object.assign(tunnel, { scheme: "https", servername: socket.servername || undefined });
-      return true;
+      return socket.alpnProtocol || "http/1.1";
     } catch (error) {
       this.services.warn(
         `A client of ${tunnel.policy.agent} gave up on TLS for ${tunnel.authority} (${
@@ -106,20 +66,6 @@ export class Connection {
         }). If it does not ` +
           `trust our CA, ${this.interception.authority.certPath}, start it with "crabtrap run" or after "crabtrap env".`,
       );
-      return false;
     }
-  }
-
-  /** Answers and records what never became a request. Without a login there is no agent to record it under. */
-  #refuse({ message, status }: WireError, tunnel?: Tunnel): void {
-    const decision = malformed(message, status);
-    const policy = tunnel?.policy ?? this.services.agents.identify();
-    const entry = policy && new Entry(this.services, policy);
-    entry?.begin({ method: tunnel ? "CONNECT" : "-", url: tunnel?.authority ?? "-", headers: [] }, decision);
-    const answer = denialAnswer(decision, entry?.id);
-    answer.headers.push(["Connection", "close"]);
-    writeMessage(this.#socket, statusLine(answer), answer, false);
-    entry?.answered(status);
-    entry?.finish();
   }
 }

@@ -2,7 +2,7 @@
 import { newId } from "../audit/id.ts";
 import type { Opening, Outcome } from "../audit/record.ts";
 import { causeOf } from "../errors.ts";
-import { type Decision, denial } from "../policy/decision.ts";
+import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { BodyText } from "../request/body.ts";
 import type { ShownHead } from "../request/view.ts";
@@ -48,7 +48,7 @@ export class Entry {
     } catch (error) {
       const reason = `Requests are refused, since the audit journal cannot be written: ${causeOf(error)}.`;
       this.services.warn(reason);
-      this.overrule(denial("guard", reason, { status: 503, retry_after: 5 }));
+      this.overrule(denial("guard", reason, TRY_AGAIN));
     }
   }
 

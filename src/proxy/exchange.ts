@@ -1,12 +1,16 @@
 /** What the handler needs of a request, whichever protocol brought it. */
+import type { Duplex } from "node:stream";
 import type { AuditRecord, Opening, Outcome } from "../audit/record.ts";
 import type { HttpRequest, HttpResponse } from "../http/message.ts";
 import type { Judge } from "../judge/judge.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Scheme } from "../request/url.ts";
-import type { Caller } from "../upstream/http1.ts";
+import type { Caller } from "../upstream/connection.ts";
 import type { Upstream } from "../upstream/upstream.ts";
 import type { Agents, Login } from "./agents.ts";
+
+/** Longer than the idle limits of clients' own pools, so that they close first. */
+export const IDLE_MS = 10 * 60_000;
 
 export interface Exchange extends Caller {
   readonly request: HttpRequest;
@@ -15,6 +19,10 @@ export interface Exchange extends Caller {
   invite(): void;
   /** Settles when the response has been handed over. If its body fails, the agent sees it break off. */
   respond(response: HttpResponse): Promise<void> | void;
+  /** Sends a response that has a channel, and hands over the agent's end. Only HTTP/1 can ask for one. */
+  switchProtocols?(response: HttpResponse): Duplex;
+  /** Cuts the agent off, which stops the origin's side too. */
+  abort(): void;
 }
 
 export interface Tunnel {
@@ -36,6 +44,8 @@ export interface Services {
   agents: Agents;
   judge?: Judge;
   upstream: Upstream;
+  /** The allowed requests under way, which a reload may no longer allow. */
+  flights: Set<{ review(): Promise<void> }>;
   log: { begin(opening: Opening): void; finish(id: string, outcome: Outcome): void };
   /** Hears of each decision once its status is known. */
   announce?(announcement: Announcement): void;

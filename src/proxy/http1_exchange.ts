@@ -3,6 +3,7 @@ import { isWhole } from "../http/body_stream.ts";
 import { Hangup } from "../http/hangup.ts";
 import {
   carriesBody,
+  CHUNKED,
   type Header,
   headerList,
   headerValue,
@@ -11,7 +12,7 @@ import {
   NO_BODY,
   withoutHeaders,
 } from "../http/message.ts";
-import type { Incoming } from "../http/reader.ts";
+import type { Incoming, MessageReader } from "../http/reader.ts";
 import { writeMessage } from "../http/writer.ts";
 import type { Exchange, Tunnel } from "./exchange.ts";
 
@@ -25,7 +26,7 @@ export class Http1Exchange implements Exchange {
   #socket: Duplex;
   #awaitsInvitation: boolean;
 
-  constructor(socket: Duplex, readonly request: Incoming, readonly tunnel?: Tunnel) {
+  constructor(socket: Duplex, readonly reader: MessageReader, readonly request: Incoming, readonly tunnel?: Tunnel) {
     this.#socket = socket;
     this.keepAlive = request.keepAlive;
     this.#awaitsInvitation = !isWhole(request.body) && headerList(request.headers, "expect").includes("100-continue");
@@ -53,11 +54,22 @@ export class Http1Exchange implements Exchange {
     });
   }
 
+  switchProtocols(response: HttpResponse): Duplex {
+    this.keepAlive = false;
+    writeMessage(this.#socket, statusLine(response), response, false);
+    return this.reader.detach();
+  }
+
+  abort(): void {
+    this.#socket.destroy();
+    this.hangup.fire();
+  }
+
   /** Gives a body without a length an end that the agent can tell from a break. */
   #framed(headers: Header[]): Header[] {
     if (headerValue(headers, "content-length") !== undefined) return headers;
     if (this.request.version === 11) {
-      return isChunked(headers) ? headers : [...headers, ["Transfer-Encoding", "chunked"]];
+      return isChunked(headers) ? headers : [...headers, CHUNKED];
     }
     this.keepAlive = false;
     return withoutHeaders(headers, "transfer-encoding");

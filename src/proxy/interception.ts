@@ -7,6 +7,8 @@ import { tamed } from "../http/sockets.ts";
 import { within } from "../upstream/failure.ts";
 
 const HANDSHAKE_MS = 30_000;
+/** In order of preference: HTTP/2 is slower here, so only a client that needs it gets it. */
+const PROTOCOLS = ["http/1.1", "h2"];
 
 export class Interception {
   #leaves: LRUCache<string, ReturnType<Authority["mint"]>> = new LRUCache({ max: 4096 });
@@ -17,7 +19,7 @@ export class Interception {
   accept(raw: Duplex, host: string): Promise<tls.TLSSocket> {
     const { cert, key } = this.#leaf(host);
     // A bare server-side TLSSocket hangs on Deno 2.9, so the socket is handed to a server that never listens.
-    const server = tls.createServer({ cert, key, ALPNProtocols: ["http/1.1"] });
+    const server = tls.createServer({ cert, key, ALPNProtocols: PROTOCOLS });
     const { promise, resolve, reject } = Promise.withResolvers<tls.TLSSocket>();
     server.on("secureConnection", resolve).on("tlsClientError", reject).emit("connection", raw);
     raw.on("close", () => reject(new Error("it hung up")));

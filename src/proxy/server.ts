@@ -2,11 +2,17 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type ListenOptions, type Server, type Socket } from "node:net";
 import type { Authority } from "../ca/authority.ts";
+import { closeGently } from "../http/sockets.ts";
+import { denial, TRY_AGAIN } from "../policy/decision.ts";
 import { within } from "../upstream/failure.ts";
 import type { Agents } from "./agents.ts";
 import { Connection } from "./connection.ts";
 import type { Services } from "./exchange.ts";
 import { Interception } from "./interception.ts";
+import { writeLastAnswer } from "./refusal.ts";
+
+const MAX_CONNECTIONS = 10_000;
+const FULL = denial("guard", `The proxy has ${MAX_CONNECTIONS} open connections already.`, TRY_AGAIN);
 
 export class ProxyServer {
   #server: Server = createServer(
@@ -25,11 +31,14 @@ export class ProxyServer {
   async listen(where: ListenOptions): Promise<number> {
     await once(this.#server.listen({ ...where, backlog: 4096 }), "listening");
     this.#server.on("error", (error) => this.services.warn(`Cannot accept a connection: ${error.message}`));
-    return (this.#server.address() as AddressInfo).port;
+    const { address, port } = this.#server.address() as AddressInfo;
+    this.services.upstream.dialler.own.add(address, port);
+    return port;
   }
 
   reload(agents: Agents): void {
     this.services.agents = agents;
+    for (const flight of this.services.flights) flight.review();
   }
 
   /** Takes no more requests, lets those under way finish for a while, and then cuts them off. */
@@ -47,7 +56,13 @@ export class ProxyServer {
   }
 
   #accept(socket: Socket): void {
-    const connection = new Connection(socket.on("error", () => {}), this.services, this.#interception);
+    socket.on("error", () => {});
+    if (this.#connections.size >= MAX_CONNECTIONS) {
+      this.services.warn(FULL.reason);
+      writeLastAnswer(socket, FULL);
+      return closeGently(socket);
+    }
+    const connection = new Connection(socket, this.services, this.#interception);
     const served = connection.serve().catch((error) => {
       socket.destroy();
       this.services.warn(`A connection was dropped after an internal error: ${Deno.inspect(error)}`);

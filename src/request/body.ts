@@ -9,7 +9,12 @@ export interface BodyText {
 }
 
 /** The body cannot be read, so nothing that depends on it can be allowed. */
-export class UnreadableBody extends Error {}
+export class UnreadableBody extends Error {
+  /** `passing` says that the cause is load, so that the same request may fare better soon. */
+  constructor(message: string, readonly passing: boolean = false) {
+    super(message);
+  }
+}
 
 export async function readBody(bytes: Buffer, headers: Header[]): Promise<BodyText> {
   const type = headerValue(headers, "content-type") ?? "";

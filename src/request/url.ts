@@ -63,6 +63,7 @@ export function readUrl(text: string): Url {
   }
   const authority = readAuthority(authorityText);
   if (!authority) return faulty(text, "its URL has no valid host and port");
+  if (/[^!-~\x80-\uffff]/.test(text)) return faulty(text, "its URL has a space or a control character");
   // Origins differ on whether a fragment is part of the path, and no client sends one.
   if (text.includes("#")) return faulty(text, "its URL has a fragment");
   const { host, port = DEFAULT_PORT[scheme] } = authority;

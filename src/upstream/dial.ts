@@ -4,10 +4,13 @@ import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import tls from "node:tls";
+import type { Header } from "../http/message.ts";
 import { tamed } from "../http/sockets.ts";
-import { isAddress, knownAddresses } from "../policy/addresses.ts";
+import { isAddress, knownAddresses, listsHost } from "../policy/addresses.ts";
 import { spellAuthority, type Url } from "../request/url.ts";
 import { AddressRefused, OriginFailure, within } from "./failure.ts";
+import { OwnListeners } from "./listeners.ts";
+import { type Parent, tunnelThrough } from "./parent.ts";
 
 const CONNECT_MS = 10_000;
 /** How long an address gets while there is another to try. */
@@ -33,28 +36,62 @@ export const SYSTEM_NETWORK: Network = {
 
 export interface Link {
   socket: Duplex;
-  address: string;
+  /** Absent where a parent proxy chose it. */
+  address?: string;
+  http2?: boolean;
+  /** Set where the socket leads to a parent proxy, which takes each request with its whole URL. */
+  relayed?: { origin: string; login: Header[] };
 }
 
+/** What a link is for: requests in that version by preference, a WebSocket, or bytes that are not ours to read. */
+export type Purpose = "http/1.1" | "h2" | "websocket" | "bytes";
+
 export class Dialler {
+  readonly own: OwnListeners = new OwnListeners();
   #context?: tls.SecureContext;
 
-  constructor(readonly network: Network) {}
+  constructor(readonly network: Network, readonly parent?: Parent) {}
 
-  async open({ url, permits }: Destination): Promise<Link> {
+  async open(destination: Destination, purpose: Purpose): Promise<Link> {
+    const { url } = destination;
     try {
-      const link = await this.#connect(url, permits);
-      return url.scheme === "https" ? { ...link, socket: await this.#secure(link.socket, url.host) } : link;
+      const link = await this.#reach(destination, purpose);
+      if (purpose === "bytes" || url.scheme === "http") return { ...link, http2: purpose === "h2" };
+      const socket = await this.#secure(link.socket, url.host, purpose === "h2" ? ["h2", "http/1.1"] : ["http/1.1"]);
+      return { ...link, socket, http2: socket.alpnProtocol === "h2" };
     } catch (error) {
       if (error instanceof AddressRefused) throw error;
+      // The agent might have agreed on HTTP/2 with an origin that speaks nothing else, had we not been between them.
+      if (purpose === "http/1.1" && /no.?application.?protocol/i.test(`${error}`)) return this.open(destination, "h2");
       throw new OriginFailure(`Cannot connect to ${spellAuthority(url.host, url.port)}`, error);
     }
   }
 
-  async #connect({ host, port }: Url, permits: Destination["permits"]): Promise<Link> {
+  async #reach({ url, permits }: Destination, purpose: Purpose): Promise<Link> {
+    const { parent } = this;
+    if (!parent || listsHost(parent.bypass, url.host, url.port)) return await this.#connect(url, permits);
+    const own = knownAddresses(url.host)?.find((address) => this.own.has(address, url.port));
+    if (own) throw new AddressRefused(own, true);
+    const { socket } = await this.#connect(parent, () => true).catch((error) => {
+      const cause = error instanceof AddressRefused ? new Error("it is this proxy itself") : error;
+      throw new OriginFailure("the parent proxy cannot be reached", cause);
+    });
+    // Many parents give tunnels only to port 443.
+    if (url.scheme === "http" && purpose === "http/1.1") {
+      return { socket, relayed: { origin: url.origin, login: parent.login } };
+    }
+    await tunnelThrough(socket, parent, url, CONNECT_MS).catch((error) => {
+      socket.destroy();
+      throw error;
+    });
+    return { socket };
+  }
+
+  async #connect({ host, port }: { host: string; port: number }, permits: Destination["permits"]): Promise<Link> {
     const found = knownAddresses(host) ?? await within(CONNECT_MS, this.network.resolve(host));
-    const addresses = found.filter(permits);
-    let failure: unknown = new AddressRefused(found[0]);
+    const own = found.find((address) => this.own.has(address, port));
+    const addresses = own ? [] : found.filter(permits);
+    let failure: unknown = addresses.length === 0 && new AddressRefused(found[0], own !== undefined);
     for (const address of addresses) {
       const socket = this.network.connect(address, port).on("error", () => {});
       try {
@@ -72,13 +109,13 @@ export class Dialler {
     throw failure;
   }
 
-  async #secure(raw: Duplex, host: string): Promise<Duplex> {
+  async #secure(raw: Duplex, host: string, protocols: string[]): Promise<tls.TLSSocket> {
     const socket = tls.connect({
       socket: raw,
       host,
       servername: isAddress(host) ? undefined : host,
       secureContext: this.#context ??= tls.createSecureContext({}),
-      ALPNProtocols: ["http/1.1"],
+      ALPNProtocols: protocols,
       // It is still verified, and refused below. The runtime's own refusal calls an expired certificate unknown.
       rejectUnauthorized: false,
     });

@@ -3,7 +3,8 @@ import { Silence } from "../http/reader.ts";
 
 /** Every address of a host is one that the agent may not reach. */
 export class AddressRefused extends Error {
-  constructor(readonly address: string) {
+  /** `own` says that the port is one of the proxy's. */
+  constructor(readonly address: string, readonly own: boolean) {
     super(`the address ${address} is refused`);
   }
 }
@@ -14,8 +15,9 @@ export class OriginFailure extends Error {
 
   constructor(attempt: string, cause: unknown) {
     const code = (cause as { code?: string } | undefined)?.code ?? "";
-    super(`${attempt}: ${CAUSES[code] ?? causeOf(cause)}.`);
-    this.status = cause instanceof Silence || code === "ETIMEDOUT" ? 504 : 502;
+    super(`${attempt}: ${CAUSES[code] ?? causeOf(cause).replace(/\.$/, "")}.`);
+    const late = cause instanceof Silence || code === "ETIMEDOUT";
+    this.status = cause instanceof OriginFailure ? cause.status : late ? 504 : 502;
   }
 }
 

@@ -1,30 +1,23 @@
 /** One HTTP/1 connection to an origin. */
 import type { Buffer } from "node:buffer";
 import { isWhole } from "../http/body_stream.ts";
-import type { Hangup } from "../http/hangup.ts";
-import { endToEnd, headerValue, type HttpRequest, type HttpResponse, isChunked } from "../http/message.ts";
+import {
+  CHUNKED,
+  endToEnd,
+  forWebSocket,
+  type Header,
+  headerValue,
+  type HttpRequest,
+  type HttpResponse,
+  isChunked,
+} from "../http/message.ts";
 import { type Incoming, MessageReader } from "../http/reader.ts";
 import { writeMessage } from "../http/writer.ts";
+import { type Caller, IDLE_MS, type Keeper, type OriginConnection, RESPONSE_MS } from "./connection.ts";
 import type { Link } from "./dial.ts";
+import { LOGIN_REFUSED } from "./parent.ts";
 
-/** Models think for minutes before they send a header. */
-export const RESPONSE_MS = 15 * 60_000;
-const IDLE_MS = 30_000;
-
-/** Whoever waits for the response. */
-export interface Caller {
-  readonly hangup: Hangup;
-  /** Passes on an interim response, such as 103. */
-  inform(response: HttpResponse): void;
-}
-
-export interface Keeper {
-  /** The connection is free for another request. */
-  keep(connection: Http1Connection): void;
-  forget(connection: Http1Connection): void;
-}
-
-export class Http1Connection {
+export class Http1Connection implements OriginConnection {
   #reader: MessageReader;
   #uploading = false;
 
@@ -44,14 +37,9 @@ export class Http1Connection {
 
   async send(request: HttpRequest, caller: Caller): Promise<HttpResponse> {
     caller.hangup.listener = this.close;
-    this.#reader.bodiless = request.method === "HEAD";
+    this.#reader.sequel = request.method === "HEAD" ? "no body" : "as framed";
     let answered = false;
-    const upload = writeMessage(
-      this.link.socket,
-      `${request.method} ${request.target} HTTP/1.1`,
-      request,
-      isChunked(request.headers),
-    );
+    const upload = this.#write(request);
     this.#uploading = upload !== undefined;
     upload?.then(() => {
       this.#uploading = false;
@@ -60,21 +48,40 @@ export class Http1Connection {
       // Where the origin stopped reading, its answer may still be on the way. Otherwise the body broke off.
       if (this.link.socket.writable) this.close();
     });
-    const response = await this.#finalResponse(caller);
+    const response = await this.#finalResponse(request, caller);
     answered = true;
     const { status, reason, headers, body, trailers } = response;
+    if (status === 101) {
+      return { status, reason, headers: forWebSocket(headers), body, trailers, channel: this.#reader.detach() };
+    }
     const relayed = { status, reason, headers: endToEnd(headers), body, trailers };
     if (isWhole(body)) this.#release(response, caller);
     else relayed.body = this.#releasing(body, response, caller);
     return relayed;
   }
 
-  async #finalResponse(caller: Caller): Promise<Incoming> {
+  #write({ method, target, headers, body, trailers }: HttpRequest): Promise<void> | void {
+    const { socket, relayed } = this.link;
+    // HTTP/2 can send a body with neither.
+    const unframed = !(isWhole(body) && body.length === 0) && headerValue(headers, "content-length") === undefined &&
+      !isChunked(headers);
+    const added: Header[] = [...relayed?.login ?? [], ...unframed ? [CHUNKED] : []];
+    const message = { headers: added.length > 0 ? [...headers, ...added] : headers, body, trailers };
+    return writeMessage(
+      socket,
+      `${method} ${relayed?.origin ?? ""}${target} HTTP/1.1`,
+      message,
+      isChunked(message.headers),
+    );
+  }
+
+  async #finalResponse(request: HttpRequest, caller: Caller): Promise<Incoming> {
     try {
       while (true) {
         const response = await this.#reader.next(this.#uploading ? Infinity : RESPONSE_MS);
         if (!response) throw new Error("it closed the connection");
-        if (response.status >= 200) return response;
+        if (response.status === 407 && this.link.relayed) throw new Error(LOGIN_REFUSED);
+        if (response.status >= 200 || (request.upgrade && response.upgrade && response.status === 101)) return response;
         if (response.status === 101) throw new Error("it switched to a protocol that was not asked for");
         // The agent has had its 100 from us, when its body was first wanted.
         if (response.status !== 100) caller.inform({ ...response, headers: endToEnd(response.headers) });

@@ -1,29 +1,28 @@
 /** Sends allowed requests to their origins, over pooled connections. */
 import { isWhole } from "../http/body_stream.ts";
-import type { HttpRequest, HttpResponse } from "../http/message.ts";
+import { type HttpRequest, type HttpResponse, NO_BODY } from "../http/message.ts";
 import { Silence } from "../http/reader.ts";
-import { type Destination, Dialler, type Network } from "./dial.ts";
+import type { Caller, Keeper, OriginConnection } from "./connection.ts";
+import type { Destination, Dialler, Purpose } from "./dial.ts";
 import { OriginFailure } from "./failure.ts";
-import { type Caller, Http1Connection, type Keeper } from "./http1.ts";
+import { Http1Connection } from "./http1.ts";
 
 const MAX_IDLE_PER_ORIGIN = 256;
 /** These change nothing at the origin, so they alone may be sent again when a pooled connection turns out dead. */
 const SAFE_METHODS = ["GET", "HEAD", "OPTIONS"];
 
 export class Upstream {
-  #dialler: Dialler;
-  #idle = new Map<string, Http1Connection[]>();
+  #idle = new Map<string, OriginConnection[]>();
 
-  constructor(network: Network) {
-    this.#dialler = new Dialler(network);
-  }
+  constructor(readonly dialler: Dialler) {}
 
-  /** Throws `AddressRefused` or `OriginFailure`. */
+  /** Throws `AddressRefused` or `OriginFailure`, as `tunnel` does. */
   async send(request: HttpRequest, destination: Destination, caller: Caller): Promise<HttpResponse> {
-    const key = `${destination.url.origin} ${destination.agent}`;
+    const purpose = request.upgrade ? "websocket" : caller.http2 ? "h2" : "http/1.1";
+    const key = `${purpose} ${destination.url.origin} ${destination.agent}`;
     let pooled = this.#take(key, destination);
     while (true) {
-      const connection = pooled ?? new Http1Connection(await this.#dialler.open(destination), this.#keeper(key));
+      const connection = pooled ?? await this.#open(key, destination, purpose);
       try {
         if (caller.hangup.happened) throw new Error("the agent hung up");
         return await connection.send(request, caller);
@@ -38,14 +37,28 @@ export class Upstream {
     }
   }
 
+  /** A connection whose bytes pass unread, as the response to the CONNECT that asked for it. */
+  async tunnel(destination: Destination): Promise<HttpResponse> {
+    const { socket } = await this.dialler.open(destination, "bytes");
+    return { status: 200, reason: "Connection established", headers: [], body: NO_BODY, trailers: [], channel: socket };
+  }
+
   close(): void {
     for (const connection of [...this.#idle.values()].flat()) connection.close();
   }
 
+  async #open(key: string, destination: Destination, purpose: Purpose): Promise<OriginConnection> {
+    const link = await this.dialler.open(destination, purpose);
+    if (!link.http2) return new Http1Connection(link, this.#keeper(key));
+    const { Http2Connection } = await import("./http2.ts");
+    return new Http2Connection(link, this.#keeper(key), destination.url);
+  }
+
   /** The address is checked again, since the policy may have changed while the connection waited. */
-  #take(key: string, { permits }: Destination): Http1Connection | undefined {
+  #take(key: string, { permits }: Destination): OriginConnection | undefined {
     for (let connection; (connection = this.#idle.get(key)?.pop());) {
-      if (connection.reusable && permits(connection.link.address)) return connection;
+      const { address } = connection.link;
+      if (connection.reusable && (address === undefined || permits(address))) return connection;
       connection.close();
     }
   }

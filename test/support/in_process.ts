@@ -1,6 +1,7 @@
 import { connect } from "node:net";
 import { Agents } from "../../src/proxy/agents.ts";
 import { ProxyServer } from "../../src/proxy/server.ts";
+import { Dialler } from "../../src/upstream/dial.ts";
 import { Upstream } from "../../src/upstream/upstream.ts";
 import { testAuthority } from "./certificates.ts";
 import { RawClient } from "./client.ts";
@@ -27,7 +28,8 @@ export async function startInProcess(policies, { names = {}, route = (_, port) =
   const agentsOf = (contents) => new Agents([contents].flat().map(policyOf), false);
   const services = {
     agents: agentsOf(policies),
-    upstream: new Upstream(network),
+    upstream: new Upstream(new Dialler(network)),
+    flights: new Set(),
     log: {
       begin: (opening) => seen.records.push({ ...opening }),
       finish: (id, outcome) => Object.assign(seen.records.findLast((record) => record.id === id), outcome),
