@@ -3,10 +3,14 @@ import { UserError } from "../errors.ts";
 import { loadPolicy } from "../policy/policy.ts";
 import { ANY_AGENT } from "../policy/tokens.ts";
 import { agentVariables, isWithheld, withLogin } from "../sandbox/environment.ts";
+import { readNoProxy } from "../sandbox/no_proxy.ts";
 import { print, shellWord } from "./output.ts";
 import type { Settings } from "./settings.ts";
 
-export default async function env(options: Settings & { proxy: string; policy?: string }): Promise<void> {
+export default async function env(
+  options: Settings & { proxy: string; policy?: string; noProxy?: string },
+): Promise<void> {
+  const direct = readNoProxy(options.noProxy);
   const proxy = URL.parse(options.proxy.includes("://") ? options.proxy : `http://${options.proxy}`);
   if (proxy?.protocol !== "http:") throw new UserError("--proxy must be a URL such as http://127.0.0.1:8080.");
   const policy = options.policy === undefined ? undefined : loadPolicy(options.policy);
@@ -20,7 +24,7 @@ export default async function env(options: Settings & { proxy: string; policy?: 
 
   const { certPem } = await openAuthority(options);
   Deno.mkdirSync(options.home, { recursive: true, mode: 0o700 });
-  const variables = agentVariables(url, certPem, options.home);
+  const variables = agentVariables(url, certPem, options.home, direct);
   // The agent's shell may not be this one, so the usual ways round are always named.
   const withheld = new Set([
     "no_proxy",

@@ -4,13 +4,18 @@ import { Agents } from "../proxy/agents.ts";
 import type { Announcement } from "../proxy/exchange.ts";
 import { runChild } from "../sandbox/child.ts";
 import { agentVariables, isWithheld, withLogin } from "../sandbox/environment.ts";
+import { readNoProxy } from "../sandbox/no_proxy.ts";
 import { notice, shortened } from "./output.ts";
 import { startProxy } from "./proxy.ts";
 import type { Settings } from "./settings.ts";
 
 const MAX_DENIALS_SHOWN = 5;
 
-export default async function run(options: Settings & { policy: string }, command: string[]): Promise<number> {
+export default async function run(
+  options: Settings & { policy: string; noProxy?: string },
+  command: string[],
+): Promise<number> {
+  const direct = readNoProxy(options.noProxy);
   // Taken before the proxy changes our own environment.
   const inherited = Object.entries(Deno.env.toObject()).filter(([name]) => !isWithheld(name));
   const token = newToken();
@@ -23,7 +28,7 @@ export default async function run(options: Settings & { policy: string }, comman
     const url = withLogin(new URL(`http://127.0.0.1:${proxy.port}`), policy.agent, token);
     code = await runChild(command, {
       ...Object.fromEntries(inherited),
-      ...agentVariables(url, proxy.authority.certPem, folder),
+      ...agentVariables(url, proxy.authority.certPem, folder, direct),
     });
   } finally {
     await proxy.stop(0);

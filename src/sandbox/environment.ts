@@ -1,8 +1,11 @@
 /** The variables that send an agent's clients through the proxy, and make them trust it. */
-import { join } from "node:path";
+import { writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import tls from "node:tls";
+import { javaOptions, trustStore } from "./java.ts";
 
 const PROXY = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"];
+const NO_PROXY = ["no_proxy", "NO_PROXY"];
 const ADDING_ROOTS = ["NODE_EXTRA_CA_CERTS", "DENO_CERT"];
 const REPLACING_ROOTS = [
   "SSL_CERT_FILE",
@@ -17,31 +20,46 @@ const REPLACING_ROOTS = [
 ];
 
 /** Inherited variables that an agent must not get: each is a way round the proxy, or a setting or key of ours. */
-const WITHHELD = /^(?:(?:no|all)_proxy|npm_config_(?:https?_proxy|proxy|noproxy)|cargo_http_proxy|crabtrap_.*)$/i;
+const WITHHELD =
+  /^(?:(?:no|all|pip|grpc|no_grpc)_proxy|npm_config_(?:https?_proxy|proxy|noproxy)|cargo_http_proxy|crabtrap_.*)$/i;
 
 export function isWithheld(name: string): boolean {
   return WITHHELD.test(name);
 }
 
-/** Writes the trust files into `folder`, and returns the variables. */
-export function agentVariables(proxyUrl: string, caPem: string, folder: string): Record<string, string> {
-  const ca = join(folder, "trust-ca.pem");
-  const bundle = join(folder, "trust-bundle.pem");
+/** Writes the trust files into `folder`, and returns the variables. Clients reach the `direct` hosts by themselves. */
+export function agentVariables(
+  proxyUrl: string,
+  caPem: string,
+  folder: string,
+  direct: string[],
+): Record<string, string> {
+  const ca = resolve(folder, "trust-ca.pem");
+  const bundle = resolve(folder, "trust-bundle.pem");
+  const store = resolve(folder, "trust-bundle.jks");
+  const wgetrc = resolve(folder, "trust-wgetrc");
   const system = tls.getCACertificates("system");
+  const roots = [caPem, ...system.length > 0 ? system : tls.rootCertificates].join("\n");
   publish(ca, caPem);
-  publish(bundle, [caPem, ...system.length > 0 ? system : tls.rootCertificates].join("\n"));
+  publish(bundle, roots);
+  publish(store, trustStore(roots));
+  publish(wgetrc, `ca_certificate = ${bundle}\n`);
   return Object.fromEntries([
     ...PROXY.map((name) => [name, proxyUrl]),
+    ...direct.length > 0 ? NO_PROXY.map((name) => [name, direct.join(",")]) : [],
     // Without it, Node's `fetch` goes direct and says nothing.
     ["NODE_USE_ENV_PROXY", "1"],
     ...ADDING_ROOTS.map((name) => [name, ca]),
     ...REPLACING_ROOTS.map((name) => [name, bundle]),
+    // Built on GnuTLS, as on Debian, wget reads no trust variable.
+    ["SYSTEM_WGETRC", wgetrc],
+    ["JAVA_TOOL_OPTIONS", javaOptions(new URL(proxyUrl), store, direct, Deno.env.get("JAVA_TOOL_OPTIONS"))],
   ]);
 }
 
 /** By renaming, since a running agent may be reading the file. */
-function publish(path: string, text: string): void {
-  Deno.writeTextFileSync(`${path}.${Deno.pid}`, text);
+function publish(path: string, content: string | Uint8Array): void {
+  writeFileSync(`${path}.${Deno.pid}`, content);
   Deno.renameSync(`${path}.${Deno.pid}`, path);
 }
 
