@@ -10,15 +10,24 @@ export interface Route {
   caPem: string;
 }
 
+/** Holds a reader back, given how many bytes it has had. */
+export type Pace = (bytes: number) => Promise<void> | void;
+
 export interface Tunnel extends Disposable {
   /** Sends a whole request, and reads the answer to its end. Returns the size of that body. */
-  exchange(request: Uint8Array): Promise<number>;
+  exchange(request: Uint8Array, pace?: Pace): Promise<number>;
+  /** Sends the first part of a request. */
+  send(bytes: Uint8Array): Promise<void>;
 }
 
 /** Shared by all tunnels, since bodies are only counted. */
 const discarded = new Uint8Array(256 * 1024);
 
-export function requestBytes({ host, port }: Origin, path: string, bodyBytes = 0): Uint8Array {
+export function requestBytes(origin: Origin, path: string, bodyBytes = 0): Uint8Array {
+  return Buffer.concat([requestHead(origin, path, bodyBytes), Buffer.alloc(bodyBytes, "some plain text\n")]);
+}
+
+export function requestHead({ host, port }: Origin, path: string, bodyBytes = 0, headers: string[] = []): Uint8Array {
   const head = [
     `${bodyBytes ? "POST" : "GET"} ${path} HTTP/1.1`,
     `Host: ${host}:${port}`,
@@ -26,29 +35,44 @@ export function requestBytes({ host, port }: Origin, path: string, bodyBytes = 0
     "Accept: application/json",
     "Authorization: Bearer not-a-credential",
     ...bodyBytes ? ["Content-Type: text/plain", `Content-Length: ${bodyBytes}`] : [],
+    ...headers,
   ];
-  return Buffer.concat([Buffer.from(`${head.join("\r\n")}\r\n\r\n`), Buffer.alloc(bodyBytes, "some plain text\n")]);
+  return Buffer.from(`${head.join("\r\n")}\r\n\r\n`);
 }
 
-export async function openTunnel({ origin, proxyPort, caPem }: Route): Promise<Tunnel> {
-  const buffer = Buffer.allocUnsafe(4096);
+export function connectBytes({ host, port }: Origin): Uint8Array {
+  return Buffer.from(`CONNECT ${host}:${port} HTTP/1.1\r\nHost: ${host}:${port}\r\n\r\n`);
+}
+
+/** A connection that is ready for the TLS handshake. */
+export async function connect({ origin, proxyPort }: Route): Promise<Deno.TcpConn> {
   const socket = await Deno.connect({ hostname: "127.0.0.1", port: proxyPort ?? origin.port });
   socket.setNoDelay(true);
   if (proxyPort) {
-    const target = `${origin.host}:${origin.port}`;
-    await writeAll(socket, Buffer.from(`CONNECT ${target} HTTP/1.1\r\nHost: ${target}\r\n\r\n`));
-    await readHead(socket, buffer);
+    await writeAll(socket, connectBytes(origin));
+    await readHead(socket, Buffer.allocUnsafe(1024));
   }
+  return socket;
+}
+
+export async function openTunnel(route: Route): Promise<Tunnel> {
+  const { origin, caPem } = route;
+  const buffer = Buffer.allocUnsafe(4096);
+  const socket = await connect(route);
   const tls = await Deno.startTls(socket, { hostname: origin.host, caCerts: [caPem], alpnProtocols: ["http/1.1"] });
   return {
-    async exchange(request) {
+    async exchange(request, pace) {
       await writeAll(tls, request);
       const { head, extra } = await readHead(tls, buffer);
       const length = Number(head.match(/\r\ncontent-length: *(\d+)/i)?.[1]);
       if (Number.isNaN(length)) throw new Error(`An answer has no Content-Length:\n${head}`);
-      for (let got = extra; got < length;) got += await readSome(tls, discarded);
+      for (let got = extra; got < length;) {
+        got += await readSome(tls, discarded);
+        if (pace) await pace(got);
+      }
       return length;
     },
+    send: (bytes) => writeAll(tls, bytes),
     [Symbol.dispose]: () => tls.close(),
   };
 }

@@ -1,16 +1,14 @@
 /** Measures crabtrap beside other intercepting proxies, in one run. docs/performance.md gives the method. */
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
-import { cpus, loadavg } from "node:os";
-import { join } from "node:path";
 import { measure, type Result } from "./measure.ts";
-import { startOrigin } from "./origin.ts";
 import { startCrabtrap } from "./peers/crabtrap.ts";
 import { startMitmproxy } from "./peers/mitmproxy.ts";
 import type { StartPeer } from "./peers/peer.ts";
 import { startSquid } from "./peers/squid.ts";
-import { allowedCores, findProgram, MissingProgram, outputOf } from "./processes.ts";
+import { MissingProgram } from "./processes.ts";
 import { report } from "./report.ts";
 import { SCENARIOS } from "./scenarios.ts";
+import { run, setStage } from "./stage.ts";
 
 const PEERS: Record<string, StartPeer> = {
   direct: ({ origin }) =>
@@ -32,12 +30,7 @@ const program = new Command("deno task bench")
     bench(scenarios.length > 0 ? scenarios : Object.keys(SCENARIOS), peers, seconds)
   );
 
-try {
-  await program.parseAsync(Deno.args, { from: "user" });
-} catch (error) {
-  if (!(error instanceof MissingProgram)) throw error;
-  program.error(error.message);
-}
+await run(program);
 
 function parseSeconds(text: string): number {
   if (Number(text) > 0 && Number(text) <= 600) return Number(text);
@@ -45,25 +38,11 @@ function parseSeconds(text: string): number {
 }
 
 async function bench(scenarios: string[], peers: string[], seconds: number): Promise<void> {
-  const taskset = findProgram("taskset");
-  const cores = allowedCores();
-  if (cores.length < 2) program.error("The benchmark needs two cores: one for the proxy, one for the load.");
-  // Far apart in the list, as neighbours can be two threads of one core.
-  const [loadCore, core] = [cores[0], cores.at(-1)!];
-  console.error(`${cpus()[0].model}, load average ${loadavg()[0].toFixed(2)}, ${seconds} s a measurement`);
-  await outputOf([taskset, "--all-tasks", "--cpu-list", "--pid", String(loadCore), String(Deno.pid)]);
-
-  using cleanUp = new DisposableStack();
-  const root = Deno.makeTempDirSync({ prefix: "crabtrap-bench-" });
-  cleanUp.defer(() => Deno.removeSync(root, { recursive: true }));
-  await using origin = await startOrigin(root, loadCore);
-
+  await using stage = await setStage();
   const results: Result[] = [];
   for (const name of new Set(peers)) {
-    const folder = join(root, name);
-    Deno.mkdirSync(folder);
     try {
-      await using peer = await PEERS[name]({ origin, folder, core });
+      await using peer = await PEERS[name](stage.setting(name));
       console.error(`${name} ${peer.version}`);
       results.push(...await measure(name, peer, scenarios, seconds));
     } catch (error) {

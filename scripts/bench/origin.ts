@@ -5,12 +5,23 @@ import { findProgram, freePort, type Server, startServer } from "./processes.ts"
 
 export const SMALL_BYTES = 1024;
 export const LARGE_BYTES = 16 * 1024 * 1024;
-export const PATHS = { small: "/v1/small", download: "/v1/large", upload: "/v1/upload" };
+export const HUGE_BYTES = 2e9;
+export const PATHS = {
+  small: "/v1/small",
+  download: "/v1/large",
+  upload: "/v1/upload",
+  huge: "/v1/huge",
+  /** Streams the request to whoever listens on `relaySocket`. */
+  relay: "/v1/relay",
+  /** As `download`, on a connection that the origin closes after an idle second. */
+  brief: "/v1/brief",
+};
 
 export interface Origin extends Server {
   host: string;
   port: number;
   caPem: string;
+  relaySocket: string;
 }
 
 export async function startOrigin(folder: string, core: number): Promise<Origin> {
@@ -20,12 +31,15 @@ export async function startOrigin(folder: string, core: number): Promise<Origin>
   Deno.chmodSync(folder, 0o755);
   Deno.writeTextFileSync(join(folder, "origin.pem"), cert + key, { mode: 0o600 });
   Deno.writeFileSync(join(folder, "large"), new Uint8Array(LARGE_BYTES).fill(120));
-  Deno.writeTextFileSync(join(folder, "nginx.conf"), configuration(folder, port));
+  Deno.writeTextFileSync(join(folder, "huge"), "");
+  Deno.truncateSync(join(folder, "huge"), HUGE_BYTES);
+  const relaySocket = join(folder, "relay.sock");
+  Deno.writeTextFileSync(join(folder, "nginx.conf"), configuration(folder, port, relaySocket));
   const command = [findProgram("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"];
-  return { ...await startServer(command, { core, port }), host, port, caPem: authority.certPem };
+  return { ...await startServer(command, { core, port }), host, port, caPem: authority.certPem, relaySocket };
 }
 
-function configuration(folder: string, port: number): string {
+function configuration(folder: string, port: number, relaySocket: string): string {
   const sink = `unix:${folder}/sink.sock`;
   const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${kind};`);
   return `
@@ -45,6 +59,14 @@ function configuration(folder: string, port: number): string {
         ssl_certificate_key origin.pem;
         location = ${PATHS.small} { return 200 "${"x".repeat(SMALL_BYTES)}"; }
         location = ${PATHS.download} { alias ${folder}/large; output_buffers 2 256k; }
+        location = ${PATHS.huge} { alias ${folder}/huge; output_buffers 2 256k; }
+        location = ${PATHS.brief} { alias ${folder}/large; keepalive_timeout 1s; }
+        location = ${PATHS.relay} {
+          client_max_body_size 0;
+          client_body_buffer_size 256k;
+          proxy_request_buffering off;
+          proxy_pass http://unix:${relaySocket};
+        }
         # "return" would answer before the body has come. Passing the request on makes nginx read it all first.
         location = ${PATHS.upload} {
           client_max_body_size 0;

@@ -64,6 +64,9 @@ export async function eventually(done: () => Promise<boolean>): Promise<boolean>
 }
 
 export interface Server extends AsyncDisposable {
+  pid: number;
+  /** What it has written to stderr so far. */
+  log(): string;
   /** CPU time so far, with that of its children. */
   cpuMicros(): number;
 }
@@ -79,7 +82,9 @@ export async function startServer(command: string[], options: ServerOptions): Pr
   const { core, port, stopSignal = "SIGTERM", ...rest } = options;
   const args = ["-c", String(core), ...command];
   const child = new Deno.Command("taskset", { ...rest, args, stdin: "null", stdout: "null", stderr: "piped" }).spawn();
-  const log = child.stderr.text();
+  let log = "";
+  const logged = child.stderr.pipeThrough(new TextDecoderStream())
+    .pipeTo(new WritableStream({ write: (text) => void (log += text) }));
   let ended = false;
   const exit = child.status.then(() => ended = true);
   const stop = async (): Promise<void> => {
@@ -88,9 +93,11 @@ export async function startServer(command: string[], options: ServerOptions): Pr
   };
   if (!await eventually(async () => ended || await listens(port)) || ended) {
     await stop();
-    throw new Error(`${command[0]} did not start:\n${await log}`);
+    await logged;
+    throw new Error(`${command[0]} did not start:\n${log}`);
   }
-  return { cpuMicros: () => treeTicks(child.pid) * TICK_US, [Symbol.asyncDispose]: stop };
+  const { pid } = child;
+  return { pid, log: () => log, cpuMicros: () => treeTicks(pid) * TICK_US, [Symbol.asyncDispose]: stop };
 }
 
 function listens(port: number): Promise<boolean> {

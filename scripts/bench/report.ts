@@ -24,7 +24,7 @@ function cell(value?: number, baseline?: number): string {
   return Math.round(value).toLocaleString("en-US") + (baseline ? ` (${(value / baseline).toFixed(2)}×)` : "");
 }
 
-function table([head, ...rows]: string[][]): string {
+export function table([head, ...rows]: string[][]): string {
   const widths = head.map((_, column) => Math.max(...[head, ...rows].map((row) => row[column].length)));
   const line = (cells: string[]) => `| ${cells.map((text, column) => text.padEnd(widths[column])).join(" | ")} |`;
   return [head, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("\n");

@@ -9,7 +9,12 @@ import type { Peer, Setting } from "./peer.ts";
 const ROOT = join(import.meta.dirname!, "..", "..", "..");
 const RULES = 200;
 
-export async function startCrabtrap({ origin, folder, core }: Setting): Promise<Peer> {
+export interface Crabtrap extends Required<Peer> {
+  /** The process of `serve`, without Postgres. */
+  proxy: Server;
+}
+
+export async function startCrabtrap({ origin, folder, core }: Setting): Promise<Crabtrap> {
   await using starting = new AsyncDisposableStack();
   const database = starting.use(await startPostgres(join(folder, "postgres"), core));
   const [port, home] = [freePort(), join(folder, "home")];
@@ -28,6 +33,7 @@ export async function startCrabtrap({ origin, folder, core }: Setting): Promise<
   const running = starting.move();
   return {
     version: `${config.version} on Deno ${Deno.version.deno}`,
+    proxy,
     route: { origin, proxyPort: port, caPem },
     cpuMicros: () => proxy.cpuMicros() + database.cpuMicros(),
     settle: (requests) => awaitRecords(sql, requests),

@@ -1,0 +1,63 @@
+/** Measures crabtrap alone, against targets. docs/performance.md gives the method. */
+import { Argument, Command } from "commander";
+import { openTunnel, requestHead } from "../client.ts";
+import { PATHS } from "../origin.ts";
+import { type Crabtrap, startCrabtrap } from "../peers/crabtrap.ts";
+import { table } from "../report.ts";
+import { run, setStage } from "../stage.ts";
+import { type Check, type Figure, shown } from "./check.ts";
+import { connectionLimit, idleTunnels } from "./crowds.ts";
+import { drops } from "./drops.ts";
+import { fastDownload, fastUpload, slowDownload, slowUpload } from "./transfers.ts";
+
+const CHECKS: Record<string, Check> = {
+  "slow-download": slowDownload,
+  "slow-upload": slowUpload,
+  "fast-download": fastDownload,
+  "fast-upload": fastUpload,
+  "idle-tunnels": idleTunnels,
+  "connection-limit": connectionLimit,
+  drops,
+};
+
+await run(
+  new Command("deno task bench:checks")
+    .addArgument(new Argument("[checks...]", "what to check (default: all)").choices(Object.keys(CHECKS)))
+    .action((names: string[]) => checkAll(names.length > 0 ? names : Object.keys(CHECKS))),
+);
+
+async function checkAll(names: string[]): Promise<void> {
+  await using stage = await setStage();
+  const rows = [["Check", "Figure", "Value", "Target", "Result"]];
+  for (const check of new Set(names)) {
+    await using crabtrap = await startCrabtrap(stage.setting(check));
+    try {
+      for await (const { name, value, target } of figuresOf(CHECKS[check], crabtrap)) {
+        const result = !target ? "" : target.met(value) ? "met" : "MISSED";
+        if (result === "MISSED") Deno.exitCode = 1;
+        console.error(`${check}: ${name}: ${shown(value)}`);
+        rows.push([check, name, shown(value), target?.text ?? "", result]);
+      }
+    } catch (error) {
+      console.error(`${check} failed:`, error, `\ncrabtrap's stderr ends with:\n${crabtrap.proxy.log().slice(-2000)}`);
+      rows.push([check, "", "", "", "FAILED"]);
+      Deno.exitCode = 1;
+    }
+  }
+  console.log(table(rows));
+}
+
+/** Whatever the check, crabtrap must answer before and after it, and meet no internal error. */
+async function* figuresOf(check: Check, crabtrap: Crabtrap): AsyncIterable<Figure> {
+  await ask(crabtrap);
+  await crabtrap.settle(1);
+  yield* check(crabtrap);
+  await ask(crabtrap);
+  const fault = crabtrap.proxy.log().match(/^.*(internal error|uncaught|unhandled|panicked).*(\n.*){0,10}/im);
+  if (fault) throw new Error(`crabtrap reported a fault:\n${fault[0]}`);
+}
+
+async function ask({ route }: Crabtrap): Promise<void> {
+  using tunnel = await openTunnel(route);
+  await tunnel.exchange(requestHead(route.origin, PATHS.small));
+}
