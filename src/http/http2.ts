@@ -1,6 +1,6 @@
 /** HTTP/2 streams as the messages that the rest of the proxy knows, for both legs. */
 import type { Buffer } from "node:buffer";
-import type { Http2Stream, OutgoingHttpHeaders } from "node:http2";
+import type { Http2Session, Http2Stream, OutgoingHttpHeaders } from "node:http2";
 import type { Duplex } from "node:stream";
 import { BodyStream, isWhole } from "./body_stream.ts";
 import { type Header, type Message, NO_BODY, paired } from "./message.ts";
@@ -17,6 +17,15 @@ export const SESSION_OPTIONS = {
   /** In megabytes. Past it, new streams are refused. */
   maxSessionMemory: 256,
 };
+
+/** Deno 2.9 aborts the process if a session ends from within nghttp2's handling of a GOAWAY, so each end is put off. */
+export function tamedSession<T extends Http2Session>(session: T): T {
+  for (const name of ["close", "destroy"] as const) {
+    const end = session[name] as (...args: unknown[]) => void;
+    session[name] = (...args: unknown[]) => void setTimeout(() => end.apply(session, args));
+  }
+  return session.on("error", () => {});
+}
 
 export function regularHeaders(raw: string[]): Header[] {
   return paired(raw).filter(([name]) => !name.startsWith(":"));

@@ -8,7 +8,16 @@ import {
 import type { Duplex } from "node:stream";
 import { BodyStream } from "../http/body_stream.ts";
 import { Hangup } from "../http/hangup.ts";
-import { CANCEL, INTERNAL_ERROR, outgoing, receive, sendBody, SESSION_OPTIONS, streamOptions } from "../http/http2.ts";
+import {
+  CANCEL,
+  INTERNAL_ERROR,
+  outgoing,
+  receive,
+  sendBody,
+  SESSION_OPTIONS,
+  streamOptions,
+  tamedSession,
+} from "../http/http2.ts";
 import {
   carriesBody,
   type Header,
@@ -30,8 +39,8 @@ export class Http2Server {
 
   constructor(readonly socket: Duplex, readonly services: Services, readonly tunnel?: Tunnel) {
     const settings = { ...SESSION_OPTIONS.settings, maxConcurrentStreams: MAX_STREAMS };
-    this.#session = performServerHandshake(socket, { ...SESSION_OPTIONS, settings });
-    this.#session.on("error", () => {}).on("stream", this.#accept).setTimeout(IDLE_MS, () => this.drain());
+    this.#session = tamedSession(performServerHandshake(socket, { ...SESSION_OPTIONS, settings }));
+    this.#session.on("stream", this.#accept).setTimeout(IDLE_MS, () => this.drain());
   }
 
   async serve(): Promise<void> {

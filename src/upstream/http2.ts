@@ -1,6 +1,15 @@
 /** One HTTP/2 connection to an origin, shared by all of an agent's requests to it. */
 import { type ClientHttp2Session, connect, type IncomingHttpHeaders } from "node:http2";
-import { CANCEL, outgoing, receive, regularHeaders, sendBody, SESSION_OPTIONS, streamOptions } from "../http/http2.ts";
+import {
+  CANCEL,
+  outgoing,
+  receive,
+  regularHeaders,
+  sendBody,
+  SESSION_OPTIONS,
+  streamOptions,
+  tamedSession,
+} from "../http/http2.ts";
 import { endToEnd, headerValue, type HttpRequest, type HttpResponse, NO_BODY } from "../http/message.ts";
 import type { Url } from "../request/url.ts";
 import { type Caller, IDLE_MS, type Keeper, type OriginConnection, RESPONSE_MS } from "./connection.ts";
@@ -12,13 +21,13 @@ export class Http2Connection implements OriginConnection {
   #streams = 0;
 
   constructor(readonly link: Link, readonly keeper: Keeper, readonly url: Url) {
-    this.#session = connect(url.origin, { ...SESSION_OPTIONS, createConnection: () => link.socket });
-    this.#session.on("error", () => {}).on("close", () => keeper.forget(this)).on("goaway", () => keeper.forget(this));
+    this.#session = tamedSession(connect(url.origin, { ...SESSION_OPTIONS, createConnection: () => link.socket }));
+    this.#session.on("close", () => keeper.forget(this)).on("goaway", () => keeper.forget(this));
     this.#session.on("timeout", () => this.#streams === 0 && this.close()).setTimeout(IDLE_MS);
   }
 
   get reusable(): boolean {
-    return !this.#session.closed && !this.#session.destroyed;
+    return !this.#session.closed && !this.#session.destroyed && !this.link.socket.destroyed;
   }
 
   /** Lets the streams under way finish. */
