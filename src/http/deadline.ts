@@ -4,10 +4,12 @@ const TICK_MS = 250;
 const watched = new Set<Deadline>();
 let now = 0;
 
-Deno.unrefTimer(setInterval(() => {
-  now += TICK_MS;
+Deno.unrefTimer(setInterval(() => advanceClock(TICK_MS), TICK_MS));
+
+export function advanceClock(ms: number): void {
+  now += ms;
   for (const deadline of watched) deadline.check();
-}, TICK_MS));
+}
 
 export class Deadline {
   #due = Infinity;

@@ -5,6 +5,7 @@ import type { Buffer } from "node:buffer";
 import { type Header, paired } from "./message.ts";
 
 export const MAX_HEAD_BYTES = 64 * 1024;
+const QUERY = 46;
 
 /** A message that cannot be taken, with the status that says why. */
 export class WireError extends Error {
@@ -73,7 +74,7 @@ export class Parser {
       keepAlive: boolean,
     ) => {
       const head: Head = {
-        method: methods[method] ?? "QUERY",
+        method: kind === "REQUEST" ? methodName(method) : "",
         target: target ?? batchedTarget,
         status,
         reason,
@@ -82,6 +83,7 @@ export class Parser {
         upgrade,
         keepAlive,
       };
+      if (sizeOf(head, kind) > MAX_HEAD_BYTES) throw headTooLarge();
       return SEQUELS[events.head(head)];
     };
     this.#llhttp[HTTPParser.kOnBody] = (chunk: Buffer) => events.body(chunk);
@@ -93,7 +95,7 @@ export class Parser {
     const result = this.#llhttp.execute(data);
     if (typeof result === "number") return result;
     throw result.code === "HPE_HEADER_OVERFLOW"
-      ? new WireError(`its head is larger than ${MAX_HEAD_BYTES / 1024} KiB`, 431)
+      ? headTooLarge()
       : new WireError(`it is not valid HTTP (${result.reason})`);
   }
 
@@ -105,4 +107,20 @@ export class Parser {
   reset(): void {
     this.#llhttp.initialize(HTTPParser[this.#kind], undefined, MAX_HEAD_BYTES);
   }
+}
+
+/** llhttp numbers RTSP's methods too, and QUERY after them. The runtime's list skips those, and ends with QUERY. */
+function methodName(number: number): string {
+  if (number === QUERY) return "QUERY";
+  if (number < methods.length - 1) return methods[number];
+  throw new WireError("it is not valid HTTP (unknown method)");
+}
+
+const headTooLarge = (): WireError => new WireError(`its head is larger than ${MAX_HEAD_BYTES / 1024} KiB`, 431);
+
+/** A head's bytes as we write it. llhttp's own count leaves out the punctuation, which is most of a small header. */
+function sizeOf({ method, target, reason, headers }: Head, kind: MessageKind): number {
+  let size = (kind === "REQUEST" ? method.length + target.length : 3 + reason.length) + "  HTTP/1.1\r\n\r\n".length;
+  for (const [name, value] of headers) size += name.length + value.length + ": \r\n".length;
+  return size;
 }

@@ -4,8 +4,11 @@ import { BodyStream, joined } from "./body_stream.ts";
 import { Deadline } from "./deadline.ts";
 import { type Header, headerValue, type Message, NO_BODY } from "./message.ts";
 import { type Head, type MessageKind, Parser, type Sequel, WireError } from "./parser.ts";
+import { wasReset } from "./sockets.ts";
 
 const MAX_PIPELINED = 128;
+/** How far reading may run ahead of a message that still waits for its turn. */
+const MAX_AHEAD_BYTES = 256 * 1024;
 /** How long a request's head may take, from its first byte. */
 const HEAD_MS = 30_000;
 
@@ -24,6 +27,7 @@ export class MessageReader {
   #kind: MessageKind;
   #parser: Parser;
   #queue: Incoming[] = [];
+  #ahead = 0;
   #inHead = false;
   /** The message whose body is being read: gathered while it may yet prove whole, and then streamed. */
   #current?: Incoming;
@@ -61,6 +65,7 @@ export class MessageReader {
       await new Promise<void>((wake) => this.#wake = wake);
     }
     if (!this.#inHead) this.deadline.set(Infinity);
+    if (this.#queue.length === 1) this.#catchUp();
     return this.#queue.shift();
   }
 
@@ -70,6 +75,14 @@ export class MessageReader {
     this.#socket.off("data", this.#feed).off("end", this.#ended).pause();
     if (this.#unparsed?.length) this.#socket.unshift(this.#unparsed);
     return this.#socket;
+  }
+
+  #catchUp(): void {
+    if (this.#ahead > MAX_AHEAD_BYTES) {
+      this.#socket.resume();
+      if (this.#inHead) this.#begin();
+    }
+    this.#ahead = 0;
   }
 
   #parseOn(unparsed: Buffer): void {
@@ -85,6 +98,7 @@ export class MessageReader {
       this.#unparsed = Buffer.concat([this.#unparsed, data]);
       return void this.#socket.pause();
     }
+    if (this.#queue.length > 0) this.#ahead += data.length;
     try {
       const taken = this.#parser.feed(data);
       if (this.#unparsed) this.#unparsed = data.subarray(taken);
@@ -94,6 +108,10 @@ export class MessageReader {
     if (this.#current && !this.#stream) {
       this.#current.body = this.#stream = new BodyStream(this.#socket);
       for (const chunk of this.#gathered.splice(0)) this.#stream.push(chunk);
+    }
+    if (this.#ahead > MAX_AHEAD_BYTES) {
+      this.#socket.pause();
+      this.deadline.set(Infinity);
     }
     if (this.#queue.length > 0) this.#wake?.();
   };
@@ -129,7 +147,7 @@ export class MessageReader {
   }
 
   #ended = (): void => {
-    if (!this.#stopped && !this.#unparsed) this.#parser.finish();
+    if (!this.#stopped && this.#current && !wasReset(this.#socket)) this.#parser.finish();
     this.#broken();
   };
 
@@ -141,7 +159,8 @@ export class MessageReader {
 
   #stop(why: Error | "closed"): void {
     if (this.#stopped) return;
-    this.#stopped = why;
+    // A fault in a streaming body is told once, to whoever reads that body.
+    this.#stopped = this.#stream ? "closed" : why;
     // A message that went wrong before anyone saw it is never handed out.
     if (this.#current && !this.#stream) this.#queue.pop();
     this.#stream?.end(why === "closed" ? new Error("the connection closed in the middle of a body") : why);

@@ -1,26 +1,54 @@
 /** Sockets and TLS for both legs, with the workarounds that Deno 2.9's `node:tls` needs. */
 import type { Buffer } from "node:buffer";
+import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import type { TLSSocket } from "node:tls";
 
 /** How long a closing connection still reads, so that a reset does not wipe out the last response. */
 const LINGER_MS = 2_000;
 
-interface Reading {
+/** The runtime's own object behind a socket. Under TLS, the parents are the plain handle and the plain socket. */
+interface Handle {
   readStart(): number;
   readStop(): number;
+  getpeername?(into: object): number;
+  _parent: Handle;
+  _parentWrap?: Socket;
 }
+
+const handleOf = (socket: Duplex): Handle | null => (socket as unknown as { _handle: Handle | null })._handle;
 
 /** Makes a TLS socket pause and end as a plain one does. Call it once the handshake is done. */
 export function tamed(socket: TLSSocket): TLSSocket {
   // Its own handle only stops handing data over, and buffers all that arrives: one slow reader took 1.6 GB.
-  const handle = (socket as unknown as { _handle: Reading & { _parent: Reading } })._handle;
+  const handle = handleOf(socket)!;
   handle.readStop = () => handle._parent.readStop();
   // It may have stopped already, if data came with the end of the handshake.
   const handOver = handle.readStart.bind(handle);
   handle.readStart = () => handle._parent.readStart() || handOver();
   socket.allowHalfOpen = true;
   return socket.on("error", () => {});
+}
+
+/** Whether an end was really a reset, which the TLS layer hides. A socket that was reset has no peer any more. */
+export function wasReset(socket: Duplex): boolean {
+  return Boolean(handleOf(socket)?.getpeername?.({}));
+}
+
+/**
+ * Makes a failed write stall instead of destroying the socket, so that what the peer said before it closed is still
+ * read. Reading then ends, and that closes the socket.
+ */
+export function outliveWrites(socket: Duplex): void {
+  if (Object.hasOwn(socket, "_write")) return;
+  const { _write, _writev } = socket;
+  socket._write = (chunk, encoding, done) => _write.call(socket, chunk, encoding, (error) => error || done());
+  socket._writev = (chunks, done) => _writev!.call(socket, chunks, (error) => error || done());
+}
+
+/** Closes in a way that the peer cannot take for the end of a body. */
+export function reset(socket: Duplex): void {
+  (handleOf(socket)?._parentWrap ?? socket as Socket).resetAndDestroy();
 }
 
 /** Sends what is buffered, then closes. */

@@ -13,6 +13,7 @@ import {
   withoutHeaders,
 } from "../http/message.ts";
 import type { Incoming, MessageReader } from "../http/reader.ts";
+import { reset } from "../http/sockets.ts";
 import { writeMessage } from "../http/writer.ts";
 import type { Exchange, Tunnel } from "./exchange.ts";
 
@@ -50,6 +51,8 @@ export class Http1Exchange implements Exchange {
     const message = { headers, body: hasBody ? response.body : NO_BODY, trailers: response.trailers };
     return writeMessage(this.#socket, statusLine(response), message, hasBody && isChunked(headers))?.catch((error) => {
       this.keepAlive = false;
+      // Where only the close marks the body's end, a gentle one would make it look whole.
+      if (!isChunked(headers) && headerValue(headers, "content-length") === undefined) reset(this.#socket);
       throw error;
     });
   }
@@ -61,7 +64,7 @@ export class Http1Exchange implements Exchange {
   }
 
   abort(): void {
-    this.#socket.destroy();
+    reset(this.#socket);
     this.hangup.fire();
   }
 

@@ -1,7 +1,9 @@
 /** One HTTP/1 connection to an origin. */
 import type { Buffer } from "node:buffer";
-import { isWhole } from "../http/body_stream.ts";
+import { causeOf } from "../errors.ts";
+import { isWhole, tapped } from "../http/body_stream.ts";
 import {
+  type Body,
   CHUNKED,
   endToEnd,
   forWebSocket,
@@ -12,6 +14,7 @@ import {
   isChunked,
 } from "../http/message.ts";
 import { type Incoming, MessageReader } from "../http/reader.ts";
+import { outliveWrites } from "../http/sockets.ts";
 import { writeMessage } from "../http/writer.ts";
 import { type Caller, IDLE_MS, type Keeper, type OriginConnection, RESPONSE_MS } from "./connection.ts";
 import type { Link } from "./dial.ts";
@@ -27,7 +30,7 @@ export class Http1Connection implements OriginConnection {
   }
 
   get reusable(): boolean {
-    return this.#reader.idle && !this.#uploading;
+    return this.#reader.idle && !this.#uploading && this.link.socket.writableLength === 0;
   }
 
   close = (): void => {
@@ -39,14 +42,15 @@ export class Http1Connection implements OriginConnection {
     caller.hangup.listener = this.close;
     this.#reader.sequel = request.method === "HEAD" ? "no body" : "as framed";
     let answered = false;
-    const upload = this.#write(request);
+    // The origin's time runs from the last piece of the body that it took.
+    const renew = (): unknown => answered || this.#reader.deadline.set(RESPONSE_MS);
+    const upload = this.#write(request, isWhole(request.body) ? request.body : tapped(request.body, renew));
     this.#uploading = upload !== undefined;
-    upload?.then(() => {
-      this.#uploading = false;
-      if (!answered) this.#reader.deadline.set(RESPONSE_MS);
-    }, () => {
+    upload?.then(() => this.#uploading = false, (error) => {
       // Where the origin stopped reading, its answer may still be on the way. Otherwise the body broke off.
-      if (this.link.socket.writable) this.close();
+      if (this.link.socket.writable) {
+        this.link.socket.destroy(new Error(`the request's body broke off: ${causeOf(error)}`));
+      }
     });
     const response = await this.#finalResponse(request, caller);
     answered = true;
@@ -60,10 +64,13 @@ export class Http1Connection implements OriginConnection {
     return relayed;
   }
 
-  #write({ method, target, headers, body, trailers }: HttpRequest): Promise<void> | void {
+  #write({ method, target, headers, trailers }: HttpRequest, body: Body): Promise<void> | void {
     const { socket, relayed } = this.link;
+    const hasBody = !isWhole(body) || body.length > 0;
+    // An origin may refuse an upload and close while we still write.
+    if (hasBody) outliveWrites(socket);
     // HTTP/2 can send a body with neither.
-    const unframed = !(isWhole(body) && body.length === 0) && headerValue(headers, "content-length") === undefined &&
+    const unframed = hasBody && headerValue(headers, "content-length") === undefined &&
       !isChunked(headers);
     const added: Header[] = [...relayed?.login ?? [], ...unframed ? [CHUNKED] : []];
     const message = { headers: added.length > 0 ? [...headers, ...added] : headers, body, trailers };
@@ -78,7 +85,7 @@ export class Http1Connection implements OriginConnection {
   async #finalResponse(request: HttpRequest, caller: Caller): Promise<Incoming> {
     try {
       while (true) {
-        const response = await this.#reader.next(this.#uploading ? Infinity : RESPONSE_MS);
+        const response = await this.#reader.next(RESPONSE_MS);
         if (!response) throw new Error("it closed the connection");
         if (response.status === 407 && this.link.relayed) throw new Error(LOGIN_REFUSED);
         if (response.status >= 200 || (request.upgrade && response.upgrade && response.status === 101)) return response;
