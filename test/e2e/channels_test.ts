@@ -134,7 +134,10 @@ testWith(["nc", "ssh"], "the recipe for git over SSH reaches the server", async 
   const greeted = Promise.withResolvers();
   await using origin = await startRawOrigin((socket) => {
     socket.write("SSH-2.0-test\r\n");
-    socket.once("data", (data) => greeted.resolve(`${data}`) ?? socket.destroy());
+    socket.once("data", (data) => {
+      greeted.resolve(`${data}`);
+      socket.write("this is no SSH packet, so ssh gives up");
+    });
   });
   await using proxy = await startProxy({ passthrough: [origin.authority], private: [origin.authority] });
   const recipe = `ssh -F /dev/null -o ProxyCommand='nc -X connect -x 127.0.0.1:${proxy.port} %h %p'`;
