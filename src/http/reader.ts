@@ -102,6 +102,8 @@ export class MessageReader {
     try {
       const taken = this.#parser.feed(data);
       if (this.#unparsed) this.#unparsed = data.subarray(taken);
+      // After a head that asks for an upgrade, the runtime's parser stops at a fault without reporting it.
+      else if (taken < data.length) throw new WireError("it is not valid HTTP (its body is malformed)");
     } catch (error) {
       return this.#stop(error as Error);
     }

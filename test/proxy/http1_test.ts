@@ -154,6 +154,7 @@ Deno.test("a request that could be read in two ways gets 400, and nothing is for
     post("Transfer-Encoding:", "Content-Length: 5"),
     post("Transfer-Encoding: gzip, chunked"),
     post("Transfer-Encoding: identity"),
+    `${wire.line("POST /ok", "Connection: upgrade", "Upgrade: h2c", "Transfer-Encoding: chunked")}zz\r\n`,
     post("Content-Length: 5", "Content-Length: 5"),
     post("Content-Length: +5"),
     post("Content-Length : 5"),
@@ -230,4 +231,12 @@ Deno.test("pipelined bodies wait in the network, not in memory", async () => {
   assert.ok(socket.writableLength > 90 * request.length);
   for (let i = 0; i < 100; i++) assert.equal((await reader.next(Infinity)).body.length, 100 * KIB);
   socket.destroy();
+});
+
+Deno.test("a body streams after a head that offers an upgrade", async () => {
+  await using wire = await setUp();
+  const offer = ["Connection: upgrade", "Upgrade: h2c", "Expect: 100-continue"];
+  await wire.client.send(wire.line("PUT /held", ...offer, `Content-Length: ${MIB}`));
+  await wire.client.head();
+  assert.equal((await wire.client.ask("x".repeat(MIB))).status, 200);
 });
