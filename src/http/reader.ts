@@ -57,8 +57,11 @@ export class MessageReader {
 
   /** The next message, or nothing if the peer has closed. Throws if what came is no message, or none came in time. */
   async next(patience: number): Promise<Incoming | undefined> {
-    if (this.#unparsed && this.#queue.length === 0) this.#parseOn(this.#unparsed);
     while (this.#queue.length === 0) {
+      if (this.#unparsed) {
+        this.#parseOn(this.#unparsed);
+        continue;
+      }
       if (this.#stopped === "closed") return undefined;
       if (this.#stopped) throw this.#stopped;
       if (!this.#inHead) this.deadline.set(patience);
@@ -115,7 +118,7 @@ export class MessageReader {
       this.#socket.pause();
       this.deadline.set(Infinity);
     }
-    if (this.#queue.length > 0) this.#wake?.();
+    if (this.#queue.length > 0 || this.#unparsed) this.#wake?.();
   };
 
   #begin(): void {

@@ -233,10 +233,14 @@ Deno.test("pipelined bodies wait in the network, not in memory", async () => {
   socket.destroy();
 });
 
-Deno.test("a body streams after a head that offers an upgrade", async () => {
+Deno.test("a body streams after a head that offers an upgrade, even if its answer comes first", async () => {
   await using wire = await setUp();
   const offer = ["Connection: upgrade", "Upgrade: h2c", "Expect: 100-continue"];
   await wire.client.send(wire.line("PUT /held", ...offer, `Content-Length: ${MIB}`));
   await wire.client.head();
   assert.equal((await wire.client.ask("x".repeat(MIB))).status, 200);
+
+  const early = await wire.connect();
+  await early.ask(wire.line("PUT /ok", ...offer.slice(0, 2), "Content-Length: 2"));
+  assert.equal((await early.ask(`\r\n${wire.line("GET /ok/next")}`)).body, "/ok/next");
 });
