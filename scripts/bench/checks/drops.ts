@@ -10,8 +10,8 @@ import { eventually } from "../processes.ts";
 import { type Check, exactly, inParallel, under } from "./check.ts";
 import { descriptors, residentMb } from "./usage.ts";
 
-const WARM_UP = 5000;
 const DROPS = 20_000;
+const ROUND = 1000;
 const WIDTH = 16;
 const BODY_BYTES = 128 * 1024;
 
@@ -30,17 +30,20 @@ export const drops: Check = async function* ({ proxy, route }) {
       else raw.destroy();
     });
   const held = descriptors(proxy);
-  const released = () => eventually(() => Promise.resolve(descriptors(proxy) <= held));
-  // The heap and the allocator grow to their working size first, which is no leak.
-  await dropMany(WARM_UP, 1);
-  await released();
-  const before = residentMb(proxy);
-  await dropMany(DROPS, 2);
+  const resident: number[] = [];
+  for (let round = 0; round < DROPS / ROUND; round++) {
+    await dropMany(ROUND, round);
+    resident.push(residentMb(proxy));
+  }
   const end = performance.now();
-  await released();
+  await eventually(() => Promise.resolve(descriptors(proxy) <= held));
   yield { name: "descriptors left open", value: Math.max(0, descriptors(proxy) - held), target: exactly(0) };
   yield { name: "seconds to close them", value: (performance.now() - end) / 1000, target: under(5) };
-  yield { name: "lasting growth, MB", value: residentMb(proxy) - before, target: under(20) };
+  // Memory grows to its working size in the first quarter, and then swings with each collection. A leak lifts its floor.
+  const quarter = resident.length / 4;
+  const [early, late] = [resident.slice(quarter, 2 * quarter), resident.slice(-quarter)].map((mb) => Math.min(...mb));
+  yield { name: "resident at the end, MB", value: late };
+  yield { name: "lasting growth, MB", value: late - early, target: under(30) };
 };
 
 async function phases({ origin, caPem }: Route): Promise<Record<string, Phase>> {

@@ -20,11 +20,12 @@ export const fastUpload: Check = measured(upload);
 
 function measured(transfer: Transfer, pacing?: () => Pace): Check {
   return async function* ({ proxy, route }) {
-    const start = performance.now();
+    const [start, cpuBefore] = [performance.now(), proxy.cpuMicros()];
     let arrived = 0;
     const growth = await peakGrowthMb(proxy, async () => arrived = await transfer(route, pacing?.()));
     yield { name: "bytes that arrived", value: arrived, target: exactly(HUGE_BYTES) };
     yield { name: "seconds", value: (performance.now() - start) / 1000 };
+    yield { name: "CPU seconds", value: (proxy.cpuMicros() - cpuBefore) / 1e6 };
     yield { name: "peak growth, MB", value: growth, target: under(100) };
   };
 }
