@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { noteStreamed } from "./garbage.ts";
 import type { Body } from "./message.ts";
 
 /** How much may wait for a slow reader before the source is paused. */
@@ -22,6 +23,7 @@ export class BodyStream implements AsyncIterableIterator<Buffer> {
   }
 
   push(chunk: Buffer): void {
+    noteStreamed(chunk.length);
     if (this.#state !== "open") return;
     this.#chunks.push(chunk);
     if ((this.#waiting += chunk.length) > HIGH_WATER) this.#source.pause();

@@ -19,7 +19,10 @@ export class Interception {
   accept(raw: Duplex, host: string): Promise<tls.TLSSocket> {
     const { cert, key } = this.#leaf(host);
     // A bare server-side TLSSocket hangs on Deno 2.9, so the socket is handed to a server that never listens.
-    const server = tls.createServer({ cert, key, ALPNProtocols: PROTOCOLS });
+    // Its own timer is turned off: it outlives a failed handshake, and holds that connection's memory for two minutes.
+    const server = tls.createServer({ cert, key, ALPNProtocols: PROTOCOLS, handshakeTimeout: -1 });
+    // The TLS socket inherits this, until it is tamed. Half open, it would not notice an agent that left mid-handshake.
+    raw.allowHalfOpen = false;
     const { promise, resolve, reject } = Promise.withResolvers<tls.TLSSocket>();
     server.on("secureConnection", resolve).on("tlsClientError", reject).emit("connection", raw);
     raw.on("close", () => reject(new Error("it hung up")));

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type ListenOptions, type Server, type Socket } from "node:net";
 import type { Authority } from "../ca/authority.ts";
-import { closeGently } from "../http/sockets.ts";
+import { closeGently, reset } from "../http/sockets.ts";
 import { denial, TRY_AGAIN } from "../policy/decision.ts";
 import { within } from "../upstream/failure.ts";
 import type { Agents } from "./agents.ts";
@@ -52,7 +52,7 @@ export class ProxyServer {
   }
 
   cut(): void {
-    for (const { raw } of this.#connections.keys()) raw.destroy();
+    for (const { raw } of this.#connections.keys()) reset(raw);
   }
 
   #accept(socket: Socket): void {
