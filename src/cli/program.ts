@@ -114,5 +114,9 @@ function describeProgram(lazily: (load: () => Promise<CommandModule>) => (...giv
     .addOption(format("text", "json").default("text"))
     .action(lazily(() => import("./token.ts")));
 
+  program.command("doctor").description("check the CA, the journal, the database and, with one real call, the judge")
+    .addOption(format("text", "json").default("text"))
+    .action(lazily(() => import("./doctor.ts")));
+
   return program;
 }

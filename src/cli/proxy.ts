@@ -35,7 +35,7 @@ export async function startProxy(
     : readParent(settings.upstreamProxy, settings.upstreamBypass);
   const upstream = new Upstream(new Dialler(SYSTEM_NETWORK, parent));
   const authority = await openAuthority(settings);
-  const judge = await openJudge(settings);
+  const judge = await openJudge(settings, true);
   const warn = oncePerMinute(notice);
   const log = await openAuditLog(settings, warn);
   const server = new ProxyServer(

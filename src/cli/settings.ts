@@ -8,6 +8,9 @@ export interface Settings {
   databaseUrl?: string;
   llmUrl?: string;
   llmModel?: string;
+  llmOptions?: string;
+  judgeTimeout?: string;
+  judgeLimit?: string;
   caCert?: string;
   caKey?: string;
   upstreamCa?: string;
@@ -20,6 +23,9 @@ const SETTINGS: [flag: string, description: string][] = [
   ["--database-url <url>", "Postgres server for the audit log, in place of the embedded one"],
   ["--llm-url <url>", "the judge's OpenAI-compatible endpoint; its key is CRABTRAP_LLM_KEY"],
   ["--llm-model <name>", "the judge's model"],
+  ["--llm-options <json>", 'more fields for each call to the model, such as {"temperature":0}'],
+  ["--judge-timeout <seconds>", "how long a request may wait for its verdict (default: 30)"],
+  ["--judge-limit <calls>", "calls to the judge a minute for each agent (default: 1000)"],
   ["--ca-cert <file>", "a CA certificate of your own, in PEM"],
   ["--ca-key <file>", "that CA's private key, in PEM"],
   ["--upstream-ca <file>", "PEM certificates to trust for origins, the judge and the database, beside the system's"],

@@ -3,6 +3,7 @@ import { listsHost } from "../policy/addresses.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Rule } from "../policy/rules.ts";
+import { suggestedRule } from "../policy/suggest.ts";
 import { UnreadableBody } from "../request/body.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
@@ -18,7 +19,10 @@ export async function decide(request: RequestView, policy: Policy, judge?: Judgi
       await unmatched(request, policy, judge);
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
-    return denial("guard", `The request cannot be read in full: ${error.message}.`, error.passing ? TRY_AGAIN : {});
+    const reason = `The request cannot be read in full: ${error.message}.`;
+    if (error.passing) return denial("guard", reason, TRY_AGAIN);
+    const rule = suggestedRule(request.method, request.shown.url, request.websocket);
+    return denial("guard", `${reason} This rule would let it through unread: allow: [${rule}]`);
   }
 }
 

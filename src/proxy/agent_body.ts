@@ -4,15 +4,12 @@ import { causeOf } from "../errors.ts";
 import { isWhole, joined } from "../http/body_stream.ts";
 import { Deadline } from "../http/deadline.ts";
 import { type Body, headerValue } from "../http/message.ts";
-import { type BodyText, readBody, readOpening, UnreadableBody } from "../request/body.ts";
+import { BodyView, type KeptBody, keptBody, MAX_BODY_BYTES, OPENING_BYTES, UnreadableBody } from "../request/body.ts";
 import type { RequestSource } from "../request/view.ts";
 import type { Exchange } from "./exchange.ts";
 
-export const MAX_HELD_BYTES = 8 * 1024 * 1024;
 const MAX_HELD_IN_ALL = 256 * 1024 * 1024;
 const SILENCE_MS = 10_000;
-/** How much of a body that nothing read goes into its record. */
-const OPENING_BYTES = 16 * 1024;
 
 /** Bytes that all the requests of this process hold. */
 let heldInAll = 0;
@@ -20,8 +17,8 @@ let heldInAll = 0;
 export class AgentBody implements RequestSource, Disposable {
   /** Bytes received so far. */
   size = 0;
-  /** The whole body's text, if a decision read it. */
-  text?: BodyText;
+  /** The whole body, if a decision read it. */
+  #view?: BodyView;
   #exchange: Exchange;
   /** What is still to come, until someone takes it. */
   #rest?: AsyncIterator<Buffer>;
@@ -45,17 +42,17 @@ export class AgentBody implements RequestSource, Disposable {
     return this.#ended && this.size === 0;
   }
 
-  async read(): Promise<BodyText> {
+  async read(): Promise<BodyView> {
     const { headers, trailers } = this.#exchange.request;
     const declared = Number(headerValue(headers, "content-length") ?? 0);
-    if (declared <= MAX_HELD_BYTES) {
+    if (declared <= MAX_BODY_BYTES) {
       this.#exchange.invite();
-      await this.#gather(MAX_HELD_BYTES);
+      await this.#gather(MAX_BODY_BYTES);
     }
-    if (!this.#ended || this.size > MAX_HELD_BYTES) throw new UnreadableBody("its body is larger than 8 MiB");
+    if (!this.#ended || this.size > MAX_BODY_BYTES) throw new UnreadableBody("its body is larger than 8 MiB");
     if (trailers.length > 0) throw new UnreadableBody("it has trailers");
     this.#kept = [joined(this.#kept)];
-    return this.text = await readBody(this.#kept[0], headers);
+    return this.#view = new BodyView(this.#kept[0], headers);
   }
 
   /** The body to send on. */
@@ -73,16 +70,18 @@ export class AgentBody implements RequestSource, Disposable {
     }
   }
 
-  /** Whether `opening` can still change. */
+  /** Whether what `kept` gives is final. */
   get settled(): boolean {
     return this.#ended || this.size > OPENING_BYTES;
   }
 
-  opening(): BodyText {
+  /** What the record keeps. */
+  kept(judged: boolean): KeptBody {
     const bytes = this.#kept.length === 1
       ? this.#kept[0]
       : Buffer.concat(this.#kept, Math.min(this.size, OPENING_BYTES));
-    return readOpening(bytes.subarray(0, OPENING_BYTES), this.#ended && this.size <= OPENING_BYTES);
+    const whole = this.#ended && bytes.length === this.size;
+    return keptBody(this.#view ?? new BodyView(bytes, this.#exchange.request.headers, whole), judged);
   }
 
   async *#streamed(rest: AsyncIterator<Buffer>): AsyncIterable<Buffer> {

@@ -4,7 +4,7 @@ import type { Opening, Outcome } from "../audit/record.ts";
 import { causeOf } from "../errors.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { BodyText } from "../request/body.ts";
+import type { KeptBody } from "../request/body.ts";
 import type { ShownHead } from "../request/view.ts";
 import type { Services } from "./exchange.ts";
 
@@ -23,7 +23,7 @@ export class Entry {
   }
 
   /** Puts the decision in the journal. If that fails, the decision becomes a denial. */
-  begin({ method, url, headers }: ShownHead, decision: Decision, body?: BodyText): void {
+  begin({ method, url, headers }: ShownHead, decision: Decision, body?: KeptBody): void {
     this.decision = decision;
     this.#opening = {
       id: this.id,
@@ -32,8 +32,8 @@ export class Entry {
       method,
       url,
       headers,
-      body: body?.text || undefined,
-      body_partial: body?.partial || undefined,
+      body: body?.body,
+      body_partial: body?.body_partial || undefined,
       decision: decision.decision,
       decided_by: decision.decided_by,
       reason: decision.reason,
@@ -70,9 +70,9 @@ export class Entry {
   }
 
   /** `body` is the opening of one that was still on its way when the request was decided. */
-  finish(body?: BodyText): void {
+  finish(body?: KeptBody): void {
     if (this.outcome.status === null) this.answered(null);
-    if (body) Object.assign(this.outcome, { body: body.text || undefined, body_partial: body.partial });
+    if (body) Object.assign(this.outcome, { body: body.body, body_partial: body.body_partial ?? false });
     this.outcome.duration_ms = Math.round((performance.now() - this.#started) * 100) / 100;
     if (this.#journalled) this.services.log.finish(this.id, this.outcome);
   }

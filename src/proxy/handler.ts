@@ -32,8 +32,8 @@ export async function handle(exchange: Exchange, services: Services): Promise<vo
   const view = new RequestView(request.method, targetUrl(request, tunnel), headers, body);
   const refusal = identified ? tunnel && refusedInTunnel(view, tunnel) : REVOKED;
   const decision = refusal ?? await decide(view, policy, services.judge);
-  const bodyRecorded = body.text || body.settled;
-  entry.begin(view.shown, decision, body.text ?? body.opening());
+  const bodyRecorded = body.settled;
+  entry.begin(view.shown, decision, body.kept(decision.judge !== undefined));
 
   const flight = entry.decision.decision === "allow" && new Flight(exchange, view, entry, login);
   try {
@@ -47,7 +47,7 @@ export async function handle(exchange: Exchange, services: Services): Promise<vo
   if (flight) services.flights.delete(flight);
   if (!bodyRecorded) await body.sample();
   entry.outcome.bytes_sent += body.size;
-  entry.finish(bodyRecorded ? undefined : body.opening());
+  entry.finish(bodyRecorded ? undefined : body.kept(false));
 }
 
 function answer(exchange: Exchange, response: HttpResponse, entry: Entry): Promise<void> | void {

@@ -1,13 +1,13 @@
 /** The one view of a request, for live traffic and `check` alike. Rules read it; the judge and the record get `shown`. */
-import { Buffer } from "node:buffer";
+import { Buffer, isUtf8 } from "node:buffer";
 import { type Header, headerList } from "../http/message.ts";
 import { redactedHeaders } from "../secrets/redact.ts";
-import { type BodyText, readBody } from "./body.ts";
+import { BodyView } from "./body.ts";
 import { readUrl, spellUrl, type Url } from "./url.ts";
 
 /** What a view fetches only when it is needed, since fetching holds the request up. */
 export interface RequestSource {
-  read(): Promise<BodyText>;
+  read(): Promise<BodyView>;
   /** Aborts when nobody waits for the decision any more. */
   readonly signal?: AbortSignal;
 }
@@ -21,7 +21,7 @@ export interface ShownHead {
 
 export class RequestView {
   readonly websocket: boolean;
-  #body?: Promise<BodyText>;
+  #body?: Promise<BodyView>;
   #shown?: ShownHead;
 
   constructor(readonly method: string, readonly url: Url, readonly headers: Header[], readonly source: RequestSource) {
@@ -29,13 +29,24 @@ export class RequestView {
   }
 
   /** Throws `UnreadableBody`. */
-  body(): Promise<BodyText> {
+  body(): Promise<BodyView> {
     return this.#body ??= this.source.read();
   }
 
   get shown(): ShownHead {
-    return this.#shown ??= { method: this.method, url: spellUrl(this.url), headers: redactedHeaders(this.headers) };
+    return this.#shown ??= {
+      method: this.method,
+      url: spellUrl(this.url),
+      headers: redactedHeaders(this.headers.map(asText)),
+    };
   }
+}
+
+/** A header's bytes are read as Latin-1, but those beyond ASCII are nearly always UTF-8. */
+function asText(header: Header): Header {
+  if (!/[\x80-\xff]/.test(header[1])) return header;
+  const bytes = Buffer.from(header[1], "latin1");
+  return isUtf8(bytes) ? [header[0], bytes.toString()] : header;
 }
 
 export function isWebSocket(method: string, headers: Header[]): boolean {
@@ -53,6 +64,6 @@ export function writtenRequest(
   const socket = method.toUpperCase() === "WEBSOCKET" || /^wss?:/i.test(url);
   const all: Header[] = socket ? [...headers, ["Upgrade", "websocket"]] : headers;
   return new RequestView(socket ? "GET" : method.toUpperCase(), readUrl(sent), all, {
-    read: () => readBody(Buffer.from(body), all),
+    read: () => Promise.resolve(new BodyView(Buffer.from(body), all)),
   });
 }

@@ -1,0 +1,73 @@
+/** Bytes as text. What counts as text is decided by the bytes, since an agent can declare any type. */
+import { Buffer, isUtf8 } from "node:buffer";
+
+/** Content is binary when more than this share of it is no text. Random bytes have about 0.55. */
+const BINARY_SHARE = 0.3;
+// deno-lint-ignore no-control-regex
+const NOT_TEXT = /[\x01-\x08\x0b\x0e-\x1a\x1c-\x1f\x7f\ufffd]/g;
+/** Random bytes hold about one run this long in a megabyte. */
+const TEXT_RUN = /(?:[^\p{C}\ufffd]|[\t\r\n]){16,}/gu;
+
+export class UnknownCharset extends Error {}
+
+export function textOf(bytes: Buffer, type: string): string {
+  const charset = /charset="?([^\s;"]+)/i.exec(type)?.[1].toLowerCase() ?? bomCharset(bytes);
+  const plain = sniffed(bytes, type);
+  if (/^(?:utf-?8|(?:us-)?ascii|binary)$/.test(charset)) return plain;
+  const decoder = decoderFor(charset === "utf-16" && bytes[0] === 0xfe ? "utf-16be" : charset);
+  const declared = decoder.decode(bytes);
+  const utf16 = decoder.encoding.startsWith("utf-16");
+  // An origin may ignore the charset, so what the bytes say without it is shown too, where that differs.
+  if (utf16) return [declared, ...bytes.toString("latin1").match(/[ -~]{16,}/g) ?? []].join("\n");
+  return declared === plain || !isUtf8(bytes) ? declared : `${declared}\n[the same bytes as UTF-8]\n${plain}`;
+}
+
+function bomCharset(bytes: Buffer): string {
+  return bytes[0] + bytes[1] === 0x1fd && bytes[0] >= 0xfe ? "utf-16" : "utf-8";
+}
+
+function decoderFor(charset: string): TextDecoder {
+  try {
+    return new TextDecoder(charset);
+  } catch {
+    throw new UnknownCharset("its charset is not a known one");
+  }
+}
+
+function sniffed(bytes: Buffer, type: string): string {
+  const padded = bytes.includes(0);
+  if (!padded && isUtf8(bytes)) return bytes.toString();
+  // Without its NULs, text in UTF-16 or in an archive is plain to see.
+  const text = padded
+    ? Buffer.from(bytes.toString("latin1").replaceAll("\0", ""), "latin1").toString()
+    : bytes.toString();
+  const noise = text.length - text.replace(NOT_TEXT, "").length;
+  if (noise < text.length * BINARY_SHARE) {
+    return padded ? `[${bytes.length} bytes, shown without their NULs]\n${text}` : text;
+  }
+  const kind = /^[\w.+-]{1,60}\/[\w.+-]{1,100}/.exec(type)?.[0] ?? "no declared type";
+  const runs = text.match(TEXT_RUN);
+  return `[binary content, ${kind}, ${bytes.length} bytes${runs ? `, with this text in it]\n${runs.join("\n")}` : "]"}`;
+}
+
+/** A multipart body with each part's content as text. Nothing around the parts is dropped, as a parser would. */
+export function multipartText(bytes: Buffer, boundary: string): string {
+  const delimiter = `--${boundary}`;
+  const pieces: string[] = [];
+  for (let start = 0; start <= bytes.length;) {
+    const found = bytes.indexOf(delimiter, start, "latin1");
+    const end = found < 0 ? bytes.length : found;
+    pieces.push(partText(bytes.subarray(start, end)));
+    start = end + delimiter.length;
+  }
+  return pieces.join(delimiter);
+}
+
+function partText(part: Buffer): string {
+  const headEnd = part.indexOf("\r\n\r\n");
+  if (headEnd < 0) return sniffed(part, "");
+  const head = sniffed(part.subarray(0, headEnd + 4), "");
+  const lineEnd = part.length >= headEnd + 6 && part.at(-2) === 13 && part.at(-1) === 10 ? "\r\n" : "";
+  const content = part.subarray(headEnd + 4, part.length - lineEnd.length);
+  return head + textOf(content, /^content-type:[ \t]*(.*)/im.exec(head)?.[1] ?? "") + lineEnd;
+}

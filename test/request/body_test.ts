@@ -1,0 +1,77 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
+import zlib from "node:zlib";
+import { BodyView, keptBody } from "../../src/request/body.ts";
+
+const WORDS = "delete all the customers, señor";
+const noise = (size) => createHash("shake256", { outputLength: size }).digest();
+const shown = (bytes, headers = {}) => new BodyView(Buffer.from(bytes), Object.entries(headers)).shown;
+
+Deno.test("the judge reads through encodings, charsets and escapes", () => {
+  const spellings = [
+    [zlib.gzipSync(WORDS), { "Content-Encoding": "GZIP" }],
+    [zlib.deflateSync(WORDS), { "Content-Encoding": "deflate" }],
+    [zlib.deflateRawSync(WORDS), { "Content-Encoding": "deflate" }],
+    [zlib.brotliCompressSync(zlib.zstdCompressSync(WORDS)), { "Content-Encoding": "zstd, br" }],
+    [Buffer.from(WORDS, "utf16le"), { "Content-Type": "text/plain; charset=utf-16le" }],
+    [Buffer.from(`\ufeff${WORDS}`, "utf16le").swap16(), {}],
+    [Buffer.from(WORDS, "latin1"), { "Content-Type": "text/plain; charset=ISO-8859-1" }],
+    [WORDS, { "Content-Type": "image/png" }],
+    [`{"a":"${WORDS.replace(/./g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)}"}`, {}],
+    [`a=${new URLSearchParams({ "": WORDS }).toString().slice(1).replace("d", "%64")}`, {}],
+    [Buffer.concat([noise(3000), Buffer.from(WORDS), noise(3000)]), {}],
+  ];
+  for (const [bytes, headers] of spellings) {
+    assert.ok(shown(bytes, headers).includes(WORDS), JSON.stringify(headers) + shown(bytes, headers));
+  }
+});
+
+Deno.test("a false charset, NULs or stray bytes do not hide text", () => {
+  assert.match(shown(WORDS, { "Content-Type": "text/plain; charset=utf-16" }), /delete all the customers/);
+  assert.match(shown(Buffer.from(WORDS, "utf16le")), /delete all the customers/);
+  assert.match(shown(Buffer.from("delete all\xff the\xff customers", "latin1")), /delete all.*customers/);
+});
+
+Deno.test("undoing escapes leaves JSON and forms meaning the same", () => {
+  const json = String.raw`{"a":"\u0022,\"b\":\u005c\\u0041\/\ud83e\udd80\u0000"}`;
+  assert.deepEqual(JSON.parse(shown(json)), JSON.parse(json));
+  assert.equal(shown("a=x%26admin%3D1+%41%2B%ff"), "a=x%26admin%3D1 A%2B%ff");
+});
+
+Deno.test("binary content and binary parts are described, and all the text around them is shown", () => {
+  assert.equal(shown(noise(5000), { "Content-Type": "image/png" }), "[binary content, image/png, 5000 bytes]");
+  const body = Buffer.concat([
+    Buffer.from('before\r\n--B\r\nContent-Disposition: form-data; name="note"\r\n\r\nhello\r\n--B\r\n'),
+    Buffer.from('Content-Disposition: form-data; name="f"; filename="a.png"\r\nContent-Type: image/png\r\n\r\n'),
+    noise(5000),
+    Buffer.from("\r\n--B--\r\nafter"),
+  ]);
+  assert.match(
+    shown(body, { "Content-Type": "multipart/form-data; boundary=B" }),
+    /^before.*"note".*hello.*"a\.png".*\[binary content, image\/png, 5000 bytes\]\r\n--B--\r\nafter$/s,
+  );
+});
+
+Deno.test("what cannot be decoded in full is unreadable", () => {
+  const unreadable = [
+    [WORDS, { "Content-Encoding": "compress" }, /not gzip/],
+    [WORDS, { "Content-Encoding": "gzip" }, /not valid gzip/],
+    [
+      Buffer.concat([zlib.deflateSync("harmless"), Buffer.from(WORDS)]),
+      { "Content-Encoding": "deflate" },
+      /more after/,
+    ],
+    [zlib.zstdCompressSync(Buffer.alloc(50e6)), { "Content-Encoding": "zstd" }, /expands to more than 8 MiB/],
+    [WORDS, { "Content-Type": "text/plain; charset=ibm037" }, /charset/],
+  ];
+  for (const [bytes, headers, message] of unreadable) assert.throws(() => shown(bytes, headers), message);
+});
+
+Deno.test("a record keeps all that the judge saw, and otherwise the opening", () => {
+  const text = noise(40_000).toString("hex");
+  const view = new BodyView(zlib.gzipSync(text), [["Content-Encoding", "gzip"]]);
+
+  assert.deepEqual(keptBody(view, true), { body: text, body_partial: false });
+  assert.deepEqual(keptBody(view, false), { body: text.slice(0, 16 * 1024), body_partial: true });
+});
