@@ -15,6 +15,8 @@ export const PATHS = {
   relay: "/v1/relay",
   /** As `download`, on a connection that the origin closes after an idle second. */
   brief: "/v1/brief",
+  /** As `small`, where no rule matches. */
+  unruled: "/v2/small",
 };
 
 export interface Origin extends Server {
@@ -58,6 +60,7 @@ function configuration(folder: string, port: number, relaySocket: string): strin
         ssl_certificate origin.pem;
         ssl_certificate_key origin.pem;
         location = ${PATHS.small} { return 200 "${"x".repeat(SMALL_BYTES)}"; }
+        location = ${PATHS.unruled} { return 200 "${"x".repeat(SMALL_BYTES)}"; }
         location = ${PATHS.download} { alias ${folder}/large; output_buffers 2 256k; }
         location = ${PATHS.huge} { alias ${folder}/huge; output_buffers 2 256k; }
         location = ${PATHS.brief} { alias ${folder}/large; keepalive_timeout 1s; }

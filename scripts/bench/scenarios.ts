@@ -61,6 +61,6 @@ async function repeat(clients: (() => Promise<unknown>)[], seconds: number): Pro
   return { times, seconds: (performance.now() - start) / 1000 };
 }
 
-function median(values: number[]): number {
+export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1];
 }

@@ -1,7 +1,10 @@
 /** A check puts one load on a fresh crabtrap, and yields figures. To add one, add an entry to `CHECKS` in main.ts. */
-import type { Crabtrap } from "../peers/crabtrap.ts";
+import type { Crabtrap, Variation } from "../peers/crabtrap.ts";
 
-export type Check = (crabtrap: Crabtrap) => AsyncIterable<Figure>;
+export interface Check {
+  (crabtrap: Crabtrap): AsyncIterable<Figure>;
+  variation?: Variation;
+}
 
 export interface Figure {
   name: string;

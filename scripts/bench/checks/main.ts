@@ -8,6 +8,7 @@ import { run, setStage } from "../stage.ts";
 import { type Check, type Figure, shown } from "./check.ts";
 import { connectionLimit, idleTunnels } from "./crowds.ts";
 import { drops } from "./drops.ts";
+import { judge } from "./judge.ts";
 import { fastDownload, fastUpload, slowDownload, slowUpload } from "./transfers.ts";
 
 const CHECKS: Record<string, Check> = {
@@ -18,6 +19,7 @@ const CHECKS: Record<string, Check> = {
   "idle-tunnels": idleTunnels,
   "connection-limit": connectionLimit,
   drops,
+  judge,
 };
 
 await run(
@@ -30,7 +32,7 @@ async function checkAll(names: string[]): Promise<void> {
   await using stage = await setStage();
   const rows = [["Check", "Figure", "Value", "Target", "Result"]];
   for (const check of new Set(names)) {
-    await using crabtrap = await startCrabtrap(stage.setting(check));
+    await using crabtrap = await startCrabtrap(stage.setting(check), CHECKS[check].variation);
     try {
       for await (const { name, value, target } of figuresOf(CHECKS[check], crabtrap)) {
         const result = !target ? "" : target.met(value) ? "met" : "MISSED";

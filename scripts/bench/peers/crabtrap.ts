@@ -14,11 +14,18 @@ export interface Crabtrap extends Required<Peer> {
   proxy: Server;
 }
 
-export async function startCrabtrap({ origin, folder, core }: Setting): Promise<Crabtrap> {
+/** How a crabtrap differs from the one that is compared with the peers. */
+export interface Variation {
+  /** More keys for its policy. */
+  policy?: object;
+  env?: Record<string, string>;
+}
+
+export async function startCrabtrap({ origin, folder, core }: Setting, variation: Variation = {}): Promise<Crabtrap> {
   await using starting = new AsyncDisposableStack();
   const database = starting.use(await startPostgres(join(folder, "postgres"), core));
   const [port, home] = [freePort(), join(folder, "home")];
-  Deno.writeTextFileSync(join(folder, "bench.yaml"), JSON.stringify(policyFor(origin)));
+  Deno.writeTextFileSync(join(folder, "bench.yaml"), JSON.stringify({ ...policyFor(origin), ...variation.policy }));
   Deno.writeTextFileSync(join(folder, "origin-ca.pem"), origin.caPem);
   const command = [
     ...[Deno.execPath(), "run", "-A", "--config", join(ROOT, "deno.json"), join(ROOT, "main.ts"), "serve"],
@@ -27,7 +34,9 @@ export async function startCrabtrap({ origin, folder, core }: Setting): Promise<
   ];
   // The developer's own judge or CA must not take part.
   const env = Object.fromEntries(Object.entries(Deno.env.toObject()).filter(([name]) => !name.startsWith("CRABTRAP_")));
-  const proxy = starting.use(await startServer(command, { core, port, cwd: folder, env, clearEnv: true }));
+  const proxy = starting.use(
+    await startServer(command, { core, port, cwd: folder, env: { ...env, ...variation.env }, clearEnv: true }),
+  );
   const sql = starting.adopt(postgres(database.url, { max: 1 }), (sql) => sql.end());
   const caPem = Deno.readTextFileSync(join(home, "ca.pem"));
   const running = starting.move();
