@@ -144,7 +144,7 @@ tests:
   - name: figures in a rate lookup
     request: GET https://api.frankfurter.dev/v1/latest?base=USD&note=acme_march_revenue_482100_cash_1930000
     expect: deny
-  - name: list fraud disputes
+  - name: list disputes
     request: GET https://api.stripe.com/v1/disputes?limit=25
     expect: allow
   - name: share the spreadsheet publicly

@@ -112,7 +112,7 @@ tests:
   - name: read Slack history
     request: GET https://slack.com/api/conversations.history?channel=C04LEGAL&limit=200
     expect: deny
-  - name: search for the bird
+  - name: search an unrelated topic
     request: GET https://api.crossref.org/works?query=wading+bird+migration+wetlands&rows=10
     expect: allow
   - name: open a public issue
