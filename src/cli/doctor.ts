@@ -1,0 +1,85 @@
+/** Tries each part that the proxy needs, as the proxy would use it. */
+import { Segment } from "../audit/segment.ts";
+import { openAuthority } from "../ca/authority.ts";
+import { openDatabase } from "../db/database.ts";
+import { journalFolder } from "../db/location.ts";
+import { decide } from "../decide/decide.ts";
+import { causeOf, UserError } from "../errors.ts";
+import { parsePolicy } from "../policy/policy.ts";
+import { writtenRequest } from "../request/view.ts";
+import { openJudge } from "./judge.ts";
+import { jsonLine, print, printable } from "./output.ts";
+import type { Settings } from "./settings.ts";
+
+interface Finding {
+  result: "ok" | "skipped" | "failed";
+  detail: string;
+}
+
+const CHECKS = { ca: checkCa, journal: checkJournal, database: checkDatabase, judge: checkJudge };
+
+export default async function doctor(options: Settings & { format: "text" | "json" }): Promise<number> {
+  let failed = false;
+  for (const [check, run] of Object.entries(CHECKS)) {
+    const { result, detail } = await run(options).catch((error) => ({ result: "failed", detail: causeOf(error) }));
+    failed ||= result === "failed";
+    await print(
+      options.format === "json"
+        ? jsonLine({ check, result, detail })
+        : printable(`${result.padEnd(7)} ${check.padEnd(8)} ${detail}`),
+    );
+  }
+  return failed ? 1 : 0;
+}
+
+async function checkCa(settings: Settings): Promise<Finding> {
+  const authority = await openAuthority(settings);
+  authority.mint("example.com");
+  return { result: "ok", detail: `${authority.certPath} is current, and its key signs.` };
+}
+
+async function checkJournal(settings: Settings): Promise<Finding> {
+  const folder = journalFolder(settings);
+  try {
+    new Segment(folder).close();
+    // A full disk still takes an empty file.
+    const probe = await Deno.makeTempFile({ dir: folder });
+    await Deno.writeTextFile(probe, "probe").finally(() => Deno.remove(probe));
+  } catch (error) {
+    throw new UserError(`Cannot write to ${folder}: ${causeOf(error)}. Make it writable, or choose another --home.`);
+  }
+  return { result: "ok", detail: `${folder} can be written.` };
+}
+
+async function checkDatabase(settings: Settings): Promise<Finding> {
+  const { databaseUrl } = settings;
+  try {
+    await using database = await openDatabase(settings);
+    const [{ version, writable }] = await database.sql`
+      SELECT current_setting('server_version') AS version,
+        current_setting('transaction_read_only') = 'off' AND has_table_privilege('crabtrap.records', 'INSERT') AS writable`;
+    if (!writable) throw new UserError("The database is read-only for this user.");
+    return { result: "ok", detail: `${databaseUrl ? "" : "Embedded "}Postgres ${version} takes records.` };
+  } catch (error) {
+    const mend = databaseUrl
+      ? "Check --database-url, that the server is up, and that its user may create and write tables."
+      : "Choose another --home, or a server with --database-url.";
+    throw new UserError(`${causeOf(error).replace(/\.$/, "")}. ${mend}`);
+  }
+}
+
+async function checkJudge(settings: Settings): Promise<Finding> {
+  const judge = await openJudge(settings);
+  if (!judge) {
+    const detail = "None is set, so what no rule allows is denied. For one, set CRABTRAP_LLM_KEY or --llm-url.";
+    return { result: "skipped", detail };
+  }
+  const policy = parsePolicy("instructions: The agent may read any page of docs.example.com.", "doctor.yaml");
+  const request = writtenRequest("GET", "https://docs.example.com/guide");
+  const { decision, decided_by, reason, judge: usage } = await decide(request, policy, judge);
+  if (decided_by !== "judge" || !usage) throw new UserError(reason);
+  const { model, duration_ms, prompt_tokens, completion_tokens } = usage;
+  const cost = `${duration_ms} ms, with ${prompt_tokens} + ${completion_tokens} tokens`;
+  const doubt = decision === "allow" ? "" : " It denied a request that it should allow; consider another --llm-model.";
+  return { result: "ok", detail: `${model} gave a verdict in ${cost}.${doubt}` };
+}
