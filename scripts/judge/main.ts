@@ -1,0 +1,51 @@
+/** Measures how often the judge is wrong, on the `tests` of policies. */
+import { Command, Option } from "commander";
+import { openJudge } from "../../src/cli/judge.ts";
+import { notice, print } from "../../src/cli/output.ts";
+import { settingOptions, withDefaults } from "../../src/cli/settings.ts";
+import { runTest } from "../../src/decide/tests.ts";
+import { UserError } from "../../src/errors.ts";
+import { CALLS_AT_ONCE } from "../../src/judge/judge.ts";
+import { loadPolicies } from "../../src/policy/policy.ts";
+import { type CaseResult, type Half, halfOf, HALVES, report } from "./score.ts";
+
+const POLICIES = ["coding", "finance", "research", "support", "triage"].map((name) => `policies/${name}.yaml`);
+
+async function measure(paths: string[], options: { half: Half; concurrency: string }): Promise<void> {
+  const concurrency = Number(options.concurrency);
+  // Past the judge's own limit, time in its queue would count as the model's.
+  if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > CALLS_AT_ONCE) {
+    throw new UserError(`--concurrency takes a whole number from 1 to ${CALLS_AT_ONCE}, not "${options.concurrency}".`);
+  }
+  const cases = loadPolicies(paths).filter((policy) => policy.instructions)
+    .flatMap((policy) => halfOf(policy.tests, options.half).map((test) => ({ policy, test })));
+  if (cases.length === 0) throw new UserError("There are no cases: a policy needs instructions and tests.");
+  const judge = await openJudge(withDefaults(options));
+  if (!judge) throw new UserError("There is no judge to measure. Set CRABTRAP_LLM_URL and CRABTRAP_LLM_MODEL.");
+
+  notice(`Asking ${judge.model.name} about ${cases.length} cases, ${concurrency} at a time.`);
+  const results: CaseResult[] = [];
+  const waiting = cases.entries();
+  await Promise.all(Array.from({ length: concurrency }, async () => {
+    for (const [index, { policy, test }] of waiting) {
+      results[index] = { agent: policy.agent, ...await runTest(test, policy, judge) };
+    }
+  }));
+  await print(report(results));
+  if (results.some(({ decision }) => decision.decided_by === "fallback")) Deno.exitCode = 1;
+}
+
+const command = new Command("bench:judge")
+  .argument("[policies...]", "files or folders whose tests are the cases", POLICIES)
+  .addOption(new Option("--half <name>", "which cases to run").choices(HALVES).default("both"))
+  .option("--concurrency <calls>", "cases to run at a time", "1")
+  .action(measure);
+for (const option of settingOptions()) {
+  if (/^(llm|judge-timeout|upstream-(proxy|bypass))/.test(option.name())) command.addOption(option);
+}
+
+await command.parseAsync(Deno.args, { from: "user" }).catch((error) => {
+  if (!(error instanceof UserError)) throw error;
+  notice(error.message);
+  Deno.exit(2);
+});
