@@ -39,7 +39,7 @@ export async function startProxy(
   const warn = oncePerMinute(notice);
   const log = await openAuditLog(settings, warn);
   const server = new ProxyServer(
-    { agents, judge, upstream, flights: new Set(), log, announce, warn },
+    { agents, judge, upstream, log, announce, warn },
     authority,
   );
   const port = await server.listen(listen).catch(async (error) => {

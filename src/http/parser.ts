@@ -2,7 +2,7 @@
 // @ts-types="./llhttp.d.ts"
 import { HTTPParser, methods } from "node:_http_common";
 import type { Buffer } from "node:buffer";
-import { type Header, paired } from "./message.ts";
+import { type Header, headerValue, paired } from "./message.ts";
 
 export const MAX_HEAD_BYTES = 64 * 1024;
 const QUERY = 46;
@@ -44,9 +44,13 @@ export type MessageKind = "REQUEST" | "RESPONSE";
 export class Parser {
   #llhttp = new HTTPParser();
   #kind: MessageKind;
+  #events: ParserEvents;
+  /** What is still to come of a body with a length. */
+  #left = 0;
 
   constructor(kind: MessageKind, events: ParserEvents) {
     this.#kind = kind;
+    this.#events = events;
     this.reset();
     // Trailers, and the target and headers of a long head, come in batches through a callback of their own.
     let batched: string[] = [];
@@ -84,19 +88,37 @@ export class Parser {
         keepAlive,
       };
       if (sizeOf(head, kind) > MAX_HEAD_BYTES) throw headTooLarge();
+      this.#left = upgrade ? 0 : Number(headerValue(head.headers, "content-length") ?? 0);
       return SEQUELS[events.head(head)];
     };
-    this.#llhttp[HTTPParser.kOnBody] = (chunk: Buffer) => events.body(chunk);
-    this.#llhttp[HTTPParser.kOnMessageComplete] = () => events.end(takeBatched());
+    this.#llhttp[HTTPParser.kOnBody] = (chunk: Buffer) => {
+      this.#left -= chunk.length;
+      events.body(chunk);
+    };
+    this.#llhttp[HTTPParser.kOnMessageComplete] = () => {
+      this.#left = 0;
+      events.end(takeBatched());
+    };
   }
 
   /** Returns how many bytes it took, which is less than all only after an upgrade. */
   feed(data: Buffer): number {
+    if (this.#left > 0) return this.#passBody(data);
     const result = this.#llhttp.execute(data);
     if (typeof result === "number") return result;
     throw result.code === "HPE_HEADER_OVERFLOW"
       ? headTooLarge()
       : new WireError(`it is not valid HTTP (${result.reason})`);
+  }
+
+  /** llhttp copies every byte of a body, so one with a length goes round it. */
+  #passBody(data: Buffer): number {
+    const chunk = data.length > this.#left ? data.subarray(0, this.#left) : data;
+    this.#events.body(chunk);
+    if ((this.#left -= chunk.length) > 0) return chunk.length;
+    this.reset();
+    this.#events.end([]);
+    return chunk === data ? chunk.length : chunk.length + this.feed(data.subarray(chunk.length));
   }
 
   /** Tells it that the input has ended, which completes a body that has no other framing. */

@@ -7,16 +7,18 @@ import type { TLSSocket } from "node:tls";
 /** How long a closing connection still reads, so that a reset does not wipe out the last response. */
 const LINGER_MS = 2_000;
 
-/** The runtime's own object behind a socket. Under TLS, the parents are the plain handle and the plain socket. */
+/** The runtime's own object behind a socket. Under TLS, its parent is the plain socket's. */
 interface Handle {
   readStart(): number;
   readStop(): number;
   getpeername?(into: object): number;
   _parent: Handle;
-  _parentWrap?: Socket;
 }
 
 const handleOf = (socket: Duplex): Handle | null => (socket as unknown as { _handle: Handle | null })._handle;
+
+/** The socket itself, or the one beneath its TLS. */
+export const plainSocket = (socket: Duplex): Socket => (socket as { _parent?: Socket })._parent ?? socket as Socket;
 
 /** Makes a TLS socket pause and end as a plain one does. Call it once the handshake is done. */
 export function tamed(socket: TLSSocket): TLSSocket {
@@ -48,7 +50,7 @@ export function outliveWrites(socket: Duplex): void {
 
 /** Closes in a way that the peer cannot take for the end of a body. */
 export function reset(socket: Duplex): void {
-  (handleOf(socket)?._parentWrap ?? socket as Socket).resetAndDestroy();
+  plainSocket(socket).resetAndDestroy();
 }
 
 /** Sends what is buffered, then closes. */

@@ -1,5 +1,6 @@
 /** Which addresses are private, and the places that a policy lists. */
 import ipaddr from "ipaddr.js";
+import { LRUCache } from "lru-cache";
 import { hostKeys, PatternError, readHostPattern } from "./pattern.ts";
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
@@ -26,14 +27,20 @@ export function embeddedAddress(host: string): string | undefined {
   return at === undefined ? undefined : address.toByteArray().slice(at, at + 4).join(".");
 }
 
-function reached(text: string): Address {
-  return ipaddr.parse(embeddedAddress(text) ?? text);
-}
+/** Every request asks about its address, and reading one costs more than matching the rules. */
+const readings = new LRUCache<string, { address: Address; private: boolean }>({
+  max: 4096,
+  memoMethod(text) {
+    const address = ipaddr.parse(embeddedAddress(text) ?? text);
+    const special = address.kind() === "ipv6" ? !address.match(GLOBAL_IPV6) : address.toString() === AZURE_PLATFORM;
+    return { address, private: special || address.range() !== "unicast" };
+  },
+});
+
+const reached = (text: string): Address => readings.memo(text).address;
 
 export function isPrivate(text: string): boolean {
-  const address = reached(text);
-  if (address.range() !== "unicast") return true;
-  return address.kind() === "ipv6" ? !address.match(GLOBAL_IPV6) : address.toString() === AZURE_PLATFORM;
+  return readings.memo(text).private;
 }
 
 export function isLoopback(host: string): boolean {

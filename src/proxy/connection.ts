@@ -4,7 +4,7 @@ import { causeOf } from "../errors.ts";
 import { WireError } from "../http/parser.ts";
 import { closeGently, peek } from "../http/sockets.ts";
 import { readAuthority } from "../request/url.ts";
-import type { Services, Tunnel } from "./exchange.ts";
+import type { ProtocolServer, Services, Tunnel } from "./exchange.ts";
 import { Http1Server } from "./http1_server.ts";
 import type { Interception } from "./interception.ts";
 import { refuseConnection } from "./refusal.ts";
@@ -15,7 +15,7 @@ const HTTP2_PREFACE = "PRI ";
 
 export class Connection {
   #socket: Duplex;
-  #server?: { drain(): void };
+  #server?: ProtocolServer;
 
   constructor(readonly raw: Duplex, readonly services: Services, readonly interception: Interception) {
     this.#socket = raw;
@@ -28,7 +28,11 @@ export class Connection {
     closeGently(this.#socket);
   }
 
-  /** Closes the connection as soon as no request is under way. */
+  /** After a reload, cuts off what it no longer allows. */
+  review(): void {
+    for (const { flight } of this.#server?.exchanges ?? []) flight?.review();
+  }
+
   drain(): void {
     if (this.#server) this.#server.drain();
     else this.raw.destroy();

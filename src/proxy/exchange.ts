@@ -15,6 +15,8 @@ export const IDLE_MS = 10 * 60_000;
 export interface Exchange extends Caller {
   readonly request: HttpRequest;
   readonly tunnel?: Tunnel;
+  /** Set once the request is allowed. It hangs here since a Set of them all kept dead requests from being collected. */
+  flight?: { review(): Promise<void> };
   /** Tells an agent that waits with `Expect: 100-continue` to send its body. */
   invite(): void;
   /** Settles when the response has been handed over. If its body fails, the agent sees it break off. */
@@ -23,6 +25,14 @@ export interface Exchange extends Caller {
   switchProtocols?(response: HttpResponse): Duplex;
   /** Cuts the agent off, which stops the origin's side too. */
   abort(): void;
+}
+
+/** Serves the requests on one connection. */
+export interface ProtocolServer {
+  /** Those under way. */
+  readonly exchanges: Exchange[];
+  /** Closes the connection as soon as no request is under way. */
+  drain(): void;
 }
 
 export interface Tunnel {
@@ -44,8 +54,6 @@ export interface Services {
   agents: Agents;
   judge?: Judge;
   upstream: Upstream;
-  /** The allowed requests under way, which a reload may no longer allow. */
-  flights: Set<{ review(): Promise<void> }>;
   log: { begin(opening: Opening): void; finish(id: string, outcome: Outcome): void };
   /** Hears of each decision once its status is known. */
   announce?(announcement: Announcement): void;

@@ -35,16 +35,16 @@ export async function handle(exchange: Exchange, services: Services): Promise<vo
   const bodyRecorded = body.settled;
   entry.begin(view.shown, decision, body.kept(decision.judge !== undefined));
 
-  const flight = entry.decision.decision === "allow" && new Flight(exchange, view, entry, login);
+  const flight = exchange.flight = entry.decision.decision === "allow"
+    ? new Flight(exchange, view, entry, login)
+    : undefined;
   try {
-    if (flight) services.flights.add(flight);
     // A reload may have come while the request was being decided.
     if (flight && agents !== services.agents) await flight.review();
     await answer(exchange, flight ? await flight.send(body) : denialAnswer(entry.decision, entry.id), entry);
   } catch (error) {
     entry.outcome.error ??= exchange.hangup.happened ? "the agent hung up" : causeOf(error);
   }
-  if (flight) services.flights.delete(flight);
   if (!bodyRecorded) await body.sample();
   entry.outcome.bytes_sent += body.size;
   entry.finish(bodyRecorded ? undefined : body.kept(false));

@@ -8,12 +8,12 @@ import { drained } from "../http/writer.ts";
 import { listsHost } from "../policy/addresses.ts";
 import { readAuthority } from "../request/url.ts";
 import { readLogin } from "./agents.ts";
-import { IDLE_MS, type Services, type Tunnel } from "./exchange.ts";
+import { type Exchange, IDLE_MS, type ProtocolServer, type Services, type Tunnel } from "./exchange.ts";
 import { handle } from "./handler.ts";
 import { Http1Exchange } from "./http1_exchange.ts";
 import { refuseConnection } from "./refusal.ts";
 
-export class Http1Server {
+export class Http1Server implements ProtocolServer {
   #reader: MessageReader;
   #exchange?: Http1Exchange;
   #over = false;
@@ -46,6 +46,10 @@ export class Http1Server {
       // An agent that sends requests but reads no responses must not fill our memory with them.
       if (this.socket.writableNeedDrain) await drained(this.socket).catch(() => {});
     }
+  }
+
+  get exchanges(): Exchange[] {
+    return this.#exchange ? [this.#exchange] : [];
   }
 
   drain(): void {

@@ -28,14 +28,14 @@ import {
   NO_BODY,
   withoutHeaders,
 } from "../http/message.ts";
-import { type Exchange, IDLE_MS, type Services, type Tunnel } from "./exchange.ts";
+import { type Exchange, IDLE_MS, type ProtocolServer, type Services, type Tunnel } from "./exchange.ts";
 import { handle } from "./handler.ts";
 
 const MAX_STREAMS = 256;
 
-export class Http2Server {
+export class Http2Server implements ProtocolServer {
   #session: ServerHttp2Session;
-  #handling = new Set<Promise<unknown>>();
+  #handling = new Map<Exchange, Promise<unknown>>();
 
   constructor(readonly socket: Duplex, readonly services: Services, readonly tunnel?: Tunnel) {
     const settings = { ...SESSION_OPTIONS.settings, maxConcurrentStreams: MAX_STREAMS };
@@ -45,7 +45,11 @@ export class Http2Server {
 
   async serve(): Promise<void> {
     await new Promise((closed) => this.#session.once("close", closed));
-    await Promise.all(this.#handling);
+    await Promise.all(this.#handling.values());
+  }
+
+  get exchanges(): Exchange[] {
+    return [...this.#handling.keys()];
   }
 
   drain(): void {
@@ -66,9 +70,9 @@ export class Http2Server {
       this.services.warn(`A stream was dropped after an internal error: ${Deno.inspect(error)}`);
     }).then(() => {
       if (request.body instanceof BodyStream) request.body.discard();
-      this.#handling.delete(handled);
+      this.#handling.delete(exchange);
     });
-    this.#handling.add(handled);
+    this.#handling.set(exchange, handled);
   };
 }
 

@@ -38,7 +38,7 @@ export class ProxyServer {
 
   reload(agents: Agents): void {
     this.services.agents = agents;
-    for (const flight of this.services.flights) flight.review();
+    for (const connection of this.#connections.keys()) connection.review();
   }
 
   /** Takes no more requests, lets those under way finish for a while, and then cuts them off. */

@@ -29,7 +29,6 @@ export async function startInProcess(policies, { names = {}, route = (_, port) =
   const services = {
     agents: agentsOf(policies),
     upstream: new Upstream(new Dialler(network)),
-    flights: new Set(),
     log: {
       begin: (opening) => seen.records.push({ ...opening }),
       finish: (id, outcome) => Object.assign(seen.records.findLast((record) => record.id === id), outcome),
