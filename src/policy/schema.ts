@@ -13,6 +13,10 @@ const METHODS = ("GET HEAD POST PUT PATCH DELETE OPTIONS WEBSOCKET QUERY CONNECT
 /** A key that is left empty counts as left out. */
 const optional = <T extends z.ZodType>(schema: T) => schema.nullish().transform((value) => value ?? undefined);
 
+/** One of these words, in any letter case. */
+const word = <const T extends readonly string[]>(words: T) =>
+  z.preprocess((value) => typeof value === "string" ? value.toLowerCase() : value, z.enum(words));
+
 /** A list, where one item may stand without its brackets. */
 const list = <T extends z.ZodType>(item: T) =>
   z.preprocess((value) => value === null || value === undefined ? [] : [value].flat(), z.array(item));
@@ -72,7 +76,7 @@ const test = z.strictObject({
     z.array(z.tuple([z.string(), z.string()])),
   ], { error: 'must be a mapping, such as "{ Content-Type: application/json }"' })),
   body: optional(z.json()).describe("Text, or a structure that is sent as JSON."),
-  expect: z.enum(ACTIONS),
+  expect: word(ACTIONS),
 }).transform(({ name, request, headers = [], body = "", expect }) => {
   const [method, url] = request.split(/\s+/);
   const pairs = Array.isArray(headers)
@@ -84,7 +88,7 @@ const test = z.strictObject({
 export const policySchema = z.strictObject({
   agent: optional(z.string().regex(/^[^:\p{Cc}]{1,100}$/u, "must be a short name without a colon"))
     .describe("The agent's name; by default, the file's."),
-  mode: optional(z.enum(["enforce", "observe"])).describe(
+  mode: optional(word(["enforce", "observe"])).describe(
     "In observe mode, what no rule decides is forwarded unjudged.",
   ),
   instructions: optional(z.string().trim()).describe("What the judge reads, in plain language."),

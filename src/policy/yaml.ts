@@ -12,7 +12,12 @@ interface Mistake {
 
 export function readYaml<T extends z.ZodType>(schema: T, text: string, file: string): z.output<T> {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  // The parser reads a lone CR as part of a line, and so of a comment. No-break spaces come from pasted web pages.
+  const document = parseDocument(text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " "), {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+  });
   const refuse = (mistakes: Mistake[]): never => {
     const lines = mistakes.sort((a, b) => a.offset - b.offset)
       .map(({ offset, message }) => `${file}:${lineCounter.linePos(offset).line}: ${message}`);

@@ -37,6 +37,7 @@ Deno.test("a policy is read as its writer meant it", async () => {
   assert.equal(await ruling("allow:\n  - prefix: a.test\n    methods: get", "GET https://a.test/"), "allow");
   assert.equal(await ruling("allow:\n  - prefix: a.test\n    methods: get, post", "PUT https://a.test/"), "fallback");
   assert.equal(await ruling("deny:\n  - prefix: a.test\n    methods:\nallow:", "PUT https://a.test/"), "deny");
+  assert.equal(await ruling("# old Mac\rmode: Observe\rdeny:\r  - prefix:\u00a0a.test", "https://a.test/"), "deny");
   assert.equal(await ruling("# nothing yet", "https://a.test/"), "fallback");
 
   using folder = tempFolder();
