@@ -7,6 +7,7 @@ import { runTest } from "../../src/decide/tests.ts";
 import { UserError } from "../../src/errors.ts";
 import { CALLS_AT_ONCE } from "../../src/judge/judge.ts";
 import { loadPolicies } from "../../src/policy/policy.ts";
+import { trustRoots } from "../../src/upstream/trust.ts";
 import { type CaseResult, type Half, halfOf, HALVES, report } from "./score.ts";
 
 const POLICIES = ["coding", "finance", "research", "support", "triage"].map((name) => `policies/${name}.yaml`);
@@ -20,7 +21,9 @@ async function measure(paths: string[], options: { half: Half; concurrency: stri
   const cases = loadPolicies(paths).filter((policy) => policy.instructions)
     .flatMap((policy) => halfOf(policy.tests, options.half).map((test) => ({ policy, test })));
   if (cases.length === 0) throw new UserError("There are no cases: a policy needs instructions and tests.");
-  const judge = await openJudge(withDefaults(options));
+  const settings = withDefaults(options);
+  trustRoots(settings.upstreamCa);
+  const judge = await openJudge(settings);
   if (!judge) throw new UserError("There is no judge to measure. Set CRABTRAP_LLM_URL and CRABTRAP_LLM_MODEL.");
 
   notice(`Asking ${judge.model.name} about ${cases.length} cases, ${concurrency} at a time.`);
@@ -41,7 +44,7 @@ const command = new Command("bench:judge")
   .option("--concurrency <calls>", "cases to run at a time", "1")
   .action(measure);
 for (const option of settingOptions()) {
-  if (/^(llm|judge-timeout|upstream-(proxy|bypass))/.test(option.name())) command.addOption(option);
+  if (/^(llm|judge-timeout|upstream)/.test(option.name())) command.addOption(option);
 }
 
 await command.parseAsync(Deno.args, { from: "user" }).catch((error) => {
