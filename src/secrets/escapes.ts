@@ -1,0 +1,59 @@
+/** Reads bytes as units: a byte as it stands, or the one that a percent or JSON escape spells. */
+
+export const END = -1;
+/** A longer run of line ends is no line wrap. */
+export const MAX_WRAP = 4;
+
+const [PERCENT, BACKSLASH, LETTER_U] = [37, 92, 117];
+const JSON_ESCAPES = table('"\\/nrt', (at) => '"\\/\n\r\t'.charCodeAt(at));
+export const HEX_DIGITS = table("0123456789abcdefABCDEF", (at) => at < 16 ? at : at - 6);
+
+/** A value for each of the characters, and -1 for every other byte. */
+export function table(characters: string, value: (at: number) => number): Int8Array {
+  const values = new Int8Array(256).fill(-1);
+  for (let at = 0; at < characters.length; at++) values[characters.charCodeAt(at)] = value(at);
+  return values;
+}
+
+export const isLineEnd = (unit: number): boolean => unit === 10 || unit === 13;
+
+export class Units {
+  /** Unless the bytes are `whole`, half an escape at their end waits for its other half. */
+  constructor(readonly bytes: Uint8Array, public at: number, readonly whole: boolean) {}
+
+  next(): number {
+    const { bytes, at } = this;
+    if (at >= bytes.length) return END;
+    const byte = bytes[at];
+    if (byte === PERCENT) return this.#numbered(1, 3);
+    if (byte === BACKSLASH) {
+      if (at + 1 === bytes.length || bytes[at + 1] === LETTER_U) return this.#numbered(2, 6);
+      const unit = JSON_ESCAPES[bytes[at + 1]];
+      if (unit >= 0) {
+        this.at += 2;
+        return unit;
+      }
+    }
+    this.at++;
+    return byte;
+  }
+
+  #numbered(from: number, width: number): number {
+    const { bytes, at } = this;
+    let unit = 0;
+    for (let i = at + from; i < at + width; i++) {
+      if (i >= bytes.length && !this.whole) return END;
+      if (i >= bytes.length || HEX_DIGITS[bytes[i]] < 0) return bytes[this.at++];
+      unit = unit * 16 + HEX_DIGITS[bytes[i]];
+    }
+    this.at += width;
+    return Math.min(unit, 255);
+  }
+}
+
+export function unescaped(bytes: Uint8Array): string {
+  const units = new Units(bytes, 0, true);
+  let text = "";
+  for (let unit; (unit = units.next()) !== END;) text += String.fromCharCode(unit);
+  return text;
+}
