@@ -67,8 +67,18 @@ function describeProgram(lazily: (load: () => Promise<CommandModule>) => (...giv
     .argument("<command...>")
     .requiredOption("--policy <file>", "the agent's policy")
     .addOption(noProxy())
-    .addHelpText("after", examples("crabtrap run --policy agent.yaml -- python agent.py"))
+    .option("--no-isolate", "run without the sandbox, so that only variables send the command through the proxy")
+    .option("--publish <port>", "let this machine's loopback reach a port in the sandbox; may repeat", repeated)
+    .addHelpText(
+      "after",
+      examples(
+        "crabtrap run --policy agent.yaml -- python agent.py",
+        "crabtrap run --policy agent.yaml --publish 3000 -- npm run dev",
+      ),
+    )
     .action(lazily(() => import("./run.ts")));
+
+  program.command("inside", { hidden: true }).action(lazily(() => import("../sandbox/inside.ts")));
 
   program.command("env").description("print the shell exports that send an agent through a running proxy")
     .option("--proxy <url>", "where the proxy listens", "http://127.0.0.1:8080")

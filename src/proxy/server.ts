@@ -27,10 +27,15 @@ export class ProxyServer {
     this.#interception = new Interception(authority);
   }
 
-  /** Returns the port. */
+  /** Returns the port, or 0 for a Unix socket. */
   async listen(where: ListenOptions): Promise<number> {
     await once(this.#server.listen({ ...where, backlog: 4096 }), "listening");
     this.#server.on("error", (error) => this.services.warn(`Cannot accept a connection: ${error.message}`));
+    if (where.path) {
+      // A Unix socket has no reset, and throws when asked for one.
+      this.#server.prependListener("connection", (socket) => socket.resetAndDestroy = socket.destroy);
+      return 0;
+    }
     const { address, port } = this.#server.address() as AddressInfo;
     this.services.upstream.dialler.own.add(address, port);
     return port;

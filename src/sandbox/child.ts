@@ -1,15 +1,24 @@
 import { causeOf, UserError } from "../errors.ts";
 
-const PASSED_ON = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR2"] as const;
+export const PASSED_ON = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR2"] as const;
 
-/** Runs a command on our own standard streams, and returns its exit code as a shell would. */
-export async function runChild([program, ...args]: string[], env: Record<string, string>): Promise<number> {
-  let child: Deno.ChildProcess | undefined;
+/** Calls `passOn` for each signal that is meant for the command, and that the command has not got by itself. */
+export function onSignals(passOn: (signal: Deno.Signal) => void): void {
   for (const signal of PASSED_ON) {
     // A terminal sends these two to the child as well, and many programs take a second Ctrl-C to mean "now".
     const alreadySent = (signal === "SIGINT" || signal === "SIGQUIT") && Deno.stdin.isTerminal();
-    Deno.addSignalListener(signal, () => alreadySent || child?.kill(signal));
+    Deno.addSignalListener(signal, () => alreadySent || passOn(signal));
   }
+}
+
+/** Runs a command on our own standard streams, and returns its exit code as a shell would. */
+export async function runChild(
+  [program, ...args]: string[],
+  env: Record<string, string>,
+  signals: typeof onSignals = onSignals,
+): Promise<number> {
+  let child: Deno.ChildProcess | undefined;
+  signals((signal) => child?.kill(signal));
   try {
     child = new Deno.Command(program, { args, env, clearEnv: true, stdin: "inherit" }).spawn();
   } catch (error) {

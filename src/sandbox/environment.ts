@@ -33,6 +33,7 @@ export function agentVariables(
   caPem: string,
   folder: string,
   direct: string[],
+  inherited: Record<string, string> = Deno.env.toObject(),
 ): Record<string, string> {
   const ca = resolve(folder, "trust-ca.pem");
   const bundle = resolve(folder, "trust-bundle.pem");
@@ -53,7 +54,7 @@ export function agentVariables(
     ...REPLACING_ROOTS.map((name) => [name, bundle]),
     // Built on GnuTLS, as on Debian, wget reads no trust variable.
     ["SYSTEM_WGETRC", wgetrc],
-    ["JAVA_TOOL_OPTIONS", javaOptions(new URL(proxyUrl), store, direct, Deno.env.get("JAVA_TOOL_OPTIONS"))],
+    ["JAVA_TOOL_OPTIONS", javaOptions(new URL(proxyUrl), store, direct, inherited.JAVA_TOOL_OPTIONS)],
   ]);
 }
 

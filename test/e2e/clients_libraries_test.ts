@@ -40,11 +40,17 @@ testWith(["go"], "Go goes through the proxy", async () => {
   assert.equal(await proxied(origin, ["go", "run", client("get.go"), origin.url], { env }), "hello");
 });
 
-testWith(["java", "javac"], "Java goes through run once it has an Authenticator", async () => {
-  await using origin = await startOrigin();
+testWith(
+  ["java", "javac"],
+  "Java goes through run unchanged, and without the sandbox given an Authenticator",
+  async () => {
+    await using origin = await startOrigin();
+    const java = ["java", client("Get.java"), origin.url];
 
-  assert.equal(await proxied(origin, ["java", client("Get.java"), origin.url, "login"]), "hello\nhello\n");
-});
+    assert.equal(await proxied(origin, java), "hello\nhello\n");
+    assert.equal(await proxied(origin, [...java, "login"], { args: ["--no-isolate"] }), "hello\nhello\n");
+  },
+);
 
 testWith(["java", "javac"], "Java goes unchanged through a proxy that needs no login", async () => {
   using folder = tempFolder();
@@ -99,7 +105,7 @@ testWithPython(["boto3"], "an AWS signature still holds at the origin", async ()
   assert.equal(isSigned(origin.requests[0], "altered", secret), false);
 });
 
-testWith(["chromium", "certutil"], "Chromium loads a page and runs its fetch, given the CA and the login", async () => {
+testWith(["chromium", "certutil"], "Chromium loads a page and runs its fetch, given the CA", async () => {
   using home = tempFolder();
   const page = `<link rel="icon" href="data:,"><body><script>
     fetch("/echo", { method: "POST", body: "posted" }).then((response) => response.text())

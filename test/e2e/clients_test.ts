@@ -22,7 +22,7 @@ testWithPython(["httpx"], "--no-proxy sends its hosts direct, and an IPv6 entry 
   const script = "import httpx, sys; print(httpx.get(sys.argv[1]).text)";
 
   const { stdout, allowed, denied } = await throughRun(origin, ["python3", "-c", script, origin.url], {
-    args: ["--no-proxy", "[::1], 127.0.0.1"],
+    args: ["--no-isolate", "--no-proxy", "[::1], 127.0.0.1"],
   });
 
   assert.deepEqual([stdout, allowed, denied], ["hello\n", 0, 0]);

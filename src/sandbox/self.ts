@@ -1,0 +1,10 @@
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** The command that starts crabtrap again, with no network: as a compiled binary, from a bundle or from source. */
+export function selfCommand(): string[] {
+  if (Deno.build.standalone) return [Deno.execPath()];
+  const main = fileURLToPath(Deno.mainModule);
+  const config = main.endsWith(".ts") ? ["--config", join(dirname(main), "deno.json")] : ["--no-config"];
+  return [Deno.execPath(), "run", "-A", "--cached-only", ...config, main];
+}
