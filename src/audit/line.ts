@@ -11,7 +11,7 @@ export const ID_END = 37;
 export const NULL = "\\N";
 
 /** The last columns of an opening and the first of an outcome, whose values replace them unless null. */
-export const AMENDABLE = ["decision", "decided_by", "reason", "answer", "body", "body_partial"];
+export const AMENDABLE = ["decision", "decided_by", "reason", "answer", "leaks", "body", "body_partial"];
 export const OPENING_COLUMNS = ["id", "time", "agent", "method", "url", "rule", "judge", "details", ...AMENDABLE];
 export const RESULT_COLUMNS = ["status", "duration_ms", "bytes_sent", "bytes_received", "error"];
 
@@ -24,9 +24,9 @@ export function escaped(text: string): string {
 const text = (value?: string): string => value === undefined ? NULL : escaped(value);
 const json = (value?: object): string => value === undefined ? NULL : JSON.stringify(value);
 
-function amendable({ decision, decided_by, reason, answer, body, body_partial }: Opening | Outcome): string {
-  return `${decision ?? NULL}\t${decided_by ?? NULL}\t${text(reason)}\t${json(answer)}\t${text(body)}\t` +
-    (body_partial ?? NULL);
+function amendable({ decision, decided_by, reason, answer, leaks, body, body_partial }: Opening | Outcome): string {
+  return `${decision ?? NULL}\t${decided_by ?? NULL}\t${text(reason)}\t${json(answer)}\t${json(leaks)}\t` +
+    `${text(body)}\t${body_partial ?? NULL}`;
 }
 
 export function openingLine(opening: Opening): string {
@@ -50,7 +50,7 @@ export function recordOf(row: Record<string, unknown>): AuditRecord {
     else if (value instanceof Date) record[column] = value.toISOString();
     else if (typeof value !== "string") record[column] = value;
     else if (column === "details") Object.assign(record, parsed(value) ?? { headers: [] });
-    else if (column === "judge" || column === "answer") record[column] = parsed(value);
+    else if (column === "judge" || column === "answer" || column === "leaks") record[column] = parsed(value);
     else record[column] = value.includes("\\") ? parsed(`"${value}"`) ?? value : value;
   }
   record.label = null;

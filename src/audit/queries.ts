@@ -8,7 +8,7 @@ import { escaped, recordOf } from "./line.ts";
 import type { AuditRecord } from "./record.ts";
 
 const SUMMARY = "id, time, agent, method, url, decision, decided_by, reason, rule, status, duration_ms";
-const NO_BODY = `${SUMMARY}, bytes_sent::float8, bytes_received::float8, error, judge, answer, details`;
+const NO_BODY = `${SUMMARY}, bytes_sent::float8, bytes_received::float8, error, judge, answer, leaks, details`;
 const COLUMNS = {
   summary: SUMMARY,
   // A replay must not take a body that was left out for an empty one.

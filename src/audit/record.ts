@@ -1,6 +1,7 @@
 /** One audit row. It is written in two halves: the opening before the request is sent, and the outcome after. */
 import type { Header } from "../http/message.ts";
 import type { Action, Decider, Decision, JudgeUsage } from "../policy/decision.ts";
+import type { Leak } from "../request/leaks.ts";
 
 /** All text is already redacted. It may still hold NUL, lone surrogates and terminal escapes. */
 export interface Opening {
@@ -23,13 +24,15 @@ export interface Opening {
   judge?: JudgeUsage;
   /** What `decide` itself said, where a later check or a person had the last word. */
   answer?: Pick<Decision, "decision" | "decided_by" | "reason">;
+  /** The credentials that the leak guard found, logins among them. */
+  leaks?: Leak[];
   policy_hash: string;
   instructions_hash?: string;
 }
 
 /** Its fields replace the opening's: a streamed body is only seen later, and a later check can still deny. */
 export interface Outcome
-  extends Partial<Pick<Opening, "body" | "body_partial" | "decision" | "decided_by" | "reason" | "answer">> {
+  extends Partial<Pick<Opening, "body" | "body_partial" | "decision" | "decided_by" | "reason" | "answer" | "leaks">> {
   /** What the agent was told; null if it hung up first. */
   status: number | null;
   duration_ms: number;

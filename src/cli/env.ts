@@ -4,6 +4,7 @@ import { loadPolicy } from "../policy/policy.ts";
 import { ANY_AGENT } from "../policy/tokens.ts";
 import { agentVariables, isWithheld, withLogin } from "../sandbox/environment.ts";
 import { readNoProxy } from "../sandbox/no_proxy.ts";
+import { placeholderKey, placeholdersOf, readSecrets, variablesHolding } from "../secrets/vault.ts";
 import { print, shellWord } from "./output.ts";
 import type { Settings } from "./settings.ts";
 
@@ -22,9 +23,10 @@ export default async function env(
     ? withLogin(proxy, policy?.agent ?? (decodeURIComponent(proxy.username) || ANY_AGENT), token)
     : `http://${proxy.host}`;
 
-  const { certPem } = await openAuthority(options);
+  const authority = await openAuthority(options);
+  const secrets = policy ? readSecrets(policy, placeholderKey(authority)) : [];
   Deno.mkdirSync(options.home, { recursive: true, mode: 0o700 });
-  const variables = agentVariables(url, certPem, options.home, direct);
+  const variables = { ...agentVariables(url, authority.certPem, options.home, direct), ...placeholdersOf(secrets) };
   // The agent's shell may not be this one, so the usual ways round are always named.
   const withheld = new Set([
     "no_proxy",
@@ -32,6 +34,7 @@ export default async function env(
     "all_proxy",
     "ALL_PROXY",
     ...Object.keys(Deno.env.toObject()).filter(isWithheld),
+    ...variablesHolding(secrets),
   ]);
   await print([
     `unset ${[...withheld].filter((name) => /^\w+$/.test(name)).join(" ")}`,

@@ -5,10 +5,12 @@ import { openAuditLog } from "../audit/log.ts";
 import { type Authority, openAuthority } from "../ca/authority.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { knownAddresses } from "../policy/addresses.ts";
-import type { Agents } from "../proxy/agents.ts";
+import type { Policy } from "../policy/policy.ts";
+import { Agents } from "../proxy/agents.ts";
 import type { Services } from "../proxy/exchange.ts";
 import { ProxyServer } from "../proxy/server.ts";
 import { spellAuthority } from "../request/url.ts";
+import { placeholderKey, placeholdersOf } from "../secrets/vault.ts";
 import { Dialler, SYSTEM_NETWORK } from "../upstream/dial.ts";
 import { readParent } from "../upstream/parent.ts";
 import { Upstream } from "../upstream/upstream.ts";
@@ -20,21 +22,28 @@ export interface RunningProxy {
   server: ProxyServer;
   authority: Authority;
   port: number;
+  /** Throws a `UserError`, and changes nothing, if any policy is bad. */
+  reload(): void;
+  placeholders(policy: Policy): Record<string, string>;
   /** Drains the connections, then flushes the audit log. */
   stop(graceMs: number): Promise<void>;
 }
 
 export async function startProxy(
   settings: Settings,
-  agents: Agents,
+  loadPolicies: () => { policies: Policy[]; exposed: boolean },
   listen: ListenOptions,
   announce?: Services["announce"],
 ): Promise<RunningProxy> {
+  const given = loadPolicies();
   const parent = settings.upstreamProxy === undefined
     ? undefined
     : readParent(settings.upstreamProxy, settings.upstreamBypass);
   const upstream = new Upstream(new Dialler(SYSTEM_NETWORK, parent));
   const authority = await openAuthority(settings);
+  const agentsOf = ({ policies, exposed }: typeof given): Agents =>
+    new Agents(policies, exposed, placeholderKey(authority));
+  const agents = agentsOf(given);
   const judge = await openJudge(settings, true);
   const warn = oncePerMinute(notice);
   const log = await openAuditLog(settings, warn);
@@ -54,6 +63,8 @@ export async function startProxy(
     server,
     authority,
     port,
+    reload: () => server.reload(agentsOf(loadPolicies())),
+    placeholders: (policy) => placeholdersOf(agents.vaultOf(policy).secrets),
     async stop(graceMs) {
       await server.close(graceMs);
       await log.close();

@@ -1,7 +1,6 @@
 import { UserError } from "../errors.ts";
 import { isLoopback } from "../policy/addresses.ts";
 import { loadPolicies, type Policy } from "../policy/policy.ts";
-import { Agents } from "../proxy/agents.ts";
 import type { Announcement } from "../proxy/exchange.ts";
 import { readAuthority, spellAuthority } from "../request/url.ts";
 import { decisionLine, jsonLine, notice, print } from "./output.ts";
@@ -19,13 +18,13 @@ interface Options extends Settings {
 
 export default async function serve(options: Options): Promise<void> {
   const listen = readListenAddress(options.listen, "--listen");
-  const loadAgents = (): Agents => new Agents(loadPolicies(options.policy), !isLoopback(listen.host));
-  const proxy = await startProxy(options, loadAgents(), listen, announcer(options.format));
+  const load = () => ({ policies: loadPolicies(options.policy), exposed: !isLoopback(listen.host) });
+  const proxy = await startProxy(options, load, listen, announcer(options.format));
   const { services } = proxy.server;
 
   Deno.addSignalListener("SIGHUP", () => {
     try {
-      proxy.server.reload(loadAgents());
+      proxy.reload();
       notice(`Reloaded ${services.agents.policies.map(({ agent }) => agent).join(", ")}.`);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

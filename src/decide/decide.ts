@@ -1,3 +1,4 @@
+import { headerValue } from "../http/message.ts";
 import type { Judge } from "../judge/judge.ts";
 import { listsHost } from "../policy/addresses.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
@@ -8,6 +9,7 @@ import { UnreadableBody } from "../request/body.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 import { refusedByGuard } from "./guards.ts";
+import { refusedForLeak } from "./leaks.ts";
 
 /** A judge, or what stands in for one with a verdict that it already has. */
 export type Judging = Pick<Judge, "decide">;
@@ -15,15 +17,32 @@ export type Judging = Pick<Judge, "decide">;
 /** The only place where a request is decided. It makes no DNS query and no SQL query, and keeps no counters. */
 export async function decide(request: RequestView, policy: Policy, judge?: Judging): Promise<Decision> {
   try {
-    return refusedByGuard(request, policy) ?? tunnelled(request, policy) ?? byRule(policy.rules.match(request)) ??
+    const refusal = refusedByGuard(request, policy);
+    if (refusal) return refusal;
+    const ruled = tunnelled(request, policy) ?? byRule(policy.rules.match(request));
+    if (ruled?.decision === "deny") return ruled;
+    if (readsBody(request, policy, ruled, judge)) await request.body();
+    return refusedForLeak(request.leaks, request.url, policy, ruled?.leaks) ?? ruled ??
       await unmatched(request, policy, judge);
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
-    const reason = `The request cannot be read in full: ${error.message}.`;
-    if (error.passing) return denial("guard", reason, TRY_AGAIN);
-    const rule = suggestedRule(request.method, request.shown.url, request.websocket);
-    return denial("guard", `${reason} This rule would let it through unread: allow: [${rule}]`);
+    return unreadable(request, error);
   }
+}
+
+export function unreadable({ method, shown, websocket }: RequestView, error: UnreadableBody): Decision {
+  const reason = `The request cannot be read in full: ${error.message}.`;
+  if (error.passing) return denial("guard", reason, TRY_AGAIN);
+  const rule = suggestedRule(method, shown.url, websocket, error.unsearchable);
+  return denial("guard", `${reason} This rule would let it through unread: allow: [${rule}]`);
+}
+
+/** Whether the body is searched for credentials now. Otherwise that happens as it streams. */
+function readsBody({ source, headers }: RequestView, policy: Policy, ruled?: Decision, judge?: Judging): boolean {
+  if (ruled?.leaks === "allow") return false;
+  // A compressed body can only be masked as a whole.
+  const recoded = ruled?.leaks === "mask" && headerValue(headers, "content-encoding") !== undefined;
+  return source.atHand || recoded || (!ruled && policy.mode === "enforce" && Boolean(policy.instructions && judge));
 }
 
 /** A CONNECT comes here only to pass unread; any other is intercepted, and its requests come one by one. */
@@ -39,10 +58,16 @@ function tunnelled({ method, url }: RequestView, policy: Policy): Decision | und
 
 const RULE_VERBS = { allow: "Allowed", deny: "Denied", ask: "Held for approval" };
 
-function byRule(rule?: Pick<Rule, "action" | "name">): Decision | undefined {
+function byRule(rule?: Pick<Rule, "action" | "name" | "leaks">): Decision | undefined {
   if (!rule) return undefined;
-  const { action, name } = rule;
-  return { decision: action, decided_by: "rule", reason: `${RULE_VERBS[action]} by the rule: ${name}`, rule: name };
+  const { action, name, leaks } = rule;
+  return {
+    decision: action,
+    decided_by: "rule",
+    reason: `${RULE_VERBS[action]} by the rule: ${name}`,
+    rule: name,
+    leaks,
+  };
 }
 
 export const NO_JUDGE: Decision = denial(

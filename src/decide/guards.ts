@@ -6,8 +6,11 @@ import type { Policy } from "../policy/policy.ts";
 import { namesSamePlace, spellAuthority, type Url } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 
-export function refusedByGuard({ url, headers }: RequestView, policy: Policy): Decision | undefined {
+export function refusedByGuard({ url, headers, leaks }: RequestView, policy: Policy): Decision | undefined {
   if (url.fault) return malformed(url.fault);
+  // It cannot be masked, and would leave as a DNS query.
+  const leak = leaks.find((leak) => leak.in === "host");
+  if (leak) return denial("guard", `The request carries a credential (${leak.kind}) in its host.`);
   const host = headerValue(headers, "host");
   if (host !== undefined && !namesSamePlace(host, url)) return misdirected("Host header");
   const addresses = knownAddresses(url.host);

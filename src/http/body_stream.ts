@@ -87,3 +87,7 @@ async function* tappedStream(body: AsyncIterable<Buffer>, see: (chunk: Buffer) =
     yield chunk;
   }
 }
+
+export async function* asStream(body: Body): AsyncGenerator<Buffer> {
+  yield* isWhole(body) ? [body] : body;
+}

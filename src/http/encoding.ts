@@ -1,22 +1,46 @@
 /** Content encodings, and how to undo them. */
 import type { Buffer } from "node:buffer";
+import type { Transform } from "node:stream";
 import zlib from "node:zlib";
-import { type Header, headerList } from "./message.ts";
+import { asStream } from "./body_stream.ts";
+import { type Body, type Header, headerList } from "./message.ts";
+import { drained } from "./writer.ts";
 
 const MAX_LAYERS = 3;
+/** Some zstd encoders end with an empty frame, which the decoder leaves unread. */
+const EMPTY_FRAME_BYTES = 9;
 
 /** The content cannot be had from its encoded form. The message says why. */
 export class EncodingError extends Error {}
 
-type Undo = (bytes: Buffer, options: object) => unknown;
+interface Codec {
+  decode(bytes: Buffer, options: object): unknown;
+  decoder(first: Buffer): Transform & zlib.Zlib;
+  encode(bytes: Buffer): Buffer;
+}
 
-const UNDO = new Map<string, Undo>([
-  ["gzip", zlib.gunzipSync],
-  ["x-gzip", zlib.gunzipSync],
+const GZIP: Codec = { decode: zlib.gunzipSync, decoder: () => zlib.createGunzip(STREAMING), encode: zlib.gzipSync };
+const STREAMING = { chunkSize: 64 * 1024 };
+
+const CODECS = new Map<string, Codec>([
+  ["gzip", GZIP],
+  ["x-gzip", GZIP],
   // The standard calls for a zlib header, and many senders leave it out.
-  ["deflate", (bytes, options) => (hasZlibHeader(bytes) ? zlib.inflateSync : zlib.inflateRawSync)(bytes, options)],
-  ["br", zlib.brotliDecompressSync],
-  ["zstd", zlib.zstdDecompressSync],
+  ["deflate", {
+    decode: (bytes, options) => (hasZlibHeader(bytes) ? zlib.inflateSync : zlib.inflateRawSync)(bytes, options),
+    decoder: (first) => (hasZlibHeader(first) ? zlib.createInflate : zlib.createInflateRaw)(STREAMING),
+    encode: zlib.deflateSync,
+  }],
+  ["br", {
+    decode: zlib.brotliDecompressSync,
+    decoder: () => zlib.createBrotliDecompress(STREAMING),
+    encode: (bytes) => zlib.brotliCompressSync(bytes, { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 2 } }),
+  }],
+  ["zstd", {
+    decode: zlib.zstdDecompressSync,
+    decoder: () => zlib.createZstdDecompress(STREAMING),
+    encode: zlib.zstdCompressSync,
+  }],
 ]);
 
 const hasZlibHeader = (bytes: Buffer): boolean => (bytes[0] & 0x0f) === 8 && (bytes[0] * 256 + bytes[1]) % 31 === 0;
@@ -25,7 +49,7 @@ const hasZlibHeader = (bytes: Buffer): boolean => (bytes[0] & 0x0f) === 8 && (by
 export function encodingsOf(headers: Header[]): string[] {
   const names = headerList(headers, "content-encoding").filter((name) => name !== "identity" && name !== "aws-chunked");
   if (names.length > MAX_LAYERS) throw new EncodingError(`it has more than ${MAX_LAYERS} encodings`);
-  if (names.some((name) => !UNDO.has(name))) {
+  if (names.some((name) => !CODECS.has(name))) {
     throw new EncodingError("its Content-Encoding is not gzip, deflate, br or zstd");
   }
   return names.reverse();
@@ -37,7 +61,7 @@ export function decoded(encoded: Buffer, headers: Header[], limit: number, whole
     let result;
     try {
       const lenient = !whole && name !== "br" && name !== "zstd" && { finishFlush: zlib.constants.Z_SYNC_FLUSH };
-      result = UNDO.get(name)!(bytes, { maxOutputLength: limit, info: true, ...lenient }) as {
+      result = CODECS.get(name)!.decode(bytes, { maxOutputLength: limit, info: true, ...lenient }) as {
         buffer: Buffer;
         engine: zlib.Zlib;
       };
@@ -45,9 +69,44 @@ export function decoded(encoded: Buffer, headers: Header[], limit: number, whole
       const bomb = (error as { code?: string }).code === "ERR_BUFFER_TOO_LARGE";
       throw new EncodingError(bomb ? `it expands to more than ${limit / 1024 / 1024} MiB` : `it is not valid ${name}`);
     }
-    if (whole && result.engine.bytesWritten < bytes.length) {
+    if (whole && bytes.length - result.engine.bytesWritten > EMPTY_FRAME_BYTES) {
       throw new EncodingError(`there is more after its ${name} data`);
     }
     return result.buffer;
   }, encoded);
+}
+
+export function encoded(content: Buffer, headers: Header[]): Buffer {
+  return encodingsOf(headers).reduceRight((bytes, name) => CODECS.get(name)!.encode(bytes), content);
+}
+
+/** The content of a body of any size, in bounded memory. */
+export function decodedStream(body: Body, encodings: string[]): AsyncIterable<Buffer> {
+  return encodings.reduce(undoing, body) as AsyncIterable<Buffer>;
+}
+
+async function* undoing(body: Body, name: string): AsyncIterable<Buffer> {
+  const chunks = asStream(body);
+  const first = await chunks.next();
+  if (first.done) return;
+  const decoder = CODECS.get(name)!.decoder(first.value);
+  const feeding = (async () => {
+    let fed = 0;
+    for (let next: IteratorResult<Buffer> = first; !next.done; next = await chunks.next()) {
+      fed += next.value.length;
+      if (!decoder.write(next.value)) await drained(decoder);
+    }
+    decoder.end();
+    return fed;
+  })();
+  // The source's own failure says more than the decoder's.
+  let broken: unknown;
+  feeding.catch((error) => decoder.destroyed || decoder.destroy(broken = error));
+  try {
+    yield* decoder;
+    if (await feeding - decoder.bytesWritten <= EMPTY_FRAME_BYTES) return;
+  } catch {
+    throw broken ?? new EncodingError(`it is not valid ${name}`);
+  }
+  throw new EncodingError(`there is more after its ${name} data`);
 }

@@ -50,7 +50,7 @@ export class Judge {
       await this.#cache.share(
         key,
         request.source.signal,
-        (signal) => this.#judge(evidence(request.shown, body.shown), policy, signal),
+        (signal) => this.#judge(evidence(request.shown, body.shown(request.vault.scanner)), policy, signal),
       );
   }
 

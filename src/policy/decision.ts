@@ -4,6 +4,9 @@ export type Action = (typeof ACTIONS)[number];
 export const DECIDERS = ["rule", "judge", "guard", "person", "observe", "fallback"] as const;
 export type Decider = (typeof DECIDERS)[number];
 
+export const LEAK_MODES = ["deny", "mask", "allow"] as const;
+export type LeakMode = (typeof LEAK_MODES)[number];
+
 /** What a call to the judge cost. */
 export interface JudgeUsage {
   model: string;
@@ -22,6 +25,8 @@ export interface Decision {
   /** The name of the rule that decided. */
   rule?: string;
   judge?: JudgeUsage;
+  /** What an allow does with a credential, where that is not to deny. */
+  leaks?: LeakMode;
   /** The status of a denial, where it is not 403. */
   status?: number;
   /** Seconds after which the same request may fare better. */

@@ -3,6 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { hash } from "node:crypto";
 import { extname, join, parse } from "node:path";
 import { causeOf, UserError } from "../errors.ts";
+import type { SecretSetting } from "../secrets/vault.ts";
 import type { Place } from "./addresses.ts";
 import { type Rule, Rules } from "./rules.ts";
 import { policySchema, type PolicyTest } from "./schema.ts";
@@ -19,6 +20,7 @@ export interface Policy {
   private: Place[];
   passthrough: Place[];
   tokens: string[];
+  secrets: SecretSetting[];
   tests: PolicyTest[];
   /** Of all that bears on a decision, so that a new comment, test or token leaves it as it is. */
   hash: string;
@@ -42,6 +44,11 @@ export function parsePolicy(text: string, file: string): Policy {
     private: written.private,
     passthrough: written.passthrough,
     tokens,
+    secrets: Object.entries(written.secrets ?? {}).map(([name, { hosts, exclusive = true }]) => ({
+      name,
+      hosts,
+      exclusive,
+    })),
     tests,
     hash: shortHash(JSON.stringify(written)),
     instructionsHash: instructions && shortHash(instructions),

@@ -3,7 +3,7 @@ import { broadReadings, folded, narrowReading, percentDecoded } from "../request
 import { DEFAULT_PORT, type Url } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 import { embeddedAddress } from "./addresses.ts";
-import type { Action } from "./decision.ts";
+import { type Action, LEAK_MODES, type LeakMode } from "./decision.ts";
 import { PathTree } from "./path_tree.ts";
 import { ANY_DEPTH, hostKeys, type Pattern, type Segment } from "./pattern.ts";
 
@@ -13,6 +13,7 @@ export interface Rule {
   name: string;
   pattern: Pattern;
   methods?: string[];
+  leaks?: LeakMode;
 }
 
 type Index = Map<string, PathTree<Rule>>;
@@ -36,7 +37,12 @@ export class Rules {
   match(request: RequestView): Rule | undefined {
     const hosts = hostKeys(request.url.host);
     const overrides = overridesOf(request);
-    return this.#restricting(request, hosts, overrides)[0] ?? this.#allowing(request, hosts, overrides)[0];
+    return this.#restricting(request, hosts, overrides)[0] ?? foremost(this.#allowing(request, hosts, overrides));
+  }
+
+  /** Whether an allow rule names this host, as one for every host does not. */
+  names(host: string): boolean {
+    return hostKeys(host).some((key) => key !== "*" && this.#narrow.has(key));
   }
 
   /** A rule that restricts anything on this host and port, and so could not be kept in a tunnel that is not read. */
@@ -80,6 +86,14 @@ export class Rules {
       (pattern.query ?? url.query) === url.query
     );
   }
+}
+
+/** Of several allows, the narrowest that says what to do with a leak, so that their order means nothing. */
+function foremost(rules: Rule[]): Rule | undefined {
+  if (rules.length < 2) return rules[0];
+  const rank = ({ leaks, pattern }: Rule): number =>
+    leaks ? 3 * (pattern.segments?.length ?? 1) + 3 - LEAK_MODES.indexOf(leaks) : 0;
+  return rules.reduce((best, rule) => rank(rule) > rank(best) ? rule : best);
 }
 
 function treesFor(index: Index, hosts: string[]): PathTree<Rule>[] {

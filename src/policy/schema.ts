@@ -1,9 +1,10 @@
 /** What a policy file may hold. Each message reads on from the name of the key that it is about. */
 import { z } from "zod";
 import type { Header } from "../http/message.ts";
+import { whyUnswappable } from "../secrets/placeholder.ts";
 import { readPlace } from "./addresses.ts";
-import { ACTIONS } from "./decision.ts";
-import { PATTERN_KINDS, PatternError, readPattern } from "./pattern.ts";
+import { ACTIONS, LEAK_MODES } from "./decision.ts";
+import { PATTERN_KINDS, PatternError, readHostPattern, readPattern } from "./pattern.ts";
 
 /** Every method that the proxy's parser takes, so that a misspelt one cannot leave a deny rule dead. */
 const METHODS = ("GET HEAD POST PUT PATCH DELETE OPTIONS WEBSOCKET QUERY CONNECT TRACE COPY LOCK MKCOL MOVE PROPFIND " +
@@ -52,6 +53,12 @@ const ruleKeys = z.strictObject({
     issue.code === "invalid_type" ? 'needs rules such as "- prefix: https://example.com/path"' : undefined,
 });
 
+const allowKeys = ruleKeys.extend({
+  leaks: optional(word(LEAK_MODES)).describe(
+    "What happens to a credential that is found in the request. The default is deny.",
+  ),
+});
+
 function withPattern<T extends z.output<typeof ruleKeys>>(rule: T, context: z.RefinementCtx) {
   const kinds = PATTERN_KINDS.filter((kind) => rule[kind] !== undefined);
   if (kinds.length !== 1) {
@@ -64,6 +71,27 @@ function withPattern<T extends z.output<typeof ruleKeys>>(rule: T, context: z.Re
     name: rule.name ?? `${kinds[0]} ${text}${rule.methods ? ` [${rule.methods.join(", ")}]` : ""}`,
     pattern: reading(() => readPattern(kinds[0], text), text, context, kinds),
   };
+}
+
+const secret = z.strictObject({
+  hosts: list(z.string().transform((text, context) => reading(() => readSecretHost(text.trim()), text, context)))
+    .refine((hosts) => hosts.length > 0, "must list the hosts that the secret may be sent to"),
+  exclusive: optional(z.boolean()).describe(
+    "Whether those hosts take no other credential. They take none, unless this is false.",
+  ),
+});
+
+function readSecretHost(text: string): string {
+  const { host, port } = /^\*$|\//.test(text) ? { host: "", port: 0 } : readHostPattern(text);
+  if (port !== undefined) throw new PatternError("must be a host's name alone; a secret goes over https, to any port");
+  return host;
+}
+
+function refuseUnswappable(secrets: Record<string, unknown>, context: z.RefinementCtx): void {
+  for (const name of Object.keys(secrets)) {
+    const message = whyUnswappable(name);
+    if (message) context.addIssue({ code: "custom", message, path: [name] });
+  }
 }
 
 const test = z.strictObject({
@@ -93,7 +121,7 @@ export const policySchema = z.strictObject({
   ),
   instructions: optional(z.string().trim()).describe("What the judge reads, in plain language."),
   deny: list(ruleKeys.transform(withPattern)).describe("Requests that are refused. Deny always wins."),
-  allow: list(ruleKeys.transform(withPattern)).describe("Requests that are forwarded without the judge."),
+  allow: list(allowKeys.transform(withPattern)).describe("Requests that are forwarded without the judge."),
   private: list(place).describe("Private hosts and ranges that may be reached at all."),
   passthrough: list(place).describe("Hosts whose tunnels are allowed and not read."),
   tokens: list(
@@ -103,6 +131,12 @@ export const policySchema = z.strictObject({
     ),
   )
     .describe("Hashes of the tokens that may act as this agent."),
+  secrets: optional(
+    z.record(z.string().regex(/^[A-Za-z_]\w*$/), secret, {
+      error: (issue) => issue.code === "invalid_key" ? "must be named as environment variables are" : undefined,
+    }).superRefine(refuseUnswappable),
+  )
+    .describe("Variables for which the agent holds a placeholder, and the proxy the value."),
   tests: list(test).describe("Requests with the decision that each must get, for `crabtrap check`."),
 });
 

@@ -1,11 +1,13 @@
 /** A request's body on its way through: held whole where a decision needs it, and otherwise streamed. */
 import { Buffer } from "node:buffer";
 import { causeOf } from "../errors.ts";
-import { isWhole, joined } from "../http/body_stream.ts";
+import { asStream, isWhole, joined } from "../http/body_stream.ts";
 import { Deadline } from "../http/deadline.ts";
 import { type Body, headerValue } from "../http/message.ts";
 import { BodyView, type KeptBody, keptBody, MAX_BODY_BYTES, OPENING_BYTES, UnreadableBody } from "../request/body.ts";
+import { mayHoldLogin } from "../request/leaks.ts";
 import type { RequestSource } from "../request/view.ts";
+import type { Scanner } from "../secrets/scanner.ts";
 import type { Exchange } from "./exchange.ts";
 
 const MAX_HELD_IN_ALL = 256 * 1024 * 1024;
@@ -25,6 +27,7 @@ export class AgentBody implements RequestSource, Disposable {
   /** All of a held body; the opening of any other. */
   #kept: Buffer[] = [];
   #ended = false;
+  #released = false;
   #held = 0;
 
   constructor(exchange: Exchange) {
@@ -38,12 +41,19 @@ export class AgentBody implements RequestSource, Disposable {
     return this.#exchange.hangup.signal;
   }
 
+  get atHand(): boolean {
+    const { headers, trailers } = this.#exchange.request;
+    if (this.#released) return false;
+    return this.#ended ? this.size > 0 && trailers.length === 0 : mayHoldLogin(headers);
+  }
+
   get empty(): boolean {
     return this.#ended && this.size === 0;
   }
 
   async read(): Promise<BodyView> {
     const { headers, trailers } = this.#exchange.request;
+    if (this.#released && !this.empty) throw new UnreadableBody("its body has been sent");
     const declared = Number(headerValue(headers, "content-length") ?? 0);
     if (declared <= MAX_BODY_BYTES) {
       this.#exchange.invite();
@@ -57,7 +67,10 @@ export class AgentBody implements RequestSource, Disposable {
 
   /** The body to send on. */
   release(): Body {
-    if (this.#ended) return joined(this.#kept);
+    this.#released = true;
+    // Only what has been read was searched for credentials, so anything else goes the way of a stream.
+    if (this.#view || (this.empty && this.#exchange.request.trailers.length === 0)) return joined(this.#kept);
+    if (this.#ended) return asStream(joined(this.#kept));
     const rest = this.#rest!;
     this.#rest = undefined;
     return this.#streamed(rest);
@@ -76,12 +89,10 @@ export class AgentBody implements RequestSource, Disposable {
   }
 
   /** What the record keeps. */
-  kept(judged: boolean): KeptBody {
-    const bytes = this.#kept.length === 1
-      ? this.#kept[0]
-      : Buffer.concat(this.#kept, Math.min(this.size, OPENING_BYTES));
+  kept(judged: boolean, scanner: Scanner): KeptBody {
+    const bytes = joined(this.#kept);
     const whole = this.#ended && bytes.length === this.size;
-    return keptBody(this.#view ?? new BodyView(bytes, this.#exchange.request.headers, whole), judged);
+    return keptBody(this.#view ?? new BodyView(bytes, this.#exchange.request.headers, whole), judged, scanner);
   }
 
   async *#streamed(rest: AsyncIterator<Buffer>): AsyncIterable<Buffer> {
@@ -111,7 +122,7 @@ export class AgentBody implements RequestSource, Disposable {
         this.#held += next.value.length;
         heldInAll += next.value.length;
         if (heldInAll > MAX_HELD_IN_ALL) {
-          throw new UnreadableBody("the proxy holds 256 MiB of undecided requests already", true);
+          throw new UnreadableBody("the proxy holds 256 MiB of undecided requests already", { passing: true });
         }
       }
     } catch (error) {

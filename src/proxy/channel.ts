@@ -6,19 +6,27 @@ import type { Body } from "../http/message.ts";
 import { closeGently } from "../http/sockets.ts";
 import { writeBody } from "../http/writer.ts";
 
+type Filter = (bytes: BodyStream) => Body;
+
 /** Relays until both sides have ended, or one breaks off. */
-export async function splice(agent: Duplex, origin: Duplex, outcome: Outcome): Promise<void> {
+export async function splice(
+  agent: Duplex,
+  origin: Duplex,
+  outcome: Outcome,
+  outward: Filter,
+  inward: Filter,
+): Promise<void> {
   try {
     await Promise.all([
-      relay(tapped(incoming(agent), (chunk) => outcome.bytes_sent += chunk.length), origin),
-      relay(tapped(incoming(origin), (chunk) => outcome.bytes_received += chunk.length), agent),
+      relay(tapped(outward(incoming(agent)), (chunk) => outcome.bytes_sent += chunk.length), origin),
+      relay(tapped(inward(incoming(origin)), (chunk) => outcome.bytes_received += chunk.length), agent),
     ]);
   } finally {
     closeGently(origin);
   }
 }
 
-function incoming(socket: Duplex): Body {
+function incoming(socket: Duplex): BodyStream {
   const stream = new BodyStream(socket);
   socket.on("data", (chunk) => stream.push(chunk)).on("end", () => stream.end());
   socket.on("close", () => stream.end(new Error("the connection broke off"))).resume();

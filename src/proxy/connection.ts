@@ -7,7 +7,7 @@ import { readAuthority } from "../request/url.ts";
 import type { ProtocolServer, Services, Tunnel } from "./exchange.ts";
 import { Http1Server } from "./http1_server.ts";
 import type { Interception } from "./interception.ts";
-import { refuseConnection } from "./refusal.ts";
+import { refuseConnection, shownAuthority } from "./refusal.ts";
 
 const FIRST_BYTE_MS = 30_000;
 const TLS_HANDSHAKE = 0x16;
@@ -65,9 +65,8 @@ export class Connection {
       return socket.alpnProtocol || "http/1.1";
     } catch (error) {
       this.services.warn(
-        `A client of ${tunnel.policy.agent} gave up on TLS for ${tunnel.authority} (${
-          causeOf(error)
-        }). If it does not ` +
+        `A client of ${tunnel.policy.agent} gave up on TLS for ${shownAuthority(tunnel, this.services)} ` +
+          `(${causeOf(error)}). If it does not ` +
           `trust our CA, ${this.interception.authority.certPath}, start it with "crabtrap run" or after "crabtrap env".`,
       );
     }

@@ -5,6 +5,7 @@ import { causeOf } from "../errors.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { KeptBody } from "../request/body.ts";
+import { distinct, type Leak } from "../request/leaks.ts";
 import type { ShownHead } from "../request/view.ts";
 import type { Services } from "./exchange.ts";
 
@@ -23,7 +24,7 @@ export class Entry {
   }
 
   /** Puts the decision in the journal. If that fails, the decision becomes a denial. */
-  begin({ method, url, headers }: ShownHead, decision: Decision, body?: KeptBody): void {
+  begin({ method, url, headers }: ShownHead, decision: Decision, body?: KeptBody, leaks: Leak[] = []): void {
     this.decision = decision;
     this.#opening = {
       id: this.id,
@@ -39,6 +40,7 @@ export class Entry {
       reason: decision.reason,
       rule: decision.rule,
       judge: decision.judge,
+      leaks: leaks.length > 0 ? leaks : undefined,
       policy_hash: this.policy.hash,
       instructions_hash: this.policy.instructionsHash,
     };
@@ -62,6 +64,11 @@ export class Entry {
       decided_by: final.decided_by,
       reason: final.reason,
     });
+  }
+
+  /** Notes a credential that was found as the request streamed. */
+  found(leak: Leak): void {
+    this.outcome.leaks = distinct([...this.outcome.leaks ?? this.#opening.leaks ?? [], leak]);
   }
 
   answered(status: number | null): void {

@@ -8,7 +8,6 @@ import { isWebSocket, RequestView } from "../request/view.ts";
 import { AgentBody } from "./agent_body.ts";
 import { readLogin } from "./agents.ts";
 import { CHALLENGE, denialAnswer } from "./answers.ts";
-import { splice } from "./channel.ts";
 import { Entry } from "./entry.ts";
 import type { Exchange, Services } from "./exchange.ts";
 import { Flight } from "./flight.ts";
@@ -29,11 +28,11 @@ export async function handle(exchange: Exchange, services: Services): Promise<vo
   using body = new AgentBody(exchange);
   const websocket = request.upgrade && isWebSocket(request.method, request.headers) && body.empty;
   const headers = (websocket ? forWebSocket : endToEnd)(request.headers);
-  const view = new RequestView(request.method, targetUrl(request, tunnel), headers, body);
+  const view = new RequestView(request.method, targetUrl(request, tunnel), headers, body, agents.vaultOf(policy));
   const refusal = identified ? tunnel && refusedInTunnel(view, tunnel) : REVOKED;
   const decision = refusal ?? await decide(view, policy, services.judge);
   const bodyRecorded = body.settled;
-  entry.begin(view.shown, decision, body.kept(decision.judge !== undefined));
+  entry.begin(view.shown, decision, body.kept(decision.judge !== undefined, view.vault.scanner), view.leaks);
 
   const flight = exchange.flight = entry.decision.decision === "allow"
     ? new Flight(exchange, view, entry, login)
@@ -41,22 +40,22 @@ export async function handle(exchange: Exchange, services: Services): Promise<vo
   try {
     // A reload may have come while the request was being decided.
     if (flight && agents !== services.agents) await flight.review();
-    await answer(exchange, flight ? await flight.send(body) : denialAnswer(entry.decision, entry.id), entry);
+    await answer(exchange, flight ? await flight.send(body) : denialAnswer(entry.decision, entry.id), entry, flight);
   } catch (error) {
     entry.outcome.error ??= exchange.hangup.happened ? "the agent hung up" : causeOf(error);
   }
   if (!bodyRecorded) await body.sample();
   entry.outcome.bytes_sent += body.size;
-  entry.finish(bodyRecorded ? undefined : body.kept(false));
+  entry.finish(bodyRecorded ? undefined : body.kept(false, view.vault.scanner));
 }
 
-function answer(exchange: Exchange, response: HttpResponse, entry: Entry): Promise<void> | void {
+function answer(exchange: Exchange, response: HttpResponse, entry: Entry, flight?: Flight): Promise<void> | void {
   if (exchange.hangup.happened) {
     response.channel?.destroy();
     throw new Error("the agent hung up");
   }
   entry.answered(response.status);
-  if (response.channel) return splice(exchange.switchProtocols!(response), response.channel, entry.outcome);
+  if (response.channel) return flight!.relay(exchange.switchProtocols!(response), response.channel);
   response.body = tapped(response.body, (chunk) => entry.outcome.bytes_received += chunk.length);
   return exchange.respond(response);
 }

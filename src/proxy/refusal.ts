@@ -1,8 +1,9 @@
 import type { Duplex } from "node:stream";
 import { malformed } from "../decide/guards.ts";
 import type { WireError } from "../http/parser.ts";
-import type { Decision } from "../policy/decision.ts";
 import { writeMessage } from "../http/writer.ts";
+import type { Decision } from "../policy/decision.ts";
+import { redacted } from "../secrets/redact.ts";
 import { denialAnswer } from "./answers.ts";
 import { Entry } from "./entry.ts";
 import type { Services, Tunnel } from "./exchange.ts";
@@ -22,7 +23,11 @@ export function refuseConnection(
   );
   const policy = tunnel?.policy ?? services.agents.identify();
   const entry = policy && new Entry(services, policy);
-  entry?.begin({ method: "-", url: tunnel ? `${tunnel.scheme}://${tunnel.authority}` : "-", headers: [] }, decision);
+  entry?.begin({
+    method: "-",
+    url: tunnel ? `${tunnel.scheme}://${shownAuthority(tunnel, services)}` : "-",
+    headers: [],
+  }, decision);
   writeLastAnswer(socket, decision, entry?.id);
   entry?.answered(status);
   entry?.finish();
@@ -32,4 +37,8 @@ export function writeLastAnswer(socket: Duplex, decision: Decision, id?: string)
   const answer = denialAnswer(decision, id);
   answer.headers.push(["Connection", "close"]);
   writeMessage(socket, statusLine(answer), answer, false);
+}
+
+export function shownAuthority({ authority, policy }: Tunnel, { agents }: Services): string {
+  return redacted(authority, agents.vaultOf(policy).scanner);
 }

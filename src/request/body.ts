@@ -2,6 +2,8 @@
 import type { Buffer } from "node:buffer";
 import { decoded, EncodingError } from "../http/encoding.ts";
 import { type Header, headerValue } from "../http/message.ts";
+import { redacted } from "../secrets/redact.ts";
+import type { Scanner } from "../secrets/scanner.ts";
 import { withoutEscapes } from "./escapes.ts";
 import { multipartText, textOf, UnknownCharset } from "./text.ts";
 
@@ -9,11 +11,19 @@ export const MAX_BODY_BYTES = 8 * 1024 * 1024;
 /** How much of a body goes into its record where the judge did not see it. */
 export const OPENING_BYTES = 16 * 1024;
 
+/** The most of a last word that is dropped from a body that is cut. */
+const CUT_WORD = 256;
+
 /** The body cannot be read, so nothing that depends on it can be allowed. */
 export class UnreadableBody extends Error {
-  /** `passing` says that the cause is load, so that the same request may fare better soon. */
-  constructor(message: string, readonly passing: boolean = false) {
+  /** The cause is load, so the same request may fare better soon. */
+  readonly passing?: boolean;
+  /** It could not be searched for credentials as it streams, either. */
+  readonly unsearchable?: boolean;
+
+  constructor(message: string, traits?: Pick<UnreadableBody, "passing" | "unsearchable">) {
     super(message);
+    Object.assign(this, traits);
   }
 }
 
@@ -29,9 +39,12 @@ export class BodyView {
     return this.#text ??= typeof this.content === "string" ? this.content : this.#decode(this.content);
   }
 
-  /** As the judge reads it. */
-  get shown(): string {
-    return this.#shown ??= typeof this.content === "string" ? this.content : withoutEscapes(this.text, this.#type);
+  /** As the judge reads it: without escapes and without credentials. */
+  shown(scanner: Scanner): string {
+    return this.#shown ??= redacted(
+      typeof this.content === "string" ? this.content : withoutEscapes(this.text, this.#type),
+      scanner,
+    );
   }
 
   get #type(): string {
@@ -46,7 +59,7 @@ export class BodyView {
       return boundary ? multipartText(bytes, boundary) : textOf(bytes, this.#type);
     } catch (error) {
       throw error instanceof EncodingError || error instanceof UnknownCharset
-        ? new UnreadableBody(error.message)
+        ? new UnreadableBody(error.message, { unsearchable: error instanceof EncodingError })
         : error;
     }
   }
@@ -59,16 +72,32 @@ export interface KeptBody {
 }
 
 /** All that the judge saw, and otherwise the opening. */
-export function keptBody(view: BodyView, judged: boolean): KeptBody {
+export function keptBody(view: BodyView, judged: boolean, scanner: Scanner): KeptBody {
   if (view.content.length === 0) return { body_partial: !view.whole || undefined };
   try {
-    const { content, headers } = view;
-    const long = !judged && typeof content !== "string" && content.length > OPENING_BYTES;
-    const { shown, whole } = long ? new BodyView(content.subarray(0, OPENING_BYTES), headers, false) : view;
-    const body = judged ? shown : shown.slice(0, OPENING_BYTES).toWellFormed();
-    return { body, body_partial: !whole || body.length < shown.length };
+    const source = judged ? view : opening(view);
+    const shown = source.shown(scanner);
+    if (judged || (source.whole && shown.length <= OPENING_BYTES)) return { body: shown, body_partial: !source.whole };
+    // A credential that the cut leaves incomplete would not be recognised.
+    const end = Math.min(
+      OPENING_BYTES,
+      source.whole ? Infinity : shown.length - /[\w%+/=-]*$/.exec(shown.slice(-CUT_WORD))![0].length,
+    );
+    return { body: shown.slice(0, end).toWellFormed(), body_partial: true };
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
     return { body: `[not shown: ${error.message}]`, body_partial: true };
   }
+}
+
+/** A little more than is kept, so that a credential across the cut is seen whole. */
+function opening(view: BodyView): BodyView {
+  const { content, headers } = view;
+  const size = OPENING_BYTES + CUT_WORD;
+  if (content.length > size) {
+    return opening(
+      new BodyView(typeof content === "string" ? content.slice(0, size) : content.subarray(0, size), headers, false),
+    );
+  }
+  return view.text.length > size ? new BodyView(view.text.slice(0, size), headers, false) : view;
 }

@@ -12,6 +12,8 @@ export interface Authority {
 export interface Url {
   scheme: Scheme;
   host: string;
+  /** As it was sent, since a credential in it has letter case. */
+  spelledHost: string;
   port: number;
   path: string;
   /** With its question mark, or empty. */
@@ -68,11 +70,11 @@ export function readUrl(text: string): Url {
   if (text.includes("#")) return faulty(text, "its URL has a fragment");
   const { host, port = DEFAULT_PORT[scheme] } = authority;
   const origin = `${scheme}://${spellAuthority(host, port === DEFAULT_PORT[scheme] ? undefined : port)}`;
-  return { scheme, host, port, path: path || "/", query, origin };
+  return { scheme, host, spelledHost: authorityText, port, path: path || "/", query, origin };
 }
 
 function faulty(text: string, fault: string): Url {
-  return { scheme: "http", host: "", port: 0, path: text, query: "", origin: "", fault };
+  return { scheme: "http", host: "", spelledHost: "", port: 0, path: text, query: "", origin: "", fault };
 }
 
 export function spellUrl({ origin, path, query }: Url): string {

@@ -1,13 +1,19 @@
 /** The one view of a request, for live traffic and `check` alike. Rules read it; the judge and the record get `shown`. */
 import { Buffer, isUtf8 } from "node:buffer";
 import { type Header, headerList } from "../http/message.ts";
-import { redactedHeaders } from "../secrets/redact.ts";
+import { redacted, redactedHeaders } from "../secrets/redact.ts";
+import type { Scanner } from "../secrets/scanner.ts";
+import { NO_VAULT, type Vault } from "../secrets/vault.ts";
 import { BodyView } from "./body.ts";
-import { readUrl, spellUrl, type Url } from "./url.ts";
+import { withoutPercentEscapes } from "./escapes.ts";
+import { bodyLeaks, distinct, headLeaks, type Leak } from "./leaks.ts";
+import { readUrl, type Url } from "./url.ts";
 
 /** What a view fetches only when it is needed, since fetching holds the request up. */
 export interface RequestSource {
   read(): Promise<BodyView>;
+  /** Whether the body is all there, or is small and soon will be. */
+  readonly atHand: boolean;
   /** Aborts when nobody waits for the decision any more. */
   readonly signal?: AbortSignal;
 }
@@ -21,25 +27,47 @@ export interface ShownHead {
 
 export class RequestView {
   readonly websocket: boolean;
+  /** The credentials in the head, and in the body once that has been read. */
+  readonly leaks: Leak[];
   #body?: Promise<BodyView>;
   #shown?: ShownHead;
 
-  constructor(readonly method: string, readonly url: Url, readonly headers: Header[], readonly source: RequestSource) {
+  constructor(
+    readonly method: string,
+    readonly url: Url,
+    readonly headers: Header[],
+    readonly source: RequestSource,
+    readonly vault: Vault = NO_VAULT,
+  ) {
     this.websocket = isWebSocket(method, headers);
+    this.leaks = headLeaks(url, headers, vault.scanner);
   }
 
   /** Throws `UnreadableBody`. */
   body(): Promise<BodyView> {
-    return this.#body ??= this.source.read();
+    return this.#body ??= this.source.read().then((body) => {
+      this.leaks.push(...distinct(bodyLeaks(body, this.vault.scanner)));
+      return body;
+    });
   }
 
   get shown(): ShownHead {
-    return this.#shown ??= {
-      method: this.method,
-      url: spellUrl(this.url),
-      headers: redactedHeaders(this.headers.map(asText)),
-    };
+    if (this.#shown) return this.#shown;
+    const { url, vault: { scanner } } = this;
+    const origin = this.leaks.some((leak) => leak.in === "host")
+      ? `${url.scheme}://${redacted(url.spelledHost, scanner)}`
+      : url.origin;
+    const headers = redactedHeaders(this.headers.map(asText), scanner);
+    return this.#shown = { method: this.method, url: origin + redactedTarget(url.path + url.query, scanner), headers };
   }
+}
+
+/** A field's name can be spelled with escapes. They stay as they were sent, unless they hide a credential. */
+function redactedTarget(target: string, scanner: Scanner): string {
+  const shown = redacted(target, scanner);
+  const plain = withoutPercentEscapes(shown);
+  const again = plain === shown ? plain : redacted(plain, scanner);
+  return again === plain ? shown : again;
 }
 
 /** A header's bytes are read as Latin-1, but those beyond ASCII are nearly always UTF-8. */
@@ -64,6 +92,7 @@ export function writtenRequest(
   const socket = method.toUpperCase() === "WEBSOCKET" || /^wss?:/i.test(url);
   const all: Header[] = socket ? [...headers, ["Upgrade", "websocket"]] : headers;
   return new RequestView(socket ? "GET" : method.toUpperCase(), readUrl(sent), all, {
+    atHand: true,
     read: () => Promise.resolve(new BodyView(Buffer.from(body), all)),
   });
 }

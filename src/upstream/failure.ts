@@ -15,7 +15,7 @@ export class OriginFailure extends Error {
 
   constructor(attempt: string, cause: unknown) {
     const code = (cause as { code?: string } | undefined)?.code ?? "";
-    super(`${attempt}: ${CAUSES[code] ?? causeOf(cause).replace(/\.$/, "")}.`);
+    super(`${attempt}: ${CAUSES[code] ?? causeOf(cause).replace(/\.$/, "")}.`, { cause });
     const late = cause instanceof Silence || code === "ETIMEDOUT";
     this.status = cause instanceof OriginFailure ? cause.status : late ? 504 : 502;
   }

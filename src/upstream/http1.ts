@@ -49,7 +49,7 @@ export class Http1Connection implements OriginConnection {
     upload?.then(() => this.#uploading = false, (error) => {
       // Where the origin stopped reading, its answer may still be on the way. Otherwise the body broke off.
       if (this.link.socket.writable) {
-        this.link.socket.destroy(new Error(`the request's body broke off: ${causeOf(error)}`));
+        this.link.socket.destroy(new Error(`the request's body broke off: ${causeOf(error)}`, { cause: error }));
       }
     });
     const response = await this.#finalResponse(request, caller);

@@ -3,10 +3,12 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import zlib from "node:zlib";
 import { BodyView, keptBody } from "../../src/request/body.ts";
+import { NO_VAULT } from "../../src/secrets/vault.ts";
 
+const { scanner } = NO_VAULT;
 const WORDS = "delete all the customers, señor";
 const noise = (size) => createHash("shake256", { outputLength: size }).digest();
-const shown = (bytes, headers = {}) => new BodyView(Buffer.from(bytes), Object.entries(headers)).shown;
+const shown = (bytes, headers = {}) => new BodyView(Buffer.from(bytes), Object.entries(headers)).shown(scanner);
 
 Deno.test("the judge reads through encodings, charsets and escapes", () => {
   const spellings = [
@@ -69,9 +71,9 @@ Deno.test("what cannot be decoded in full is unreadable", () => {
 });
 
 Deno.test("a record keeps all that the judge saw, and otherwise the opening", () => {
-  const text = noise(40_000).toString("hex");
+  const text = noise(40_000).toString("hex").replace(/(...)./g, "$1 ");
   const view = new BodyView(zlib.gzipSync(text), [["Content-Encoding", "gzip"]]);
 
-  assert.deepEqual(keptBody(view, true), { body: text, body_partial: false });
-  assert.deepEqual(keptBody(view, false), { body: text.slice(0, 16 * 1024), body_partial: true });
+  assert.deepEqual(keptBody(view, true, scanner), { body: text, body_partial: false });
+  assert.deepEqual(keptBody(view, false, scanner), { body: text.slice(0, 16 * 1024), body_partial: true });
 });

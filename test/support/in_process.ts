@@ -25,7 +25,7 @@ export async function startInProcess(policies, { names = {}, route = (_, port) =
       return connect({ host: "127.0.0.1", port: route(address, port), allowHalfOpen: true });
     },
   };
-  const agentsOf = (contents) => new Agents([contents].flat().map(policyOf), false);
+  const agentsOf = (contents) => new Agents([contents].flat().map(policyOf), false, new Uint8Array(32));
   const services = {
     agents: agentsOf(policies),
     upstream: new Upstream(new Dialler(network)),

@@ -17,9 +17,10 @@ create table crabtrap.records (
   reason text not null,
   rule text,
   error text,
-  -- These three are JSON that is never parsed on the way in.
+  -- These four are JSON that is never parsed on the way in.
   judge text,
   answer text,
+  leaks text,
   details text not null,
   body text
 );

@@ -1,0 +1,24 @@
+/** The leak guard: a request that carries a recognisable credential is denied, even where a rule allows its URL. */
+import { type Decision, denial, type LeakMode } from "../policy/decision.ts";
+import { hostKeys } from "../policy/pattern.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { Leak } from "../request/leaks.ts";
+import type { Url } from "../request/url.ts";
+
+export function refusedForLeak(leaks: Leak[], url: Url, policy: Policy, mode: LeakMode = "deny"): Decision | undefined {
+  const leak = mode === "deny" ? leaks.find((leak) => !isLogin(leak, url, policy)) : undefined;
+  return leak && leakDenial(leak);
+}
+
+/** A credential where logins go, on its way to its issuer or to a host that an allow rule names. */
+export function isLogin({ issuers }: Pick<Leak, "issuers">, { host }: Url, policy: Policy): boolean {
+  return issuers !== undefined && (hostKeys(host).some((key) => issuers.includes(key)) || policy.rules.names(host));
+}
+
+export function leakDenial(leak: Leak): Decision {
+  return denial(
+    "guard",
+    `The request carries a credential (${leak.kind}) in its ${leak.in}. An allow rule for it can say "leaks: mask" to ` +
+      'blank credentials, or "leaks: allow" to send them.',
+  );
+}

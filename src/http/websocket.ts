@@ -1,0 +1,109 @@
+/** Passes the messages in a client's WebSocket frames through a filter, and leaves the frames as they were. */
+import { Buffer } from "node:buffer";
+import { NO_BODY } from "./message.ts";
+
+/** It may hold bytes back and change them, but not their number. `end` gives the rest of a message. */
+export interface MessageFilter {
+  push(chunk: Buffer): Buffer;
+  end(): Buffer;
+}
+
+const FIN = 0x80;
+const EXTENSION_BITS = 0x70;
+const CONTROL = 0x08;
+const MASKED = 0x80;
+const MAX_WAITING_FRAMES = 16_384;
+
+interface Frame {
+  /** Emptied once it has been sent. */
+  header: Buffer;
+  key: Buffer;
+  length: number;
+  sent: number;
+}
+
+export async function* filteredFrames(
+  from: AsyncIterable<Buffer>,
+  newFilter: () => MessageFilter,
+): AsyncIterable<Buffer> {
+  const frames = new FrameFilter(newFilter(), newFilter());
+  for await (const chunk of from) yield frames.push(chunk);
+}
+
+class FrameFilter {
+  #unread: Buffer = NO_BODY;
+  /** The frame whose payload is arriving. */
+  #arriving?: { frame: Frame; final: boolean; received: number };
+  /** Frames that have not gone out whole, oldest first. */
+  #waiting: Frame[] = [];
+  #out: Buffer[] = [];
+
+  constructor(readonly messages: MessageFilter, readonly controls: MessageFilter) {}
+
+  push(chunk: Buffer): Buffer {
+    this.#unread = this.#unread.length > 0 ? Buffer.concat([this.#unread, chunk]) : chunk;
+    while (this.#arriving ? this.#readPayload() : this.#readHeader());
+    return Buffer.concat(this.#out.splice(0));
+  }
+
+  /** Says whether it got on, as `#readPayload` does. */
+  #readHeader(): boolean {
+    const bytes = this.#unread;
+    if (bytes.length < 2) return false;
+    if (bytes[0] & EXTENSION_BITS || !(bytes[1] & MASKED)) {
+      throw new Error("a WebSocket frame is compressed or not masked");
+    }
+    const short = bytes[1] & ~MASKED;
+    const size = 6 + (short === 126 ? 2 : short === 127 ? 8 : 0);
+    const control = bytes[0] & CONTROL;
+    if ((control && short > 125) || this.#waiting.length > MAX_WAITING_FRAMES) {
+      throw new Error("a WebSocket frame is malformed");
+    }
+    if (bytes.length < size + (control ? short : 0)) return false;
+    const length = short === 126 ? bytes.readUInt16BE(2) : short === 127 ? Number(bytes.readBigUInt64BE(2)) : short;
+    const [header, key] = [this.#take(size), bytes.subarray(size - 4, size)];
+    if (control) {
+      // It may stand between a message's frames, so it has a filter of its own, and waits its turn as a whole.
+      const payload = Buffer.concat([this.controls.push(xor(this.#take(length), key, 0)), this.controls.end()]);
+      this.#waiting.push({ header: Buffer.concat([header, xor(payload, key, 0)]), key, length: 0, sent: 0 });
+      this.#send(NO_BODY);
+    } else {
+      this.#arriving = { frame: { header, key, length, sent: 0 }, final: Boolean(bytes[0] & FIN), received: 0 };
+      this.#waiting.push(this.#arriving.frame);
+    }
+    return true;
+  }
+
+  #readPayload(): boolean {
+    const arriving = this.#arriving!;
+    const piece = this.#take(arriving.frame.length - arriving.received);
+    this.#send(this.messages.push(xor(piece, arriving.frame.key, arriving.received)));
+    if ((arriving.received += piece.length) < arriving.frame.length) return false;
+    if (arriving.final) this.#send(this.messages.end());
+    this.#arriving = undefined;
+    return true;
+  }
+
+  #take(size: number): Buffer {
+    const taken = this.#unread.subarray(0, size);
+    this.#unread = this.#unread.subarray(taken.length);
+    return taken;
+  }
+
+  /** Deals what the filter has let through out to the frames that it came in. */
+  #send(plain: Buffer): void {
+    for (let frame; (frame = this.#waiting[0]); this.#waiting.shift()) {
+      const piece = plain.subarray(0, frame.length - frame.sent);
+      this.#out.push(frame.header, xor(piece, frame.key, frame.sent));
+      frame.header = NO_BODY;
+      plain = plain.subarray(piece.length);
+      if ((frame.sent += piece.length) < frame.length) return;
+    }
+  }
+}
+
+function xor(bytes: Buffer, key: Buffer, offset: number): Buffer {
+  const out = Buffer.allocUnsafe(bytes.length);
+  for (let i = 0; i < bytes.length; i++) out[i] = bytes[i] ^ key[(offset + i) & 3];
+  return out;
+}

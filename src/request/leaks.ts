@@ -1,0 +1,98 @@
+/** The recognisable credentials that a request carries, and whether each stands where a login goes. */
+import { Buffer } from "node:buffer";
+import { type Header, headerValue } from "../http/message.ts";
+import { isLoginField, isLoginHeader } from "../secrets/names.ts";
+import { type Finding, masked, type Scanner } from "../secrets/scanner.ts";
+import { type BodyView, OPENING_BYTES, UnreadableBody } from "./body.ts";
+import type { Url } from "./url.ts";
+
+/** What a record keeps of a finding. It holds nothing of the credential. */
+export interface Leak {
+  kind: string;
+  in: "host" | "URL" | "headers" | "body" | "messages";
+  /** Set for a login: the hosts that issue such a credential. */
+  issuers?: string[];
+}
+
+export function headLeaks(url: Url, headers: Header[], scanner: Scanner): Leak[] {
+  let all = `${url.spelledHost}\n${url.path}${url.query}`;
+  for (const [name, value] of headers) all += `\n${name}: ${value}`;
+  if (scanner.find(all).length === 0) return [];
+  const fields = [...new URLSearchParams(url.query)];
+  return [
+    ...scanner.find(url.spelledHost).map(({ kind }): Leak => ({ kind, in: "host" })),
+    ...scanner.find(url.path).map(({ kind }): Leak => ({ kind, in: "URL" })),
+    ...besideLogins(scanner.find(url.query), fields, "URL", scanner),
+    ...headers.flatMap(([name, value]) =>
+      scanner.find(`${name}: ${value}`).map((finding) =>
+        leakOf(finding, "headers", isLoginHeader(name) && finding.start > name.length)
+      )
+    ),
+  ];
+}
+
+/** Throws `UnreadableBody`, since what cannot be decoded cannot be searched. */
+export function bodyLeaks(body: BodyView, scanner: Scanner): Leak[] {
+  if (body.content.length === 0) return [];
+  const { content, headers } = body;
+  const sent = typeof content === "string" ? content : content.toString("latin1");
+  const asSent = scanner.find(sent);
+  const recoded = headerValue(headers, "content-encoding") !== undefined || sent.includes("\0");
+  const decoded = recoded ? scanner.find(body.text) : [];
+  const findings = decoded.length >= asSent.length ? decoded : asSent;
+  return findings.length === 0 ? [] : besideLogins(findings, loginFields(body), "body", scanner);
+}
+
+/** A login field holds one credential and nothing else, and there are as many logins as such fields. */
+function besideLogins(findings: Finding[], fields: [string, string][], place: Leak["in"], scanner: Scanner): Leak[] {
+  const logins = fields.filter(([name]) => isLoginField(name)).flatMap(([, value]) =>
+    scanner.find(value).filter(({ start, end }) => end - start === value.length).map(({ kind }) => kind)
+  );
+  return findings.map((finding) => {
+    const at = logins.indexOf(finding.kind);
+    if (at >= 0) logins.splice(at, 1);
+    return leakOf(finding, place, at >= 0);
+  });
+}
+
+function leakOf({ kind, issuers }: Finding, place: Leak["in"], login: boolean): Leak {
+  return login ? { kind, in: place, issuers } : { kind, in: place };
+}
+
+/** One of each, since a record needs no more. */
+export function distinct(leaks: Leak[]): Leak[] {
+  return [...new Map(leaks.map((leak) => [`${leak.kind} ${leak.in} ${leak.issuers}`, leak])).values()];
+}
+
+/** Whether a body could be a login form, and so is worth waiting for. */
+export function mayHoldLogin(headers: Header[]): boolean {
+  return Number(headerValue(headers, "content-length")) <= OPENING_BYTES &&
+    /json|x-www-form-urlencoded/i.test(headerValue(headers, "content-type") ?? "");
+}
+
+/** The top-level text fields of a small form or JSON object. A credential deeper down, as in a prompt, is no login. */
+export function loginFields(body: BodyView): [string, string][] {
+  if (body.content.length > OPENING_BYTES) return [];
+  try {
+    if (/^\s*\{/.test(body.text)) {
+      return Object.entries(JSON.parse(body.text)).filter((field): field is [string, string] =>
+        typeof field[1] === "string"
+      );
+    }
+    return /^[\w.%-]+=\S*$/.test(body.text) ? [...new URLSearchParams(body.text)] : [];
+  } catch (error) {
+    if (error instanceof SyntaxError || error instanceof UnreadableBody) return [];
+    throw error;
+  }
+}
+
+/** The text with its credentials blanked, but for those that `keeps` lets stay. */
+export function maskedBytes(
+  bytes: Buffer,
+  scanner: Scanner,
+  keeps: (finding: Finding, text: string) => boolean,
+): Buffer {
+  const text = bytes.toString("latin1");
+  const findings = scanner.find(text).filter((finding) => !keeps(finding, text.slice(finding.start, finding.end)));
+  return findings.length === 0 ? bytes : Buffer.from(masked(text, findings), "latin1");
+}
