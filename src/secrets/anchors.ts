@@ -1,25 +1,28 @@
 /** The quick pass: finds the few places where a credential could begin. */
-import { END, isLineEnd, MAX_WRAP, table, Units } from "./escapes.ts";
+import { END, isLineEnd, JSON_LETTERS, MAX_WRAP, Units } from "./escapes.ts";
 
-const HASH_BITS = 16;
-const SPECIAL = table("%\\\r\n", () => 1);
-
-/** The multiplier's low byte is zero, so only the last three units count. */
-const hash = (units: number): number => Math.imul(units, 0x3779b100) >>> (32 - HASH_BITS);
+const GROUPS = 16;
+/** What an escape or a line wrap begins with. */
+const BREAKS = "%\\\r\n";
 
 export class Anchors<T> {
-  #filter = new Uint8Array(1 << HASH_BITS);
+  /**
+   * For each pair of bytes, the groups of anchors whose first three bytes can begin with it (high half) and end with
+   * it (low half). One look-up a byte then rules out nearly every offset.
+   */
+  #pairs = new Int32Array(1 << 16);
   #entries = new Map<number, T[]>();
 
+  /** An anchor has three units. */
   add(anchor: string, entry: T): void {
     const key = anchor.charCodeAt(0) << 16 | anchor.charCodeAt(1) << 8 | anchor.charCodeAt(2);
-    this.#filter[hash(key)] = 1;
+    if (!this.#entries.has(key)) this.#admit(anchor, 1 << this.#entries.size % GROUPS);
     this.#entries.set(key, [...this.#entries.get(key) ?? [], entry]);
   }
 
   /**
    * Visits each anchor, through escapes and line wraps. A visit may give the offset to go on from.
-   * Returns the offset from which an anchor could still be completed by more bytes.
+   * Returns the first offset at which more bytes could complete an anchor.
    */
   walk(
     bytes: Uint8Array,
@@ -28,38 +31,71 @@ export class Anchors<T> {
     visit: (entries: T[], start: number) => number | undefined,
   ): number {
     const units = new Units(bytes, at, whole);
-    // The last three units, and where the two before the newest begin.
-    let [last, first, second, wrap] = [0, at, at, 0];
-    while (at < bytes.length) {
-      const third = at;
-      let unit = bytes[at++];
-      if (SPECIAL[unit] > 0) {
-        units.at = third;
-        unit = units.next();
-        if (unit === END) break;
-        at = units.at;
-        if (isLineEnd(unit)) {
-          if (++wrap > MAX_WRAP) {
-            last = 0;
-            first = second = at;
-          }
-          continue;
-        }
-      }
-      wrap = 0;
-      last = last << 8 | unit;
-      if (this.#filter[hash(last)] !== 0) {
-        const entries = this.#entries.get(last & 0xffffff);
-        const next = entries && visit(entries, first);
-        if (next !== undefined) {
-          last = 0;
-          first = second = at = next;
-          continue;
-        }
-      }
-      first = second;
-      second = third;
+    let open = bytes.length;
+    while ((at = nextAdmitted(bytes, at, this.#pairs)) < bytes.length) {
+      units.at = at;
+      const key = keyAt(units);
+      if (key === END) open = Math.min(open, at);
+      const entries = this.#entries.get(key);
+      at = (entries && visit(entries, at)) ?? at + 1;
     }
-    return first;
+    return open;
   }
+
+  #admit([a, b, c]: string, group: number): void {
+    const admit = (first: string, second: string, thirds: string): void => {
+      const middle = second.charCodeAt(0);
+      this.#pairs[first.charCodeAt(0) << 8 | middle] |= group << GROUPS;
+      for (let i = 0; i < thirds.length; i++) this.#pairs[middle << 8 | thirds.charCodeAt(i)] |= group;
+    };
+    const [high, low] = hexOf(a);
+    const nextHigh = hexOf(b)[0];
+    admit(a, b, c + BREAKS);
+    admit(a, "\r", b + BREAKS);
+    admit(a, "\n", b + BREAKS);
+    admit(a, "\\", `nru${JSON_LETTERS[b] ?? ""}`);
+    admit(a, "%", `0${nextHigh}${nextHigh.toUpperCase()}`);
+    admit("%", high, low + low.toUpperCase());
+    admit("%", high.toUpperCase(), low + low.toUpperCase());
+    admit("\\", "u", a === "\xff" ? "0123456789abcdefABCDEF" : "0");
+    if (JSON_LETTERS[a]) admit("\\", JSON_LETTERS[a], b + BREAKS);
+  }
+}
+
+const hexOf = (character: string): string => character.charCodeAt(0).toString(16).padStart(2, "0");
+
+/** Nearly all the time of a scan is spent here. The last two offsets cannot be ruled out. */
+function nextAdmitted(bytes: Uint8Array, at: number, pairs: Int32Array): number {
+  const length = bytes.length | 0;
+  if (at + 2 >= length) return at;
+  let byte = bytes[at + 1];
+  let groups = pairs[bytes[at] << 8 | byte];
+  // Four offsets to a branch.
+  for (; at + 5 < length; at += 4) {
+    const b2 = bytes[at + 2], b3 = bytes[at + 3], b4 = bytes[at + 4], b5 = bytes[at + 5];
+    const g1 = pairs[byte << 8 | b2], g2 = pairs[b2 << 8 | b3], g3 = pairs[b3 << 8 | b4], g4 = pairs[b4 << 8 | b5];
+    if ((groups >>> GROUPS & g1 | g1 >>> GROUPS & g2 | g2 >>> GROUPS & g3 | g3 >>> GROUPS & g4) !== 0) break;
+    byte = b5;
+    groups = g4;
+  }
+  for (; at + 2 < length; at++) {
+    const next = pairs[bytes[at + 1] << 8 | bytes[at + 2]];
+    if ((groups >>> GROUPS & next) !== 0) break;
+    groups = next;
+  }
+  return at;
+}
+
+/** The next three units as one number: `END` if the bytes run out, and 0 if line ends keep them apart. */
+function keyAt(units: Units): number {
+  let key = 0;
+  for (let count = 0, wrap = 0; count < 3;) {
+    const unit = units.next();
+    if (unit === END) return END;
+    if (!isLineEnd(unit)) {
+      key = key << 8 | unit;
+      count++;
+    } else if (count === 0 || ++wrap > MAX_WRAP) return 0;
+  }
+  return key;
 }

@@ -5,7 +5,9 @@ export const END = -1;
 export const MAX_WRAP = 4;
 
 const [PERCENT, BACKSLASH, LETTER_U] = [37, 92, 117];
-const JSON_ESCAPES = table('"\\/nrt', (at) => '"\\/\n\r\t'.charCodeAt(at));
+/** The letter that follows the backslash, for each character that JSON spells so. */
+export const JSON_LETTERS: Record<string, string> = { '"': '"', "\\": "\\", "/": "/", "\n": "n", "\r": "r", "\t": "t" };
+const JSON_ESCAPES = table(Object.values(JSON_LETTERS).join(""), (at) => Object.keys(JSON_LETTERS)[at].charCodeAt(0));
 export const HEX_DIGITS = table("0123456789abcdefABCDEF", (at) => at < 16 ? at : at - 6);
 
 /** A value for each of the characters, and -1 for every other byte. */

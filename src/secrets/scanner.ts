@@ -133,7 +133,10 @@ export class Scanner {
 /** As a string, as UTF-8, as a form spells its spaces, and as it reads when its own characters look like escapes. */
 function variantsOf(value: string): Set<string> {
   const texts = [narrowed(value), Buffer.from(value).toString("latin1")];
-  const variants = texts.flatMap((text) => [text, text.replaceAll(" ", "+"), unescaped(Buffer.from(text, "latin1"))]);
+  const read = (text: string): string => unescaped(Buffer.from(text, "latin1"));
+  const variants = texts.flatMap((
+    text,
+  ) => [text, text.replaceAll(" ", "+"), read(text), read(JSON.stringify(text).slice(1, -1))]);
   return new Set(variants.map((text) => text.replace(/^[\r\n]+|[\r\n]+$/g, "")));
 }
 

@@ -12,7 +12,7 @@ export interface Spelling {
 }
 
 /** How far back, in bytes, the text before a credential is read. */
-export const CONTEXT_BYTES = 96;
+export const CONTEXT_BYTES = 160;
 
 const BASE64_DIGITS = table(
   "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_",

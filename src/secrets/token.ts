@@ -13,21 +13,24 @@ export interface Match {
 const OPENING = 20;
 /** A prefix this short turns up by chance in random text. */
 const SHORT_PREFIX = 5;
-const ASSIGNMENT = /[ \t"'`\\:=>\]]/;
-const MAX_ASSIGNMENT = 24;
+/** What stands between a name and its value. A form spells a space as a plus. */
+const ASSIGNMENT = /^(?:[ \t"'`\\:=>\]]{1,24}|\+[=:]?\+?)$/;
 
 export function readToken(reader: Reader, format: Format, prefix: string): Match | undefined {
   const { alphabet, min, max, named } = format;
   let [start, end, body] = [reader.start, reader.at, ""];
-  for (let skipped = 0; body.length <= max;) {
+  for (let assignment = ""; body.length <= max;) {
     if (named && !body) start = reader.ahead;
     const byte = reader.read();
     if (byte === END) break;
     const character = String.fromCharCode(byte);
-    if (named && !body && ASSIGNMENT.test(character) && ++skipped <= MAX_ASSIGNMENT) continue;
-    if (!alphabet.test(character) || (named && skipped === 0)) break;
-    // A full stop after a token of fixed length ends a sentence.
-    if (body.length === max && (min < max || character === ".")) break;
+    if (named && !body && ASSIGNMENT.test(assignment + character)) {
+      assignment += character;
+      continue;
+    }
+    if (!alphabet.test(character) || (named && !assignment)) break;
+    // A full stop after a token of fixed length ends a sentence, and a plus is a space in a form.
+    if (body.length === max && (min < max || ".+".includes(character))) break;
     body += character;
     end = reader.at;
     if (body.length === Math.min(min, OPENING) && !opensWell(body, reader, format, prefix)) return;
