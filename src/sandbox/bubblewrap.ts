@@ -10,6 +10,9 @@ export interface View {
   readOnly: string[];
 }
 
+/** It reads no start-up file, and takes no function from the environment. */
+export const BASH = ["bash", "--norc", "-p", "-c"];
+
 const BASE = [
   "--die-with-parent --unshare-user --unshare-net --unshare-pid --unshare-ipc --cap-drop ALL",
   "--bind / / --dev /dev --proc /proc --ro-bind /proc/sys /proc/sys --ro-bind-try /sys /sys --tmpfs /run",
@@ -18,9 +21,10 @@ const BASE = [
 /** Why commands cannot be isolated here, and how to mend that; nothing if they can. */
 export function whyNoIsolation(): string | undefined {
   if (Deno.build.os !== "linux") return "that needs Linux. Use a container behind deploy/firewall.sh";
-  const { error, status, stderr } = spawnSync("bwrap", [...BASE, "/bin/sh", "-c", ":"], { encoding: "utf8" });
+  const { error, status, stderr } = spawnSync("bwrap", [...BASE, ...BASH, ":"], { encoding: "utf8" });
   if (error) return "bwrap is not on the PATH. Install the package bubblewrap";
   if (status === 0) return undefined;
+  if (stderr.includes("execvp")) return "bash is not on the PATH. Install the package bash";
   return `bubblewrap failed (${stderr.trim().split("\n")[0]}). Let it make user namespaces; see docs/isolation.md`;
 }
 

@@ -25,13 +25,14 @@ export default async function inside(): Promise<number> {
     });
     exit.resolve(runChild(plan.command, plan.env, (kill) => passOn = kill));
   };
-  createInterface(connect(join(LINK_FOLDER, CONTROL_SOCKET))).on("line", (line) => {
+  const control = connect(join(LINK_FOLDER, CONTROL_SOCKET));
+  createInterface(control).on("line", (line) => {
     const order: Order = JSON.parse(line);
     if ("start" in order) start(order.start);
     else if ("signal" in order) passOn(order.signal);
     else admit(order.visitor);
   });
-  return await exit.promise;
+  return await exit.promise.catch((error) => new Promise((resolve) => control.end(error.message, () => resolve(2))));
 }
 
 async function admit(port: number): Promise<void> {

@@ -19,7 +19,7 @@ export interface Plan {
   private: string[];
 }
 
-/** One line of JSON on the control socket. Orders only ever go inwards. */
+/** One line of JSON on the control socket. All that comes back is why the command could not start. */
 export type Order = { start: Plan } | { signal: Deno.Signal } | { visitor: number };
 
 /** Copies both ways, and passes on each side's end or failure. */

@@ -42,7 +42,7 @@ test("the command has loopback alone, and not the host's", async () => {
   assert.equal((await run(here.line(direct, "--no-isolate"))).stdout, "hello 0\n");
 });
 
-test("the command sees neither crabtrap's files nor its process, nor a secret", async () => {
+test("the command sees none of crabtrap's files, sockets or process, nor a secret", async () => {
   // A home this long has its sockets elsewhere.
   using here = stage(SECRET, { homeName: "h".repeat(90) });
   const key = newKey();
@@ -50,7 +50,7 @@ test("the command sees neither crabtrap's files nor its process, nor a secret", 
   const keyPath = here.write("ca.key", key.export({ type: "pkcs8", format: "pem" }));
   const sockets = socketFolder(here.home);
   const script = `find ${here.home} ${sockets} /run -mindepth 1 -maxdepth 1; cat ${keyPath};
-    echo =; cat /proc/[0-9]*/environ; echo; echo /proc/[0-9]* | wc -w`;
+    find /proc/self/fd -lname 'socket:*' ! -name '[012]'; echo =; cat /proc/[0-9]*/environ; echo; echo /proc/[0-9]* | wc -w`;
   const env = { API_KEY, COPY: `x${API_KEY}`, JAVA_TOOL_OPTIONS: `-Dk=${API_KEY}`, CRABTRAP_JUDGE_LIMIT: "77" };
 
   const { stdout, stderr } = await run(here.line(script, "--ca-cert", certPath, "--ca-key", keyPath), { env });
