@@ -66,7 +66,7 @@ export async function* followRecords(
   }
 }
 
-function matching(sql: Sql, { since, until, agent, decision, method, url }: Filter): Fragment {
+export function matching(sql: Sql, { since, until, agent, decision, method, url }: Filter): Fragment {
   return [
     since && sql`id >= ${firstIdAt(since)}`,
     until && sql`id < ${firstIdAt(until)}`,

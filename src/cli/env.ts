@@ -26,7 +26,14 @@ export default async function env(
   const authority = await openAuthority(options);
   const secrets = policy ? readSecrets(policy, placeholderKey(authority)) : [];
   Deno.mkdirSync(options.home, { recursive: true, mode: 0o700 });
-  const variables = { ...agentVariables(url, authority.certPem, options.home, direct), ...placeholdersOf(secrets) };
+  const revealing = variablesHolding(secrets);
+  const inherited = Object.fromEntries(
+    Object.entries(Deno.env.toObject()).filter(([name]) => !revealing.includes(name)),
+  );
+  const variables = {
+    ...agentVariables(url, authority.certPem, options.home, direct, inherited),
+    ...placeholdersOf(secrets),
+  };
   // The agent's shell may not be this one, so the usual ways round are always named.
   const withheld = new Set([
     "no_proxy",
@@ -34,7 +41,7 @@ export default async function env(
     "all_proxy",
     "ALL_PROXY",
     ...Object.keys(Deno.env.toObject()).filter(isWithheld),
-    ...variablesHolding(secrets),
+    ...revealing,
   ]);
   await print([
     `unset ${[...withheld].filter((name) => /^\w+$/.test(name)).join(" ")}`,

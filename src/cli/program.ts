@@ -1,5 +1,5 @@
 /** The commands and their flags. Each command's code is loaded only when it is called. */
-import { Command, CommanderError, Option } from "commander";
+import { Argument, Command, CommanderError, Option } from "commander";
 import process from "node:process";
 import config from "../../deno.json" with { type: "json" };
 import { UserError } from "../errors.ts";
@@ -39,6 +39,14 @@ const noProxy = (): Option =>
     negate: false,
   });
 const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+
+const choosing = (command: Command): Command =>
+  command
+    .option("--since <time>", "from this time: 90s, 30m, 12h, 3d, 2w or an ISO date")
+    .option("--until <time>", "up to this time")
+    .option("--agent <name>", "of this agent");
+const overTraffic = (command: Command): Command =>
+  choosing(command).option("--from <file>", "read a traffic file in place of the audit log");
 
 function describeProgram(lazily: (load: () => Promise<CommandModule>) => (...given: unknown[]) => Promise<void>) {
   const program = new Command("crabtrap")
@@ -103,10 +111,7 @@ function describeProgram(lazily: (load: () => Promise<CommandModule>) => (...giv
     )
     .action(lazily(() => import("./check.ts")));
 
-  program.command("audit").description("list logged requests, oldest first")
-    .option("--since <time>", "from this time: 90s, 30m, 12h, 3d, 2w or an ISO date")
-    .option("--until <time>", "up to this time")
-    .option("--agent <name>", "of this agent")
+  choosing(program.command("audit").description("list logged requests, oldest first"))
     .option("--decision <decision>", "allow, deny or ask")
     .option("--method <method>", "with this method")
     .option("--url <text>", "whose URL holds this text")
@@ -119,6 +124,43 @@ function describeProgram(lazily: (load: () => Promise<CommandModule>) => (...giv
       examples("crabtrap audit --decision deny --since 1h", "crabtrap audit --format json > traffic.jsonl"),
     )
     .action(lazily(() => import("./audit.ts")));
+
+  program.command("label").description("record what the right decision for a logged request was")
+    .argument("<id>", "the request's id")
+    .addArgument(new Argument("<decision>").choices(["allow", "deny"]))
+    .action(lazily(() => import("./label.ts")));
+
+  overTraffic(
+    program.command("stats").description(
+      "what an agent does all day: volume, the judge's cost, top endpoints, denials and noise",
+    ),
+  )
+    .addOption(format("text", "json").default("text"))
+    .action(lazily(() => import("./stats.ts")));
+
+  overTraffic(program.command("build-policy").description("draft a policy from traffic"))
+    .option("--base <file>", "a policy in use, to improve")
+    .option("--out <file>", "where to write the draft (default: stdout)")
+    .addHelpText("after", examples("crabtrap build-policy --since 3d --out new.yaml"))
+    .action(lazily(() => import("./build_policy.ts")));
+
+  overTraffic(program.command("eval").description("replay traffic against a draft, and report what changes"))
+    .requiredOption("--draft <file>", "the policy to try")
+    .option("--base <file>", "compare with this policy's answers, and list what the draft widens")
+    .option("--method <method>", "only requests with this method")
+    .option("--url <text>", "only requests whose URL holds this text")
+    .addOption(
+      new Option("--original <decision>", "only requests that were decided so").choices(["allow", "deny", "ask"]),
+    )
+    .addOption(
+      new Option("--agreement <kind>", "only requests that stay the same, or that change").choices(["same", "changed"]),
+    )
+    .option("--group-by <field>", "count the results by this field")
+    .option("--rejudge", "ask the judge again, where a recorded verdict could be reused")
+    .option("--fail-on <kinds>", "exit with 1 only for some of: allowed, denied, asked, widened, labels, tests, errors")
+    .addOption(format("text", "json", "markdown", "junit").default("text"))
+    .addHelpText("after", examples("crabtrap eval --draft new.yaml --since 3d"))
+    .action(lazily(() => import("./eval.ts")));
 
   program.command("token").description("make an agent token, and print the line for the policy's tokens")
     .addOption(format("text", "json").default("text"))

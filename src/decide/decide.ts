@@ -19,7 +19,7 @@ export async function decide(request: RequestView, policy: Policy, judge?: Judgi
   try {
     const refusal = refusedByGuard(request, policy);
     if (refusal) return refusal;
-    const ruled = tunnelled(request, policy) ?? byRule(policy.rules.match(request));
+    const ruled = tunnelled(request, policy) ?? byRule((await policy.rules.match(request))[0]);
     if (ruled?.decision === "deny") return ruled;
     if (readsBody(request, policy, ruled, judge)) await request.body();
     return refusedForLeak(request.leaks, request.url, policy, ruled?.leaks) ?? ruled ??

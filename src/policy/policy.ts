@@ -13,7 +13,10 @@ const MAX_POLICY_BYTES = 16 * 1024 * 1024;
 
 export interface Policy {
   agent: string;
+  /** The file names its agent, and is not merely named after it. */
+  agentWritten: boolean;
   file: string;
+  text: string;
   mode: "enforce" | "observe";
   instructions?: string;
   rules: Rules;
@@ -30,14 +33,16 @@ export interface Policy {
 const shortHash = (text: string): string => hash("sha256", text).slice(0, 16);
 
 export function parsePolicy(text: string, file: string): Policy {
-  const { agent = parse(file).name, tests, tokens, ...written } = readYaml(policySchema, text, file);
-  const rules = (["deny", "allow"] as const).flatMap((action) =>
+  const { agent, tests, tokens, ...written } = readYaml(policySchema, text, file);
+  const rules = (["deny", "ask", "allow"] as const).flatMap((action) =>
     written[action].map((rule): Rule => ({ ...rule, action }))
   );
   const instructions = written.instructions || undefined;
   return {
-    agent,
+    agent: agent ?? parse(file).name,
+    agentWritten: agent !== undefined,
     file,
+    text,
     mode: written.mode ?? "enforce",
     instructions,
     rules: new Rules(rules),

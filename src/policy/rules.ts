@@ -1,8 +1,10 @@
 /** A policy's rules, compiled once. Allow is read narrowly, and deny broadly. */
+import type { BodyView } from "../request/body.ts";
 import { broadReadings, folded, narrowReading, percentDecoded } from "../request/path.ts";
 import { DEFAULT_PORT, type Url } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 import { embeddedAddress } from "./addresses.ts";
+import { holds, readsBody, type When } from "./conditions.ts";
 import { type Action, LEAK_MODES, type LeakMode } from "./decision.ts";
 import { PathTree } from "./path_tree.ts";
 import { ANY_DEPTH, hostKeys, type Pattern, type Segment } from "./pattern.ts";
@@ -13,6 +15,7 @@ export interface Rule {
   name: string;
   pattern: Pattern;
   methods?: string[];
+  when?: When;
   leaks?: LeakMode;
 }
 
@@ -33,11 +36,18 @@ export class Rules {
     }
   }
 
-  /** The rule that decides the request, if any does. */
-  match(request: RequestView): Rule | undefined {
+  /** The rules that decide the request, all of one action, the foremost first. The body is read only if one needs it. */
+  async match(request: RequestView): Promise<Rule[]> {
     const hosts = hostKeys(request.url.host);
     const overrides = overridesOf(request);
-    return this.#restricting(request, hosts, overrides)[0] ?? foremost(this.#allowing(request, hosts, overrides));
+    const restricting = this.#restricting(request, hosts, overrides);
+    for (const action of restricting.length > 0 ? ["deny", "ask"] : []) {
+      const held = await holding(restricting.filter((rule) => rule.action === action), request);
+      if (held.length > 0) return held;
+    }
+    const allowing = this.#allowing(request, hosts, overrides);
+    const held = allowing.some((rule) => rule.when) ? await holding(allowing, request) : allowing;
+    return held.length > 1 ? held.sort((a, b) => rank(b) - rank(a)) : held;
   }
 
   /** Whether an allow rule names this host, as one for every host does not. */
@@ -88,12 +98,18 @@ export class Rules {
   }
 }
 
-/** Of several allows, the narrowest that says what to do with a leak, so that their order means nothing. */
-function foremost(rules: Rule[]): Rule | undefined {
-  if (rules.length < 2) return rules[0];
-  const rank = ({ leaks, pattern }: Rule): number =>
-    leaks ? 3 * (pattern.segments?.length ?? 1) + 3 - LEAK_MODES.indexOf(leaks) : 0;
-  return rules.reduce((best, rule) => rank(rule) > rank(best) ? rule : best);
+async function holding(rules: Rule[], request: RequestView): Promise<Rule[]> {
+  const passing = (some: Rule[], body?: BodyView): Rule[] =>
+    some.filter(({ when, action }) => !when || holds(when, action !== "allow", request, body));
+  const byHead = passing(rules.filter(({ when }) => !readsBody(when)));
+  // Once the head has decided, only a rule that would add to the decision is worth holding the body for.
+  const open = rules.filter((rule) => readsBody(rule.when) && (byHead.length === 0 || rule.leaks));
+  return open.length === 0 ? byHead : [...byHead, ...passing(open, await request.body())];
+}
+
+/** Of several allows, the narrowest that says what to do with a leak comes first, so that their order means nothing. */
+function rank({ leaks, pattern }: Rule): number {
+  return leaks ? 3 * (pattern.segments?.length ?? 1) + 3 - LEAK_MODES.indexOf(leaks) : 0;
 }
 
 function treesFor(index: Index, hosts: string[]): PathTree<Rule>[] {

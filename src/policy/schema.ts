@@ -42,12 +42,32 @@ const methods = z.preprocess(
     .min(1, "is an empty list, so the rule can never match; leave it out to mean every method"),
 );
 
+const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()], {
+  error: "must be a value, a glob or a list of them; write a nested key as a.b",
+});
+const wanted = z.record(
+  z.string(),
+  z.preprocess((value) => [value].flat(), z.array(scalar).min(1, "is an empty list, which nothing matches")),
+)
+  .refine((names) => Object.keys(names).length > 0, "is empty");
+
+const when = z.strictObject({
+  query: wanted.optional(),
+  headers: wanted.optional(),
+  form: wanted.optional(),
+  json: wanted.optional(),
+  graphql: z.strictObject({ operation: list(word(["query", "mutation", "subscription"])), fields: list(z.string()) })
+    .refine(({ operation, fields }) => operation.length + fields.length > 0, "needs an operation or fields").optional(),
+}).refine((kinds) => Object.keys(kinds).length > 0, "is empty");
+
 const ruleKeys = z.strictObject({
   name: optional(z.string()).describe("What records and denials call this rule."),
   exact: optional(z.string()).describe("This path, and this query."),
   prefix: optional(z.string()).describe("This path and all below it."),
   glob: optional(z.string()).describe("A pattern with *, ** and {id}."),
   methods: optional(methods).describe("The methods that it covers; all, if left out."),
+  // Left empty it is an error, since an allow would then be wider than its writer meant.
+  when: when.optional().describe("Narrows the rule by the query, the headers or the body."),
 }, {
   error: (issue) =>
     issue.code === "invalid_type" ? 'needs rules such as "- prefix: https://example.com/path"' : undefined,
@@ -68,7 +88,8 @@ function withPattern<T extends z.output<typeof ruleKeys>>(rule: T, context: z.Re
   const text = rule[kinds[0]]!.trim();
   return {
     ...rule,
-    name: rule.name ?? `${kinds[0]} ${text}${rule.methods ? ` [${rule.methods.join(", ")}]` : ""}`,
+    name: rule.name ?? `${kinds[0]} ${text}${rule.methods ? ` [${rule.methods.join(", ")}]` : ""}` +
+        (rule.when ? ` when ${JSON.stringify(rule.when).replace(/"|,?"\w+":\[\]/g, "").slice(1, -1)}` : ""),
     pattern: reading(() => readPattern(kinds[0], text), text, context, kinds),
   };
 }
@@ -121,6 +142,7 @@ export const policySchema = z.strictObject({
   ),
   instructions: optional(z.string().trim()).describe("What the judge reads, in plain language."),
   deny: list(ruleKeys.transform(withPattern)).describe("Requests that are refused. Deny always wins."),
+  ask: list(ruleKeys.transform(withPattern)).describe("Requests that are held until a person approves."),
   allow: list(allowKeys.transform(withPattern)).describe("Requests that are forwarded without the judge."),
   private: list(place).describe("Private hosts and ranges that may be reached at all."),
   passthrough: list(place).describe("Hosts whose tunnels are allowed and not read."),

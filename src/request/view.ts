@@ -14,6 +14,8 @@ export interface RequestSource {
   read(): Promise<BodyView>;
   /** Whether the body is all there, or is small and soon will be. */
   readonly atHand: boolean;
+  /** What the leak guard found in a request that has been redacted since. */
+  readonly leaks?: Leak[];
   /** Aborts when nobody waits for the decision any more. */
   readonly signal?: AbortSignal;
 }
@@ -40,13 +42,13 @@ export class RequestView {
     readonly vault: Vault = NO_VAULT,
   ) {
     this.websocket = isWebSocket(method, headers);
-    this.leaks = headLeaks(url, headers, vault.scanner);
+    this.leaks = source.leaks ?? headLeaks(url, headers, vault.scanner);
   }
 
   /** Throws `UnreadableBody`. */
   body(): Promise<BodyView> {
     return this.#body ??= this.source.read().then((body) => {
-      this.leaks.push(...distinct(bodyLeaks(body, this.vault.scanner)));
+      if (!this.source.leaks) this.leaks.push(...distinct(bodyLeaks(body, this.vault.scanner)));
       return body;
     });
   }
@@ -81,18 +83,23 @@ export function isWebSocket(method: string, headers: Header[]): boolean {
   return method === "GET" && headerList(headers, "upgrade").includes("websocket");
 }
 
-/** A request that a person wrote down, read as a client would send it. */
+/** A request that a person wrote down, with its body as it would be sent. */
 export function writtenRequest(
   method: string,
   url: string,
   headers: Header[] = [],
   body: string | Buffer = "",
 ): RequestView {
+  return spelledRequest(method, url, headers, {
+    atHand: true,
+    read: () => Promise.resolve(new BodyView(Buffer.from(body), headers)),
+  });
+}
+
+/** Reads a method and a URL in text as a client would send them. */
+export function spelledRequest(method: string, url: string, headers: Header[], source: RequestSource): RequestView {
   const sent = url.replace(/#.*/s, "").replace(/[^!-~]+/g, (text) => encodeURIComponent(text.toWellFormed()));
   const socket = method.toUpperCase() === "WEBSOCKET" || /^wss?:/i.test(url);
   const all: Header[] = socket ? [...headers, ["Upgrade", "websocket"]] : headers;
-  return new RequestView(socket ? "GET" : method.toUpperCase(), readUrl(sent), all, {
-    atHand: true,
-    read: () => Promise.resolve(new BodyView(Buffer.from(body), all)),
-  });
+  return new RequestView(socket ? "GET" : method.toUpperCase(), readUrl(sent), all, source);
 }
