@@ -2,6 +2,7 @@
 import { Buffer } from "node:buffer";
 import type { Writable } from "node:stream";
 import { isWhole } from "./body_stream.ts";
+import { writeLatin1 } from "./latin1.ts";
 import { type Body, type Header, type Message, NO_BODY } from "./message.ts";
 
 /** Returns a promise only where the body streams. It rejects if either side breaks off. */
@@ -54,18 +55,13 @@ function fields(headers: Header[]): string {
   return `${text}\r\n`;
 }
 
-const NOT_ASCII = /[\x80-\uffff]/;
-const utf8 = new TextEncoder();
-
 const chunkSize = (chunk: Buffer): string => `${chunk.length.toString(16)}\r\n`;
 const lastChunk = (trailers: Header[]): string => `0\r\n${fields(trailers)}`;
 
 /** One buffer, so that it takes one TLS record and one system call. */
 function framed(before: string, bytes: Buffer, after: string): Buffer {
   const out = Buffer.allocUnsafe(before.length + bytes.length + after.length);
-  // The runtime writes Latin-1 in a slow loop, and nearly every head is ASCII, which is the same in UTF-8.
-  if (NOT_ASCII.test(before)) out.write(before, 0, "latin1");
-  else utf8.encodeInto(before, out);
+  writeLatin1(before, out);
   out.set(bytes, before.length);
   if (after) out.write(after, before.length + bytes.length, "latin1");
   return out;

@@ -1,5 +1,6 @@
 /** The recognisable credentials that a request carries, and whether each stands where a login goes. */
-import { Buffer } from "node:buffer";
+import type { Buffer } from "node:buffer";
+import { latin1Bytes } from "../http/latin1.ts";
 import { type Header, headerValue } from "../http/message.ts";
 import { isLoginField, isLoginHeader } from "../secrets/names.ts";
 import { type Finding, masked, type Scanner } from "../secrets/scanner.ts";
@@ -35,9 +36,8 @@ export function headLeaks(url: Url, headers: Header[], scanner: Scanner): Leak[]
 export function bodyLeaks(body: BodyView, scanner: Scanner): Leak[] {
   if (body.content.length === 0) return [];
   const { content, headers } = body;
-  const sent = typeof content === "string" ? content : content.toString("latin1");
-  const asSent = scanner.find(sent);
-  const recoded = headerValue(headers, "content-encoding") !== undefined || sent.includes("\0");
+  const asSent = scanner.find(content);
+  const recoded = headerValue(headers, "content-encoding") !== undefined || content.includes("\0");
   const decoded = recoded ? scanner.find(body.text) : [];
   const findings = decoded.length >= asSent.length ? decoded : asSent;
   return findings.length === 0 ? [] : besideLogins(findings, loginFields(body), "body", scanner);
@@ -92,7 +92,8 @@ export function maskedBytes(
   scanner: Scanner,
   keeps: (finding: Finding, text: string) => boolean,
 ): Buffer {
-  const text = bytes.toString("latin1");
-  const findings = scanner.find(text).filter((finding) => !keeps(finding, text.slice(finding.start, finding.end)));
-  return findings.length === 0 ? bytes : Buffer.from(masked(text, findings), "latin1");
+  const findings = scanner.find(bytes).filter((finding) =>
+    !keeps(finding, bytes.toString("latin1", finding.start, finding.end))
+  );
+  return findings.length === 0 ? bytes : latin1Bytes(masked(bytes.toString("latin1"), findings));
 }

@@ -7,7 +7,9 @@ const PLAIN = /^(?:\/(?!\.{1,2}(?:\/|$))[\w\-.~@:+,=!$&'()*]+)*\/?$/;
 /** Undoes percent-encoding once. What is no escape stays, and so do bytes that are no UTF-8, as Latin-1. */
 export function percentDecoded(text: string): string {
   if (!text.includes("%")) return text;
-  return text.replace(/(?:%[\da-f]{2})+/gi, (run) => {
+  if (!/%(?![0-7][\da-f])/i.test(text)) return decodeURIComponent(text);
+  return text.replace(/%[0-7][\da-f]|(?:%[89a-f][\da-f])+/gi, (run) => {
+    if (run.length === 3) return String.fromCharCode(parseInt(run.slice(1), 16));
     const bytes = Buffer.from(run.replaceAll("%", ""), "hex");
     return bytes.toString(isUtf8(bytes) ? "utf8" : "latin1");
   });

@@ -2,6 +2,7 @@
 import { Buffer } from "node:buffer";
 import { isWhole } from "../http/body_stream.ts";
 import { decodedStream, encodingsOf } from "../http/encoding.ts";
+import { latin1Bytes } from "../http/latin1.ts";
 import { type Body, type Header, type HttpResponse, withoutHeaders } from "../http/message.ts";
 import type { Echo } from "./swap.ts";
 
@@ -53,5 +54,5 @@ function replaced(text: string, echoes: Echo[]): string {
 
 function replacedBytes(bytes: Buffer, echoes: Echo[]): Buffer {
   const text = bytes.toString("latin1");
-  return echoes.some(([real]) => text.includes(real)) ? Buffer.from(replaced(text, echoes), "latin1") : bytes;
+  return echoes.some(([real]) => text.includes(real)) ? latin1Bytes(replaced(text, echoes)) : bytes;
 }

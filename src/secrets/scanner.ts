@@ -1,5 +1,6 @@
 /** Finds credentials in text: those of a known format, and the values of known secrets, in any of their spellings. */
 import { Buffer } from "node:buffer";
+import { latin1Bytes, writeLatin1 } from "../http/latin1.ts";
 import { Anchors } from "./anchors.ts";
 import { unescaped } from "./escapes.ts";
 import { FORMATS, publicPrefix } from "./formats.ts";
@@ -49,8 +50,6 @@ const PERCENT = 37;
 /** Spares a small text an allocation. */
 const scratch = Buffer.alloc(16 * 1024);
 
-/** One byte a character, so that offsets agree. */
-const narrowed = (text: string): string => text.replace(/[\u0100-\uffff]/g, "\xff");
 const identityOf = ({ name, hosts }: KnownSecret): Identity => ({ kind: name, issuers: hosts, known: name });
 
 export class Scanner {
@@ -76,11 +75,11 @@ export class Scanner {
   }
 
   /** In order and not overlapping. A placeholder is never a finding. */
-  find(text: string): Finding[] {
-    const narrow = narrowed(text);
-    const bytes = text.length > scratch.length
-      ? Buffer.from(narrow, "latin1")
-      : new Uint8Array(scratch.buffer, scratch.byteOffset, scratch.write(narrow, "latin1"));
+  find(text: string | Uint8Array): Finding[] {
+    if (typeof text !== "string") return this.search(text, 0, true).findings;
+    const room = text.length > scratch.length ? Buffer.allocUnsafe(text.length) : scratch;
+    writeLatin1(text, room);
+    const bytes = new Uint8Array(room.buffer, room.byteOffset, text.length);
     return this.search(bytes, 0, true).findings;
   }
 
@@ -132,7 +131,7 @@ export class Scanner {
 
 /** As a string, as UTF-8, as a form spells its spaces, and as it reads when its own characters look like escapes. */
 function variantsOf(value: string): Set<string> {
-  const texts = [narrowed(value), Buffer.from(value).toString("latin1")];
+  const texts = [latin1Bytes(value).toString("latin1"), Buffer.from(value).toString("latin1")];
   const read = (text: string): string => unescaped(Buffer.from(text, "latin1"));
   const variants = texts.flatMap((
     text,
