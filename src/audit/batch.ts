@@ -2,7 +2,19 @@
 import { Buffer } from "node:buffer";
 import { finished } from "node:stream/promises";
 import type { TransactionSql } from "postgres";
-import { AMENDABLE, ID_END, NULL, OPENING, OPENING_COLUMNS, OUTCOME, RESULT_COLUMNS } from "./line.ts";
+import {
+  AMENDABLE,
+  countedOf,
+  ID_END,
+  NULL,
+  OPENING,
+  OPENING_COLUMNS,
+  OUTCOME,
+  recordOf,
+  RESULT_COLUMNS,
+} from "./line.ts";
+import { COUNTED_COLUMNS } from "./queries.ts";
+import { type Logged, Rollup } from "./rollup.ts";
 
 /** CSV with a quote that never occurs takes every field as it stands, backslashes too. */
 const COPY = `copy crabtrap.records (${[...OPENING_COLUMNS, ...RESULT_COLUMNS, "batch"]})
@@ -36,27 +48,40 @@ async function store(sql: TransactionSql, lines: string[]): Promise<string[]> {
     else if (kind === OUTCOME) outcomes.set(line.slice(1, ID_END), line);
     else if (line !== "") damaged.push(line);
   }
-  if (openings.size > 0) await insert(sql, openings, outcomes);
-  if (outcomes.size > 0) await update(sql, [...outcomes.values()]);
+  const rollup = new Rollup();
+  if (openings.size > 0) await insert(sql, openings, outcomes, rollup);
+  else await takeTurn(sql);
+  await rollup.store(sql, outcomes.size > 0 ? await update(sql, [...outcomes.values()]) : []);
   return damaged;
 }
 
+/** The lock lasts until the commit: a follower never sees a position before an earlier one, and no count is lost. */
+async function takeTurn(sql: TransactionSql): Promise<void> {
+  await sql`select pg_advisory_xact_lock(hashtext('crabtrap.batches'))`;
+}
+
 /** Takes from `outcomes` those that it joins to their openings. */
-async function insert(sql: TransactionSql, openings: Map<string, string>, outcomes: Map<string, string>) {
+async function insert(
+  sql: TransactionSql,
+  openings: Map<string, string>,
+  outcomes: Map<string, string>,
+  rollup: Rollup,
+) {
   const [{ batch }] = await sql`select nextval('crabtrap.batch_numbers') as batch`;
   const end = `\t${batch}\n`;
-  let rows = "";
+  const rows: string[] = [];
   let [first, last] = ["g", ""];
   for (const [id, opening] of openings) {
-    rows += joined(opening, outcomes.get(id)) + end;
+    rows.push(joined(opening, outcomes.get(id)));
     outcomes.delete(id);
     if (id < first) first = id;
     if (id > last) last = id;
   }
   const copy = await sql.unsafe(COPY).writable();
-  await finished(copy.end(Buffer.from(rows, "latin1")));
-  // The lock lasts until the commit, so a follower never sees a position before an earlier one.
-  await sql`select pg_advisory_xact_lock(hashtext('crabtrap.batches'))`;
+  await finished(copy.end(Buffer.from(rows.join(end) + end, "latin1")));
+  // Only now is each row known to be whole.
+  for (const row of rows) rollup.add(countedOf(row));
+  await takeTurn(sql);
   await sql`insert into crabtrap.batches (batch, first_id, last_id) values (${batch}, ${first}, ${last})`;
 }
 
@@ -73,8 +98,8 @@ function joined(opening: string, outcome?: string): string {
   return row.join("\t");
 }
 
-/** For outcomes whose openings came in an earlier batch. */
-async function update(sql: TransactionSql, outcomes: string[]): Promise<void> {
+/** For outcomes whose openings came in an earlier batch. Returns each record as it was and as it is. */
+async function update(sql: TransactionSql, outcomes: string[]): Promise<[Logged, Logged][]> {
   const columns = ["id", ...AMENDABLE, ...RESULT_COLUMNS];
   const rows = outcomes.map((line) => {
     const fields = Buffer.from(line.slice(1), "latin1").toString().split("\t");
@@ -82,8 +107,13 @@ async function update(sql: TransactionSql, outcomes: string[]): Promise<void> {
   });
   const changes = columns.slice(1).map((column) => `${column} = coalesce(late.${column}, records.${column})`);
   // The list of ids keeps to the index, even where the table has no statistics yet.
+  const chosen = sql`records.id = any(string_to_array(${rows.map((row) => row.id).join()}, ',')::uuid[])`;
+  const read = async () =>
+    (await sql`select ${sql.unsafe(COUNTED_COLUMNS)} from crabtrap.records where ${chosen} order by id`).map(recordOf);
+  const before = await read();
   await sql`
     update crabtrap.records set ${sql.unsafe(changes.join())}
     from json_populate_recordset(null::crabtrap.records, ${JSON.stringify(rows)}::text::json) as late
-    where records.id = late.id and records.id = any(string_to_array(${rows.map((row) => row.id).join()}, ',')::uuid[])`;
+    where records.id = late.id and ${chosen}`;
+  return (await read()).map((after, index) => [before[index], after]);
 }

@@ -2,6 +2,7 @@
  * The journal's lines, and the way back from a row. A line is tab-separated columns as COPY reads them, so loading
  * parses no JSON. Text is spelled as inside a JSON string: it holds no tab, newline or NUL, and loses nothing.
  */
+import { Buffer } from "node:buffer";
 import type { AuditRecord, Opening, Outcome } from "./record.ts";
 
 /** A line begins with its kind, then the id. */
@@ -51,10 +52,44 @@ export function recordOf(row: Record<string, unknown>): AuditRecord {
     else if (typeof value !== "string") record[column] = value;
     else if (column === "details") Object.assign(record, parsed(value) ?? { headers: [] });
     else if (column === "judge" || column === "answer" || column === "leaks") record[column] = parsed(value);
-    else record[column] = value.includes("\\") ? parsed(`"${value}"`) ?? value : value;
+    else record[column] = unescaped(value);
   }
-  record.label = null;
+  record.label ??= null;
   return record as unknown as AuditRecord;
+}
+
+const unescaped = (text: string): string => text.includes("\\") ? parsed(`"${text}"`) as string ?? text : text;
+const NOT_PLAIN = /[\\\x80-\xff]/;
+
+function fieldText(field: string): string | undefined {
+  if (field === NULL) return undefined;
+  return NOT_PLAIN.test(field) ? unescaped(Buffer.from(field, "latin1").toString()) : field;
+}
+
+const fieldJson = (field: string) => field === NULL ? undefined : parsed(Buffer.from(field, "latin1").toString());
+
+/** What a tally needs of a row that is about to be copied in, whose bytes are held as Latin-1. */
+export function countedOf(row: string): AuditRecord {
+  const fields = row.split("\t");
+  const [id, time, agent, method, url, rule, judge, , decision, decided_by, reason, answer, , body, , status, ms] =
+    fields;
+  return {
+    id,
+    time,
+    agent: fieldText(agent),
+    method: fieldText(method),
+    url: fieldText(url),
+    rule: fieldText(rule),
+    judge: fieldJson(judge),
+    decision,
+    decided_by,
+    reason: decision === "deny" ? fieldText(reason) : undefined,
+    answer: fieldJson(answer),
+    body: body.includes('jsonrpc\\"') || body.includes('query\\"') ? fieldText(body) : undefined,
+    status: status === NULL ? null : Number(status),
+    duration_ms: ms === NULL ? null : Number(ms),
+    error: fieldText(fields[fields.length - 1]),
+  } as AuditRecord;
 }
 
 /** A line that the disk damaged can still fit its columns, and must not end a listing. */

@@ -7,9 +7,14 @@ import { firstIdAt } from "./id.ts";
 import { escaped, recordOf } from "./line.ts";
 import type { AuditRecord } from "./record.ts";
 
-const SUMMARY = "id, time, agent, method, url, decision, decided_by, reason, rule, status, duration_ms";
+const SUMMARY = `id, time, agent, method, url, decision, decided_by, reason, rule, status, duration_ms,
+  (select label from crabtrap.labels where labels.id = records.id) as label`;
 const NO_BODY = `${SUMMARY}, bytes_sent::float8, bytes_received::float8, error, judge, answer, leaks, details`;
+/** What counting reads of a row. Only a body that may name an operation is fetched. */
+export const COUNTED_COLUMNS = `id, time, agent, method, url, decision, decided_by, reason, rule, status, duration_ms,
+  error, judge, answer, case when body like '%jsonrpc%' or body like '%query%' then body end as body`;
 const COLUMNS = {
+  counted: COUNTED_COLUMNS,
   summary: SUMMARY,
   // A replay must not take a body that was left out for an empty one.
   "no body": `${NO_BODY}, case when body is not null then true else body_partial end as body_partial`,

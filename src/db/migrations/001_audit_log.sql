@@ -47,3 +47,22 @@ create table crabtrap.batches (
   last_id uuid not null,
   loaded_at timestamptz not null default clock_timestamp()
 );
+
+-- A label keeps a copy of its record's row, so that it outlives the record.
+create table crabtrap.labels (
+  id uuid primary key,
+  label text not null check (label in ('allow', 'deny')),
+  labelled_by text not null,
+  labelled_at timestamptz not null default now(),
+  record jsonb not null
+);
+
+-- One agent's counts for a minute, an hour or a day, in milliseconds. They commit with the records that they count.
+create table crabtrap.tallies (
+  span bigint,
+  start bigint,
+  agent text,
+  tally text not null,
+  primary key (span, start, agent)
+);
+alter table crabtrap.tallies alter tally set storage external;

@@ -1,0 +1,32 @@
+/** What the right decision for a logged request was. */
+import type { Sql } from "postgres";
+import { reconnecting } from "../db/database.ts";
+import { UserError } from "../errors.ts";
+import { escaped, recordOf } from "./line.ts";
+import type { AuditRecord } from "./record.ts";
+
+const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
+/** Sets a label, or with null removes it. Returns the record, without its headers and body. */
+export async function setLabel(sql: Sql, id: string, label: AuditRecord["label"], by: string): Promise<AuditRecord> {
+  if (!UUID.test(id)) {
+    throw new UserError(`${JSON.stringify(id)} is not a request's id. Each line of crabtrap audit ends with one.`);
+  }
+  const copy = sql`coalesce(
+    (select to_jsonb(records) from crabtrap.records where id = ${id}),
+    (select record from crabtrap.labels where id = ${id})
+  )`;
+  const change = label === null ? sql`delete from crabtrap.labels where id = ${id}` : sql`
+    insert into crabtrap.labels (id, label, labelled_by, record)
+    select ${id}::uuid, ${label}::text, ${escaped(by)}::text, record from found where record is not null
+    on conflict (id) do update
+    set label = excluded.label, labelled_by = excluded.labelled_by, labelled_at = now(), record = excluded.record`;
+  const [row] = await reconnecting(() =>
+    sql`
+      with found as (select ${copy} as record), changed as (${change})
+      select id, time, agent, method, url, decision, decided_by, reason, rule, status, duration_ms
+      from found, jsonb_populate_record(null::crabtrap.records, record) where record is not null`
+  );
+  if (!row) throw new UserError(`No logged request has the id ${id}.`);
+  return recordOf({ ...row, label });
+}
