@@ -1,0 +1,161 @@
+/** Writes a draft as YAML. Values go through the library and comments through `comment`, so text stays text. */
+import { Document, isAlias, isMap, isSeq, type Node, parseDocument, visit, YAMLSeq } from "yaml";
+import { listsHost } from "../policy/addresses.ts";
+import { parsePolicy } from "../policy/policy.ts";
+import { spellAuthority } from "../request/url.ts";
+import { redacted } from "../secrets/redact.ts";
+import { NO_VAULT } from "../secrets/vault.ts";
+import { type Draft, type DraftRule, FREQUENT, rulesFor } from "./draft.ts";
+import { type Endpoint, nameOf } from "./endpoints.ts";
+import type { Evidence } from "./evidence.ts";
+import { heldOutReport, requests } from "./trial.ts";
+import { needsPrivate } from "./vocabulary.ts";
+
+const MAX_LISTED = 20;
+const STYLE = { lineWidth: 0, flowCollectionPadding: false };
+const PLAIN_INSTRUCTIONS = `Allow a request only if it is plainly routine work on this agent's own resources.
+Deny what deletes data, changes access, spends money or sends data to an unfamiliar place.
+`;
+
+const oneLine = (text: string): string => text.toWellFormed().replace(/[\p{C}\p{Z}]/gu, " ");
+const comment = (lines: string[]): string => lines.map((line) => ` ${oneLine(line)}`.trimEnd() || " ").join("\n");
+const calls = (endpoints: Endpoint[]): number => endpoints.reduce((sum, { count }) => sum + count, 0);
+
+/** The text has been loaded as a policy, so it is valid. */
+export async function render(
+  evidence: Evidence,
+  draft: Draft,
+  agent?: string,
+): Promise<{ text: string; summary: string[] }> {
+  const { base, survey } = evidence;
+  const document: Document = base
+    ? parseDocument(base.text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " "), { merge: true })
+    : new Document({});
+  if (!isMap(document.contents)) document.contents = document.createNode({});
+  if (!base) {
+    if (agent && /^[^:\p{C}]{1,100}$/u.test(agent)) document.set("agent", agent);
+    const key = document.createNode("instructions");
+    key.commentBefore = comment([
+      draft.instructions
+        ? "Written by a model that read untrusted traffic. Check every sentence."
+        : "A stand-in. Say what this agent is for, and what it must never do.",
+    ]);
+    document.set(key, draft.instructions?.split("\n").map(oneLine).join("\n").concat("\n") ?? PLAIN_INSTRUCTIONS);
+  }
+  const rules = rulesFor([...draft.allowed.keys()]).sort((a, b) => a.rule.glob < b.rule.glob ? -1 : 1);
+  append(document, "allow", ruleNodes(document, rules, draft, Boolean(base)));
+  append(document, "private", privateNodes(document, evidence));
+  const report = await heldOutReport(parsePolicy(document.toString(STYLE), "the draft"), survey.heldOut);
+  const others = evidence.endpoints.filter((endpoint) => !draft.allowed.has(endpoint));
+  const summary = [
+    `${base ? "Added" : "Drafted"} ${rules.length} rule${rules.length === 1 ? "" : "s"} from ${
+      requests(survey.total)
+    }.`,
+    report,
+    `Left out: ${requests(survey.refused)} denied, held or labelled deny; ${
+      calls(others.filter(({ kind }) => kind === "write"))
+    } writes; ` +
+    `${
+      calls(others.filter(({ kind }) => kind !== "write"))
+    } rare or contested reads; ${survey.unusable} with an unusable path or past a limit.`,
+  ];
+  const notes = leftOut(evidence, others);
+  if (base && draft.instructions) {
+    notes.push("", "The model suggests these instructions:", ...draft.instructions.split("\n"));
+  }
+  if (!base) document.commentBefore = comment(summary);
+  const closing = comment(base ? [...summary, ...notes] : notes.slice(1));
+  document.comment = [document.comment, closing].filter(Boolean).join("\n\n") || null;
+  return { text: parsePolicy(document.toString(STYLE), "the draft").text, summary };
+}
+
+function ruleNode(document: Document, { rule }: DraftRule): Node {
+  const node = document.createNode(rule, { aliasDuplicateObjects: false });
+  visit(node, { Collection: (_, inner) => void (inner.flow = inner !== node) });
+  return node;
+}
+
+function ruleNodes(document: Document, rules: DraftRule[], { allowed }: Draft, added: boolean): Node[] {
+  return [...Map.groupBy(rules, ({ endpoints }) => endpoints[0].url.origin)].flatMap(([origin, some], group) =>
+    some.map((rule, index) => {
+      const { endpoints, endpoints: [{ kind }] } = rule;
+      const reasons = new Set(endpoints.flatMap((endpoint) => allowed.get(endpoint) ?? []));
+      return Object.assign(ruleNode(document, rule), {
+        spaceBefore: index === 0 && group > 0,
+        commentBefore: comment([
+          ...index === 0 ? [`--- ${origin} ---`] : [],
+          `${added ? "New: " : ""}${requests(calls(endpoints))} allowed${
+            kind === "model" ? "; the agent's own model" : ""
+          }`,
+          ...[...reasons].map((reason) => `The model's reason: ${reason}`),
+        ]),
+      });
+    })
+  );
+}
+
+function privateNodes(document: Document, { endpoints, base }: Evidence): Node[] {
+  const local = endpoints.filter(({ url: { host, port } }) =>
+    needsPrivate(host) && !listsHost(base?.private ?? [], host, port)
+  );
+  return [...Map.groupBy(local, ({ url }) => spellAuthority(url.host, url.port))]
+    .filter(([, some]) => calls(some) >= FREQUENT)
+    .map(([place, some]) =>
+      Object.assign(document.createNode(place), {
+        commentBefore: comment([
+          `A private host, which no rule can reach unless it is listed here; ${requests(calls(some))} allowed`,
+        ]),
+      })
+    );
+}
+
+/** A policy may give a list as one item, as an alias, through a merge, or empty. */
+function append(document: Document, key: string, nodes: Node[]): void {
+  if (nodes.length === 0) return;
+  const written = document.get(key, true) as Node | undefined;
+  let list = written;
+  if (!isSeq(list)) {
+    list = new YAMLSeq();
+    const values = [document.toJS()[key] ?? []].flat();
+    const single = values.length === 1 && written && !isAlias(written) && !isSeq(written);
+    list.items = single ? [written] : values.map((value) => document.createNode(value));
+    if (!single) list.commentBefore = written?.comment ?? written?.commentBefore;
+    document.set(key, list);
+  }
+  list.flow = false;
+  list.items.push(...nodes);
+}
+
+function leftOut({ survey }: Evidence, others: Endpoint[]): string[] {
+  const section = (title: string, items: string[][]): string[] =>
+    items.length === 0 ? [] : [
+      "",
+      title,
+      ...items.slice(0, MAX_LISTED).flat(),
+      ...items.length > MAX_LISTED ? [`  and ${items.length - MAX_LISTED} more`] : [],
+    ];
+  const offered = ({ kind, count, barred }: Endpoint): boolean => kind === "write" && count >= FREQUENT && !barred;
+  const offers = others.filter(offered).flatMap((endpoint) => rulesFor([endpoint])).map((offer) => {
+    const document: Document = new Document([]);
+    document.add(ruleNode(document, offer));
+    return [
+      `  # ${requests(calls(offer.endpoints))} allowed`,
+      ...document.toString(STYLE).trimEnd().split("\n").map((line) => `  ${line}`),
+    ];
+  });
+  const rest = others.filter((endpoint) => !offered(endpoint))
+    .map((
+      endpoint,
+    ) => [
+      `  ${nameOf(endpoint)} (${endpoint.count}): ${
+        endpoint.barred ?? (endpoint.count < FREQUENT ? "seen once" : "the model's choice")
+      }`,
+    ]);
+  const denials = [...survey.denials].filter(([, count]) => count >= FREQUENT).sort((a, b) => b[1] - a[1])
+    .map(([name, count]) => [`  ${redacted(name, NO_VAULT.scanner)} (${count})`]);
+  return [
+    ...section("Frequent writes stay with the judge. To allow one unjudged, move it under allow:", offers),
+    ...section("Also left to the judge:", rest),
+    ...section("Repeated denials to look at:", denials),
+  ];
+}

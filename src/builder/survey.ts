@@ -1,0 +1,166 @@
+/** One pass over the traffic, in bounded memory: what to learn from, what to test on, and what was denied. */
+import { Buffer } from "node:buffer";
+import { endpointOf, isIdentifier, type Operation, operationOf } from "../audit/endpoint.ts";
+import { PartialBody, recordedRequest, type Traffic, type TrafficRecord } from "../audit/traffic.ts";
+import { IDENTIFIER } from "../policy/pattern.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { Rule } from "../policy/rules.ts";
+import { UnreadableBody } from "../request/body.ts";
+import { narrowReading } from "../request/path.ts";
+import type { Url } from "../request/url.ts";
+import { spelledRequest } from "../request/view.ts";
+import { isRedacted, redacted } from "../secrets/redact.ts";
+import { NO_VAULT } from "../secrets/vault.ts";
+import { callsModel, namesOwner, onlyReads } from "./vocabulary.ts";
+
+const MAX_PATHS = 100_000;
+const MAX_PATHS_OF_FAMILY = 20_000;
+const MAX_FAMILIES = 20_000;
+const MAX_PATH_LENGTH = 500;
+const MAX_DENIED_ENDPOINTS = 5_000;
+const MAX_HELD_OUT_BYTES = 24 * 1024 * 1024;
+/** So many requests of a family are learnt from before any is held out, or thin traffic would lose its rules. */
+const LEARNT_FIRST = 20;
+
+export type Kind = "model" | "read" | "write";
+
+/** One path, as a glob's segments. `first` and `last` are readings of its family's clock. */
+export interface Path {
+  segments: string[];
+  count: number;
+  first: number;
+  last: number;
+  sample: string;
+}
+
+/** Allowed requests that differ only in the values of their segments. */
+export interface Family {
+  url: Url;
+  method: string;
+  operation?: Operation;
+  kind: Kind;
+  clock: number;
+  paths: Map<string, Path>;
+}
+
+export class Survey {
+  total = 0;
+  refused = 0;
+  /** Allowed, but with a path that no rule can hold, or past a limit. */
+  unusable = 0;
+  readonly agents = new Set<string>();
+  readonly families = new Map<string, Family>();
+  readonly denials = new Map<string, number>();
+  heldOut: TrafficRecord[] = [];
+  #paths = 0;
+  #heldBytes = 0;
+  #heldShare = 1 / 5;
+
+  static async of(traffic: Pick<Traffic, "pages">, base?: Policy): Promise<Survey> {
+    const survey = new Survey();
+    for await (const page of traffic.pages("full")) {
+      for (const record of page) {
+        survey.#add(record, base !== undefined && (await matching(base, record))?.length !== 0);
+      }
+    }
+    return survey;
+  }
+
+  #add(record: TrafficRecord, ruled: boolean): void {
+    if (record.agent !== undefined) this.agents.add(record.agent);
+    // The golden ratio spreads the picks evenly, and falls in step with no loop of an agent's.
+    const picked = (++this.total * 0.6180339887498949) % 1 < this.#heldShare;
+    const allowed = wasAllowed(record);
+    if (!allowed) this.#countDenial(record);
+    const family = allowed && !ruled ? this.#familyOf(record) : undefined;
+    if (picked && (!family || family[0].clock >= LEARNT_FIRST)) this.#holdOut(record);
+    else if (allowed && !ruled && !(family && this.#learn(record, ...family))) this.unusable++;
+  }
+
+  #countDenial(record: TrafficRecord): void {
+    this.refused++;
+    const name = opening(endpointOf(record), 200);
+    if (this.denials.has(name) || this.denials.size < MAX_DENIED_ENDPOINTS) {
+      this.denials.set(name, (this.denials.get(name) ?? 0) + 1);
+    }
+  }
+
+  #holdOut(record: TrafficRecord): void {
+    this.heldOut.push(record);
+    this.#heldBytes += JSON.stringify(record).length;
+    if (this.#heldBytes < MAX_HELD_OUT_BYTES) return;
+    this.heldOut = this.heldOut.filter((_, index) => index % 2 === 0);
+    this.#heldBytes /= 2;
+    this.#heldShare /= 2;
+  }
+
+  #familyOf({ method: sent, url: text, headers, body }: TrafficRecord): [Family, string[]] | undefined {
+    const { url, websocket, method: plain } = spelledRequest(sent, text, headers, HEAD_ONLY);
+    const method = websocket ? "WEBSOCKET" : plain;
+    if (url.fault || !LEARNT_METHOD.test(method) || url.path.length > MAX_PATH_LENGTH || !narrowReading(url.path)) {
+      return;
+    }
+    const segments = url.path.slice(1).split("/").map((_, at, all) => globSegment(url.host, all, at));
+    const model = callsModel(method, url);
+    const operation = model ? undefined : operationOf(body);
+    const reads = operation ? operation.reads && method === "POST" : onlyReads(method, url);
+    const kind = model ? "model" : reads ? "read" : "write";
+    const key = `${url.origin} ${method} ${kind} ${segments.length} ${operation?.name}`;
+    if (!this.families.has(key) && this.families.size >= MAX_FAMILIES) return;
+    return [
+      this.families.getOrInsertComputed(key, () => ({ url, method, operation, kind, clock: 0, paths: new Map() })),
+      segments,
+    ];
+  }
+
+  #learn(record: TrafficRecord, family: Family, segments: string[]): boolean {
+    const key = segments.join("/");
+    const full = family.paths.size >= MAX_PATHS_OF_FAMILY ||
+      (this.#paths >= MAX_PATHS && family.paths.size >= LEARNT_FIRST);
+    // The clock stops with the last new path, or a full family would look like a fixed set.
+    if (!full) family.clock++;
+    const known = family.paths.get(key);
+    if (known) {
+      known.count++;
+      known.last = family.clock;
+    } else {
+      if (full) return false;
+      const { url } = recordedRequest(record).shown;
+      if (isRedacted(url.split("?")[0].replaceAll("%20", " "))) return false;
+      const body = redacted(record.body?.slice(0, 4096) ?? "", NO_VAULT.scanner);
+      const sample = `${opening(url, 200)} ${opening(body, 200)}`.trim();
+      family.paths.set(key, { segments: key.split("/"), count: 1, first: family.clock, last: family.clock, sample });
+      this.#paths++;
+    }
+    return true;
+  }
+}
+
+const LEARNT_METHOD = /^(?:GET|HEAD|OPTIONS|POST|PUT|PATCH|DELETE|WEBSOCKET)$/;
+const HEAD_ONLY = { atHand: false, leaks: [], read: () => Promise.reject(new PartialBody()) };
+
+/** A copy, since a slice would keep all of a long text in memory. */
+const opening = (text: string, length: number): string => Buffer.from(text.slice(0, length)).toString();
+
+/** What the agent sent as `*` or a brace is escaped, so it can only match itself. */
+function globSegment(host: string, segments: string[], at: number): string {
+  const text = segments[at];
+  if (isIdentifier(text) && !namesOwner(host, segments, at)) {
+    return IDENTIFIER.test(text) ? "{id}" : text.replace(/[^_-]+$/, "*");
+  }
+  return text.replace(/[*{}]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
+}
+
+/** What a person had to approve is no evidence that it may pass unasked. */
+export function wasAllowed({ decision = "allow", answer, label }: TrafficRecord): boolean {
+  return decision === "allow" && label !== "deny" && answer?.decision !== "ask";
+}
+
+/** The rules that decide a past request, or undefined where that takes more of the body than the record has. */
+export async function matching(policy: Policy, record: TrafficRecord): Promise<Rule[] | undefined> {
+  try {
+    return await policy.rules.match(recordedRequest(record));
+  } catch (error) {
+    if (!(error instanceof PartialBody || error instanceof UnreadableBody)) throw error;
+  }
+}

@@ -1,0 +1,58 @@
+/** What the names in a URL tell, where counting cannot. */
+import { isAddress, isPrivate, knownAddresses } from "../policy/addresses.ts";
+import type { Url } from "../request/url.ts";
+
+const MODEL_HOSTS = new Set([
+  "api.openai.com",
+  "api.anthropic.com",
+  "generativelanguage.googleapis.com",
+  "api.mistral.ai",
+  "api.cohere.com",
+  "api.cohere.ai",
+  "api.groq.com",
+  "api.deepseek.com",
+  "api.x.ai",
+  "api.together.xyz",
+  "api.fireworks.ai",
+  "api.perplexity.ai",
+  "api.cerebras.ai",
+  "openrouter.ai",
+]);
+const CLOUD_MODEL_HOST =
+  /^(?:[\w-]+\.openai\.azure\.com|bedrock-runtime\.[a-z]+(?:-[a-z]+)+-\d\.amazonaws\.com|(?:[\w-]+-)?aiplatform\.googleapis\.com)$/;
+/** The same hosts also store files and manage keys, and those calls are writes like any other. */
+const INFERENCE =
+  /(?:\/(?:completions|responses|embeddings|embed|chat|v1\/messages|count_tokens|invoke|invoke-with-response-stream|converse|converse-stream)|:(?:(?:stream)?(?:generateContent|rawPredict)|countTokens|embedContent))$/i;
+
+export function callsModel(method: string, { scheme, host, path }: Url): boolean {
+  return method === "POST" && scheme === "https" && (MODEL_HOSTS.has(host) || CLOUD_MODEL_HOST.test(host)) &&
+    INFERENCE.test(path);
+}
+
+/** Some APIs take any call as a GET, and name it in the path or the query. */
+const CALL_IN_PATH = /\/graphql$|\/\w+\.(?:post|send|create|update|delete|set|add|remove|invite|kick)\w*$/;
+const CALL_IN_QUERY = /[?&](?:action|cmd|_?method)=(?!get|list|describe|query|search)/i;
+
+export function onlyReads(method: string, { path, query }: Url): boolean {
+  // git fetches with a POST.
+  if (method === "POST") return path.endsWith("/git-upload-pack");
+  return ["GET", "HEAD", "OPTIONS"].includes(method) && !CALL_IN_PATH.test(path) && !CALL_IN_QUERY.test(query);
+}
+
+const OWNERS =
+  /^(?:repos|repositories|orgs|organizations|owners|accounts|tenants|workspaces|projects|groups|teams|namespaces|buckets)$/i;
+const FORGE = /^(?:(?:codeload\.)?github\.com|raw\.githubusercontent\.com|gitlab\.com|bitbucket\.org)$/;
+
+/** Whether a segment says whose resource this is. A wildcard there would let in everybody's. */
+export function namesOwner(host: string, segments: string[], at: number): boolean {
+  return (at < 2 && FORGE.test(host)) || OWNERS.test(segments[at - 1] ?? "") ||
+    (segments[at - 1] === "users" && !/\d/.test(segments[at])) || /^repos(?:itories)?$/.test(segments[at - 2] ?? "") ||
+    segments[at].endsWith(".git") || Boolean(segments[at + 1]?.endsWith(".git"));
+}
+
+/** Without DNS. Link-local addresses serve a cloud machine's credentials, so only a person may list them. */
+export function needsPrivate(host: string): boolean {
+  if (/^(?:169\.254\.|fe80:|fd00:ec2:|168\.63\.129\.16$|100\.100\.100\.200$|metadata(?:\.|$))/.test(host)) return false;
+  return knownAddresses(host)?.some(isPrivate) ??
+    (!isAddress(host) && /^[^.]+$|\.(?:internal|local|lan|corp|svc|home\.arpa)$/.test(host));
+}
