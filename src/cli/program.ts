@@ -155,7 +155,19 @@ function describeProgram(lazily: (load: () => Promise<CommandModule>) => (...giv
     .addOption(
       new Option("--agreement <kind>", "only requests that stay the same, or that change").choices(["same", "changed"]),
     )
-    .option("--group-by <field>", "count the results by this field")
+    .addOption(
+      new Option("--group-by <field>", "count the results by this field").choices([
+        "endpoint",
+        "host",
+        "method",
+        "url",
+        "original",
+        "decision",
+        "agreement",
+        "decided_by",
+        "rule",
+      ]),
+    )
     .option("--rejudge", "ask the judge again, where a recorded verdict could be reused")
     .option("--fail-on <kinds>", "exit with 1 only for some of: allowed, denied, asked, widened, labels, tests, errors")
     .addOption(format("text", "json", "markdown", "junit").default("text"))

@@ -1,8 +1,9 @@
 /** Brings the `crabtrap` schema up to date. A released migration never changes: add the next one. */
 import type { Sql, TransactionSql } from "postgres";
 import auditLog from "./migrations/001_audit_log.sql" with { type: "text" };
+import evalRuns from "./migrations/002_eval_runs.sql" with { type: "text" };
 
-const MIGRATIONS = [auditLog];
+const MIGRATIONS = [auditLog, evalRuns];
 
 export async function migrate(sql: Sql): Promise<void> {
   await sql.begin("isolation level read committed", async (sql) => {

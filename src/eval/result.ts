@@ -1,0 +1,36 @@
+/** What a replay says of one request, and the slices of many. */
+import type { Action, Decider } from "../policy/decision.ts";
+
+export const CHANGES = ["newly_allowed", "newly_denied", "newly_asked", "error"] as const;
+export type Change = (typeof CHANGES)[number];
+
+export interface Result {
+  id?: string;
+  method: string;
+  url: string;
+  /** The reference: the label, else the base's answer, else the logged one. Null where only a judge could tell. */
+  original: Action | null;
+  /** Null for an error, and where both policies leave the request to a judge that is not asked. */
+  decision: Action | null;
+  decided_by: Decider | null;
+  reason: string;
+  rule?: string;
+  label?: "allow" | "deny";
+  change: Change | "same";
+}
+
+export interface Slice {
+  method?: string;
+  /** Text that the URL holds, in either case. */
+  url?: string;
+  original?: Action;
+  /** An error counts as changed, so that no slice of changes hides it. */
+  agreement?: "same" | "changed";
+}
+
+export function inSlice(result: Result, { method, url, original, agreement }: Slice): boolean {
+  return (!method || result.method === method.toUpperCase()) &&
+    (!url || result.url.toLowerCase().includes(url.toLowerCase())) &&
+    (!original || result.original === original) &&
+    (!agreement || (result.change === "same") === (agreement === "same"));
+}
