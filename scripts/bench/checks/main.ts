@@ -8,6 +8,7 @@ import { run, setStage } from "../stage.ts";
 import { type Check, type Figure, shown } from "./check.ts";
 import { connectionLimit, idleTunnels } from "./crowds.ts";
 import { drops } from "./drops.ts";
+import { judgedEval } from "./eval.ts";
 import { judge } from "./judge.ts";
 import { fastDownload, fastUpload, slowDownload, slowUpload } from "./transfers.ts";
 
@@ -20,6 +21,7 @@ const CHECKS: Record<string, Check> = {
   "connection-limit": connectionLimit,
   drops,
   judge,
+  "judged-eval": judgedEval,
 };
 
 await run(
