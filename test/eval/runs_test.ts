@@ -29,7 +29,8 @@ Deno.test("a kept run has its summary, and its results by slice and cursor", asy
   assert.equal((await getRun(sql, id)).summary.changes[0].endpoint, "POST a.example/{id}");
   const read = async (slice, limit) => {
     const ids = [];
-    for (let next; next !== null;) {
+    let next = undefined;
+    while (next !== null) {
       const page = await runResults(sql, id, slice, next, limit);
       ids.push(...page.results.map(({ id }) => id));
       next = page.next;
