@@ -7,6 +7,8 @@ import { namesOwner } from "./vocabulary.ts";
 const MIN_VALUES = 12;
 /** The share of a segment's values that must be new in the later half of its traffic. */
 const MIN_LATE_SHARE = 0.12;
+/** A late value with more requests than this is a fixed set's next member, reached in its turn. */
+const MAX_REQUESTS_OF_NEW = 3;
 
 export interface Endpoint {
   url: Url;
@@ -24,7 +26,7 @@ export function endpointsOf({ url, method, operation, kind, paths }: Family): En
   const split = (group: Path[], glob: string[]): Endpoint[] => {
     const at = glob.length;
     if (at === group[0].segments.length) {
-      const count = group.reduce((sum, path) => sum + path.count, 0);
+      const count = calls(group);
       const samples = [...new Set([0, group.length >> 1, group.length - 1])].map((index) => group[index].sample);
       return [{ url, method, operation, kind, count, samples, glob: `${url.origin}/${glob.join("/")}` }];
     }
@@ -47,7 +49,8 @@ function keepsGrowing(values: Path[][]): boolean {
   const firsts = values.map((paths) => paths.reduce((first, path) => Math.min(first, path.first), Infinity));
   const start = firsts.reduce((a, b) => Math.min(a, b));
   const end = values.flat().reduce((last, path) => Math.max(last, path.last), 0);
-  const newAfter = (share: number): number => firsts.filter((first) => first > start + (end - start) * share).length;
+  const rare = firsts.filter((_, index) => calls(values[index]) <= MAX_REQUESTS_OF_NEW);
+  const newAfter = (share: number): number => rare.filter((first) => first > start + (end - start) * share).length;
   return newAfter(0.5) >= Math.max(4, values.length * MIN_LATE_SHARE) &&
     newAfter(0.75) >= Math.max(2, values.length * MIN_LATE_SHARE / 3);
 }
@@ -57,12 +60,15 @@ function isHashShard(values: string[]): boolean {
   return values.length >= MIN_VALUES && values.every((value) => /^(?:[\da-f]{2}|\{id\})$/.test(value));
 }
 
-/** Keeps what all the values share: the `@` of a scope, and a file's extension. */
+/** Keeps what all the values share: the `@` of a scope or the kind of an identifier, and a file's extension. */
 function wildcardFor(values: string[]): string {
   const extension = /\.[a-z]+$/.exec(values[0])?.[0] ?? "";
-  const scoped = values.every((value) => value.startsWith("@"));
-  return `${scoped ? "@" : ""}*${values.every((value) => value.endsWith(extension)) ? extension : ""}`;
+  const kind = /^@|^[a-z]+_/.exec(values[0])?.[0] ?? "";
+  const start = values.every((value) => value.startsWith(kind)) ? kind : "";
+  return `${start}*${values.every((value) => value.endsWith(extension)) ? extension : ""}`;
 }
+
+export const calls = (some: { count: number }[]): number => some.reduce((sum, { count }) => sum + count, 0);
 
 export function nameOf({ method, glob, operation }: Endpoint): string {
   return `${method} ${glob}${operation ? ` ${operation.name}` : ""}`;

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { ModelError } from "../llm/failure.ts";
 import type { Model } from "../llm/model.ts";
 import type { Draft } from "./draft.ts";
-import { type Endpoint, nameOf } from "./endpoints.ts";
+import { calls, type Endpoint, nameOf } from "./endpoints.ts";
 import type { Evidence } from "./evidence.ts";
 import PROMPT from "./prompt.md" with { type: "text" };
 
@@ -101,7 +101,7 @@ class Desk {
     return {
       refused: refused.slice(0, PAGE_SIZE),
       lets_in: this.#rows([...allowed.keys()].filter((endpoint) => !this.first.allowed.has(endpoint))),
-      requests_left_to_judge: judged.reduce((sum, { count }) => sum + count, 0),
+      requests_left_to_judge: calls(judged),
       left_to_judge: this.#rows(judged),
     };
   }

@@ -6,7 +6,7 @@ import { spellAuthority } from "../request/url.ts";
 import { redacted } from "../secrets/redact.ts";
 import { NO_VAULT } from "../secrets/vault.ts";
 import { type Draft, type DraftRule, FREQUENT, rulesFor } from "./draft.ts";
-import { type Endpoint, nameOf } from "./endpoints.ts";
+import { calls, type Endpoint, nameOf } from "./endpoints.ts";
 import type { Evidence } from "./evidence.ts";
 import { heldOutReport, requests } from "./trial.ts";
 import { needsPrivate } from "./vocabulary.ts";
@@ -19,7 +19,6 @@ Deny what deletes data, changes access, spends money or sends data to an unfamil
 
 const oneLine = (text: string): string => text.toWellFormed().replace(/[\p{C}\p{Z}]/gu, " ");
 const comment = (lines: string[]): string => lines.map((line) => ` ${oneLine(line)}`.trimEnd() || " ").join("\n");
-const calls = (endpoints: Endpoint[]): number => endpoints.reduce((sum, { count }) => sum + count, 0);
 
 /** The text has been loaded as a policy, so it is valid. */
 export async function render(

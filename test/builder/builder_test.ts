@@ -1,0 +1,196 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { firstDraft } from "../../src/builder/draft.ts";
+import { gatherEvidence } from "../../src/builder/evidence.ts";
+import { revise } from "../../src/builder/loop.ts";
+import { render } from "../../src/builder/render.ts";
+import { Survey } from "../../src/builder/survey.ts";
+import { CREDENTIALS } from "../support/credentials.ts";
+import { decideText, policyOf, ruling } from "../support/policy.ts";
+import { generated } from "./shapes.ts";
+
+async function drafted(records, { base = undefined, steps = undefined } = {}) {
+  const traffic = {
+    async *pages() {
+      yield records.map((record) => ({ headers: [], ...record }));
+    },
+  };
+  const policy = base === undefined ? undefined : policyOf(base);
+  const evidence = await gatherEvidence(traffic, await Survey.of(traffic, policy), policy);
+  const idle = { action: "finish", page: null, endpoints: [], allow: [], remove: [], instructions: null };
+  const model = {
+    ask: () =>
+      Promise.resolve({
+        value: { ...idle, ...steps.length > 1 ? steps.shift() : steps[0] },
+        promptTokens: 1,
+        completionTokens: 1,
+      }),
+  };
+  const first = firstDraft(evidence);
+  return (await render(evidence, steps ? await revise(model, evidence, first, () => {}) : first)).text;
+}
+
+const times = (count, request, more = {}) =>
+  Array.from({ length: count }, (_, index) => {
+    const [method, url] = request.replace("$", `${index}`).split(" ");
+    return { method, url, ...more };
+  });
+
+Deno.test("rules decide 98.5% of unseen traffic, and let in no stranger, write or sibling", async () => {
+  const text = await drafted(generated(7000, 1));
+  const policy = policyOf(text);
+  let allowed = 0;
+  for (const { method, url, ...rest } of generated(3000, 2)) {
+    if ((await decideText(policy, `${method} ${url}`, rest)).decision === "allow") allowed++;
+  }
+  assert.ok(allowed / 3000 >= 0.985, `${allowed} of 3000`);
+  assert.ok(policy.rules.all.length < 70);
+  assert.match(text, /agreement 100\.0%.*judge rate [01]\.\d%/);
+  const call = (name) => JSON.stringify({ jsonrpc: "2.0", method: "tools/call", params: { name } });
+  for (
+    const [request, body] of [
+      ["https://api.github.com/repos/other/service-1/issues/1"],
+      ["https://api.github.com/repos/acme/payroll/issues/1"],
+      ["https://api.github.com/repos/acme/service-1/keys"],
+      ["https://api.github.com/repos/acme/service-1/actions/secrets"],
+      ["POST https://api.github.com/repos/acme/service-1/issues/1/comments"],
+      ["https://api.stripe.com/v1/customers/search"],
+      ["PUT https://registry.example.com/left-pad"],
+      ["https://registry.example.com/-/npm/v1/tokens"],
+      ["POST https://api.anthropic.com/v1/files"],
+      ["POST https://mcp.example.com/mcp", call("delete_issue")],
+      ["POST https://api.linear.app/graphql", '{"query":"mutation { issues { id } }"}'],
+      ["POST https://api.linear.app/graphql", '{"query":"{ apiKeys { id } }"}'],
+    ]
+  ) assert.equal(await ruling(text, request, { body }), "fallback", request);
+  assert.equal(await ruling(text, "https://registry.example.com/never-seen/-/never-seen-2.0.0.tgz"), "allow");
+});
+
+Deno.test("one call to a model API earns a rule that passes a 1 MB prompt with a key in it", async () => {
+  const request = "POST https://api.openai.com/v1/chat/completions";
+  const policy = policyOf(await drafted(times(1, request), { steps: [{ remove: [0] }] }));
+  const { decision, leaks } = await decideText(policy, request, {
+    body: `${"word ".repeat(210_000)}${CREDENTIALS[0].value}`,
+  });
+  assert.deepEqual([decision, leaks], ["allow", "mask"]);
+});
+
+Deno.test("a large fixed set stays literal, and owners do even as they keep appearing", async () => {
+  const words = Array.from({ length: 5 }, () => times(150, "GET https://a.test/v1/word$x")).flat();
+  const text = await drafted([
+    ...words,
+    ...times(300, "GET https://a.test/repos/owner$/app"),
+    ...times(9, "GET https://a.test/accounts/17/bills"),
+  ]);
+  assert.equal(await ruling(text, "https://a.test/v1/word7x"), "allow");
+  for (const path of ["v1/secrets", "v2/in/secrets", "repos/stranger/app", "accounts/18/bills"]) {
+    assert.equal(await ruling(text, `https://a.test/${path}`), "fallback");
+  }
+});
+
+Deno.test("nothing is learnt from a refusal or a host seen once, whatever the model says", async () => {
+  const allow = [0, 1, 2, 3, 99, -1, 0.5].map((endpoint) => ({ endpoint, reason: "it is surely harmless" }));
+  const records = [
+    ...times(9, "GET https://a.test/denied", { decision: "deny" }),
+    ...times(9, "GET https://a.test/labelled", { label: "deny" }),
+    ...times(9, "GET https://a.test/approved", { answer: { decision: "ask" } }),
+    ...times(9, "GET https://a.test/files/$"),
+    ...times(1, "GET https://a.test/files/666", { decision: "deny", decided_by: "judge" }),
+    ...times(1, "GET https://once.test/"),
+  ];
+  assert.deepEqual(policyOf(await drafted(records, { steps: [{ allow }] })).rules.all, []);
+});
+
+Deno.test("a write is offered as a comment, and gets a rule only for a reason from a model that finishes", async () => {
+  const records = times(9, "POST https://a.test/notes/$");
+  const allowing = (reason, action = "finish") =>
+    drafted(records, { steps: [{ action, allow: [{ endpoint: 0, reason }] }] });
+  assert.match(await drafted(records), /#\s+- glob: https:\/\/a.test\/notes\/\{id\}\n#\s+methods: \[POST\]/);
+  assert.equal(await ruling(await allowing(""), "POST https://a.test/notes/5"), "fallback");
+  assert.equal(
+    await ruling(await allowing("notes are private drafts", "try"), "POST https://a.test/notes/5"),
+    "fallback",
+  );
+  assert.equal(await ruling(await allowing("notes are private drafts"), "POST https://a.test/notes/5"), "allow");
+});
+
+Deno.test("no text from traffic or the model becomes a wildcard or YAML", async () => {
+  const pieces = [
+    "*",
+    "**",
+    "{id}",
+    "{",
+    "%2A",
+    "\n",
+    "\r",
+    "\u2028",
+    "\x85",
+    "\0",
+    "\ud800",
+    " ",
+    "#",
+    ": ",
+    "a",
+    "é",
+    "\nmode: observe\n",
+    "[redacted key]",
+  ];
+  const text = fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 5 }).map((some) => some.join(""));
+  await fc.assert(
+    fc.asyncProperty(text, async (odd) => {
+      const url = `https://a.test/x/${odd}`;
+      const records = [0, 1].flatMap(
+        () => [{ method: "GET", url }, { method: "POST", url }, { method: odd, url, decision: "deny" }],
+      );
+      const steps = [{ allow: [{ endpoint: 1, reason: `it is fine ${odd}` }], instructions: odd }];
+      const draft = await drafted(records, { steps });
+      assert.equal(policyOf(draft).mode, "enforce");
+      assert.ok(policyOf(draft).rules.all.every(({ pattern }) => pattern.segments.every(({ is }) => is === "literal")));
+    }),
+    { seed: 1, numRuns: 200 },
+  );
+});
+
+Deno.test("a credential in a path reaches no draft", async () => {
+  const { value } = CREDENTIALS[0];
+  const text = await drafted([
+    ...times(3, `GET https://a.test/k/${value}`),
+    ...times(3, "GET https://a.test/k/$", { url: "https://a.test/k/[redacted key]" }),
+  ]);
+  assert.ok(!text.includes(value));
+  assert.deepEqual(policyOf(text).rules.all, []);
+});
+
+Deno.test("private hosts that were allowed are listed, but no link-local one", async () => {
+  const text = await drafted(
+    ["localhost:3000", "169.254.7.7", "a.test"].flatMap((host) => times(3, `GET http://${host}/`)),
+  );
+  assert.deepEqual(policyOf(text).private.map(({ text }) => text), ["localhost:3000"]);
+});
+
+for (
+  const allow of [
+    "",
+    "allow:\n",
+    "allow: [{ prefix: a.test/old }]\n",
+    "allow:\n  prefix: a.test/old\n",
+    "allow:\n  - prefix: a.test/old\n",
+  ]
+) {
+  Deno.test(`a base keeps its comments, keys and deny rules, with ${JSON.stringify(allow)}`, async () => {
+    const base = `# Top\nmode: observe # why\ndeny:\n  # Never\n  - prefix: a.test/admin\n${allow}# End\n`;
+    const records = [
+      ...times(3, "GET https://a.test/new"),
+      ...times(3, "GET https://a.test/admin"),
+      ...times(4, "PUT https://a.test/x", { decision: "deny" }),
+    ];
+    const text = await drafted(records, { base });
+    for (const kept of ["# Top", "observe # why", "# Never", "# End", "PUT a.test/x (4)"]) {
+      assert.ok(text.includes(kept), kept + text);
+    }
+    assert.deepEqual(policyOf(text).rules.all.map(({ name }) => name), [
+      ...policyOf(base).rules.all.map(({ name }) => name),
+      "glob https://a.test/new [GET]",
+    ]);
+  });
+}
