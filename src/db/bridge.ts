@@ -15,7 +15,11 @@ const COPY_FROM_CLIENT = /^\s*copy\b[^;]*\bfrom\s+stdin\b/i;
 
 /** PGlite has no background processes, so upkeep follows every so many bytes from clients. */
 const UPKEEP_BYTES = 128 * 1024 * 1024;
-const UPKEEP = ["analyze crabtrap.records (id, agent, method, decision)", "vacuum crabtrap.batches", "checkpoint"];
+const UPKEEP = [
+  "analyze crabtrap.records (id, agent, method, decision)",
+  "vacuum crabtrap.batches, crabtrap.tallies",
+  "checkpoint",
+];
 
 export async function serveBridge(pglite: PGlite, path: string): Promise<AsyncDisposable> {
   const clients = new Map<Socket, Promise<void>>();
