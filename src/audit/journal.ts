@@ -29,6 +29,10 @@ export class Journal {
 
   constructor(private folder: string, private warn: (text: string) => void) {}
 
+  get failing(): boolean {
+    return this.#failing;
+  }
+
   begin(opening: Opening): void {
     const line = openingLine(opening);
     if (line.length * 3 > BATCH_BYTES && encoder.encode(line).length > BATCH_BYTES) {

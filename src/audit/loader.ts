@@ -16,6 +16,11 @@ export class Loader {
 
   constructor(private sql: Sql, private folder: string, private warn: (text: string) => void) {}
 
+  /** How much of the files that are still there has been loaded. */
+  get loadedBytes(): number {
+    return this.#loaded.values().reduce((sum, size) => sum + size, 0);
+  }
+
   /** Loads every whole line that is in the journal now, and deletes the segments that are finished. */
   async load(): Promise<void> {
     const loaded = new Map<string, number>();

@@ -1,15 +1,19 @@
 /** The audit log as the proxy sees it. Its thread only appends to the journal; a Worker does all the SQL. */
 import { journalFolder, type Location } from "../db/location.ts";
 import { causeOf, UserError } from "../errors.ts";
-import { workerEntry } from "./entry.ts";
+import { ENTRY } from "../threads.ts";
 import { Journal } from "./journal.ts";
 import type { Opening, Outcome } from "./record.ts";
-import { listSegments, sizeOf } from "./segment.ts";
+import { backlogBytes } from "./segment.ts";
 import type { Report } from "./worker.ts";
 
 export interface AuditLog {
   /** Returns once the record is in the journal. If it throws, the request must be refused. */
   begin(opening: Opening): void;
+  /** Whether the last write failed. */
+  readonly failing: boolean;
+  /** The bytes of the journal that wait for the database. */
+  backlog(): number;
   /** Never throws. */
   finish(id: string, outcome: Outcome): void;
   /** Syncs the journal, and loads it if that is quick. What is left is loaded by whoever comes next. */
@@ -31,7 +35,8 @@ export async function openAuditLog(
   } catch (error) {
     throw new UserError(`Cannot make the journal's folder ${folder}: ${causeOf(error)}.`);
   }
-  const start = () => startLoader({ home, databaseUrl }, warn);
+  let loadedBytes = 0;
+  const start = () => startLoader({ home, databaseUrl }, warn, (bytes) => loadedBytes = bytes);
   const loader = databaseUrl ? start() : whenBacklogged(folder, start, warn);
   await loader.opened;
   const journal = new Journal(folder, warn);
@@ -40,6 +45,10 @@ export async function openAuditLog(
   Deno.addSignalListener("SIGXFSZ", ignore);
   return {
     begin: (opening) => journal.begin(opening),
+    get failing() {
+      return journal.failing;
+    },
+    backlog: () => Math.max(0, backlogBytes(folder) - loadedBytes),
     finish: (id, outcome) => journal.finish(id, outcome),
     async close() {
       await journal.close();
@@ -54,11 +63,16 @@ interface LoaderThread {
   close(): Promise<void>;
 }
 
-function startLoader(location: Location, warn: (text: string) => void): Required<LoaderThread> {
+function startLoader(
+  location: Location,
+  warn: (text: string) => void,
+  loaded: (bytes: number) => void,
+): Required<LoaderThread> {
   const [opened, closed] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
-  const worker = new Worker(workerEntry, { type: "module" });
+  const worker = new Worker(ENTRY, { type: "module" });
   worker.onmessage = ({ data }: MessageEvent<Report>) => {
     if (data.kind === "warning") warn(data.text);
+    else if (data.kind === "loaded") loaded(data.bytes);
     else if (data.kind === "failed") opened.reject(new UserError(data.text));
     else (data.kind === "opened" ? opened : closed).resolve();
   };
@@ -111,13 +125,4 @@ function whenBacklogged(
       await loader?.close();
     },
   };
-}
-
-function backlogBytes(folder: string): number {
-  try {
-    return listSegments(folder).reduce((bytes, path) => bytes + sizeOf(path), 0);
-  } catch {
-    // The journal reports a folder that is broken.
-    return 0;
-  }
 }

@@ -32,6 +32,21 @@ export function listRecords(sql: Sql, filter: Filter, detail: Detail): AsyncGene
   return lastPages(sql, matching(sql, filter), detail, filter.limit);
 }
 
+/** One page of summaries, newest first, from below the id `before`. */
+export async function newestRecords(sql: Sql, filter: Filter, limit: number, before?: string): Promise<AuditRecord[]> {
+  const match = sql`${matching(sql, filter)} ${before ? sql`and id < ${before}` : sql``}`;
+  return (await reconnecting(() =>
+    sql`select ${sql.unsafe(SUMMARY)} from crabtrap.records where ${match} order by id desc limit ${limit}`
+  )).map(recordOf);
+}
+
+export async function getRecord(sql: Sql, id: string): Promise<AuditRecord | undefined> {
+  const [row] = await reconnecting(() =>
+    sql`select ${sql.unsafe(COLUMNS.full)} from crabtrap.records where id = ${id}`
+  );
+  return row && recordOf(row);
+}
+
 /**
  * Lists, then yields records in the order in which they are loaded, since an old one can arrive late.
  * It calls `load` before each look, and yields an empty page whenever nothing is new.
@@ -47,7 +62,8 @@ export async function* followRecords(
     sql`select coalesce(max(position), 0) as position from crabtrap.batches`
   );
   const earlier = sql`${match} and batch not in (select batch from crabtrap.batches where position > ${position})`;
-  yield* lastPages(sql, earlier, detail, filter.limit);
+  if (filter.limit === 0) yield [];
+  else yield* lastPages(sql, earlier, detail, filter.limit);
   while (true) {
     await load();
     // A batch is held back for a moment while a request in it runs, so that most records show with their status.

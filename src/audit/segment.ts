@@ -73,3 +73,12 @@ function writeAll(file: Deno.FsFile, bytes: Uint8Array): void {
   let written = file.writeSync(bytes);
   while (written < bytes.length) written += file.writeSync(bytes.subarray(written));
 }
+
+export function backlogBytes(folder: string): number {
+  try {
+    return listSegments(folder).reduce((bytes, path) => bytes + sizeOf(path), 0);
+  } catch {
+    // The journal reports a folder that is broken.
+    return 0;
+  }
+}

@@ -5,7 +5,10 @@ import { journalFolder, type Location } from "../db/location.ts";
 import { causeOf } from "../errors.ts";
 import { Loader } from "./loader.ts";
 
-export type Report = { kind: "opened" | "closed" } | { kind: "failed" | "warning"; text: string };
+export type Report = { kind: "opened" | "closed" } | { kind: "failed" | "warning"; text: string } | {
+  kind: "loaded";
+  bytes: number;
+};
 
 /** Long enough that a batch's fixed costs are spread over many records. */
 const PAUSE_MS = 500;
@@ -38,6 +41,7 @@ async function keepLoading(loader: Loader): Promise<void> {
     const last = closing.signal.aborted;
     try {
       await loader.load();
+      report({ kind: "loaded", bytes: loader.loadedBytes });
       if (failing) warn("The database takes records again.");
       failing = false;
     } catch (error) {

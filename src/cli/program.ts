@@ -64,6 +64,7 @@ function describeProgram(lazily: (load: () => Promise<CommandModule>) => (...giv
   program.command("serve").description("run the proxy; SIGHUP reloads the policies")
     .requiredOption("--policy <path>", "a policy file or a folder of them; may repeat", repeated)
     .option("--listen <address>", "where agents connect", "127.0.0.1:8080")
+    .option("--admin <address>", "where the dashboard and the admin API listen, or off", "127.0.0.1:8081")
     .addOption(
       new Option("--format <format>", "print each decision (default: text, on a terminal)").choices(["text", "json"]),
     )

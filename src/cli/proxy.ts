@@ -1,13 +1,14 @@
 /** Puts a proxy together from the settings, for `serve` and `run`. */
 import { LRUCache } from "lru-cache";
 import type { ListenOptions } from "node:net";
-import { openAuditLog } from "../audit/log.ts";
+import { type AuditLog, openAuditLog } from "../audit/log.ts";
 import { type Authority, openAuthority } from "../ca/authority.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { knownAddresses } from "../policy/addresses.ts";
 import type { Policy } from "../policy/policy.ts";
 import { Agents } from "../proxy/agents.ts";
 import type { Services } from "../proxy/exchange.ts";
+import { Meter } from "../proxy/meter.ts";
 import { ProxyServer } from "../proxy/server.ts";
 import { spellAuthority } from "../request/url.ts";
 import { placeholderKey, placeholdersOf } from "../secrets/vault.ts";
@@ -21,10 +22,13 @@ import type { Settings } from "./settings.ts";
 export interface RunningProxy {
   server: ProxyServer;
   authority: Authority;
+  log: AuditLog;
   port: number;
   /** Throws a `UserError`, and changes nothing, if any policy is bad. */
   reload(): void;
   placeholders(policy: Policy): Record<string, string>;
+  /** Why it takes no requests now, if it takes none. */
+  unready(): string | undefined;
   /** Drains the connections, then flushes the audit log. */
   stop(graceMs: number): Promise<void>;
 }
@@ -48,7 +52,7 @@ export async function startProxy(
   const warn = oncePerMinute(notice);
   const log = await openAuditLog(settings, warn);
   const server = new ProxyServer(
-    { agents, judge, upstream, log, announce, warn },
+    { agents, judge, upstream, meter: new Meter(), log, announce, warn },
     authority,
   );
   const port = await server.listen(listen).catch(async (error) => {
@@ -59,13 +63,20 @@ export async function startProxy(
     await log.close();
     throw new UserError("--upstream-proxy names this proxy itself.");
   }
+  let stopping = false;
   return {
     server,
     authority,
+    log,
     port,
-    reload: () => server.reload(agentsOf(loadPolicies())),
+    reload() {
+      server.reload(agentsOf(loadPolicies()));
+      notice(`Reloaded ${server.services.agents.policies.map(({ agent }) => agent).join(", ")}.`);
+    },
+    unready: () => stopping ? "stopping" : log.failing ? "the journal cannot be written" : undefined,
     placeholders: (policy) => placeholdersOf(agents.vaultOf(policy).secrets),
     async stop(graceMs) {
+      stopping = true;
       await server.close(graceMs);
       await log.close();
     },

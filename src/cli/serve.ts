@@ -3,6 +3,7 @@ import { isLoopback } from "../policy/addresses.ts";
 import { loadPolicies, type Policy } from "../policy/policy.ts";
 import type { Announcement } from "../proxy/exchange.ts";
 import { readAuthority, spellAuthority } from "../request/url.ts";
+import { startAdmin } from "./admin.ts";
 import { decisionLine, jsonLine, notice, print } from "./output.ts";
 import { startProxy } from "./proxy.ts";
 import type { Settings } from "./settings.ts";
@@ -13,19 +14,21 @@ const GRACE_MS = 20_000;
 interface Options extends Settings {
   policy: string[];
   listen: string;
+  admin: string;
   format?: "text" | "json";
 }
 
 export default async function serve(options: Options): Promise<void> {
   const listen = readListenAddress(options.listen, "--listen");
+  const adminListen = options.admin === "off" ? undefined : readListenAddress(options.admin, "--admin");
   const load = () => ({ policies: loadPolicies(options.policy), exposed: !isLoopback(listen.host) });
   const proxy = await startProxy(options, load, listen, announcer(options.format));
   const { services } = proxy.server;
+  await using admin = adminListen && await startAdmin(options, adminListen, proxy);
 
   Deno.addSignalListener("SIGHUP", () => {
     try {
       proxy.reload();
-      notice(`Reloaded ${services.agents.policies.map(({ agent }) => agent).join(", ")}.`);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       notice(`${error.message}\nNothing was reloaded; the earlier policies stay in force.`);
@@ -34,6 +37,7 @@ export default async function serve(options: Options): Promise<void> {
   const stopping = nextStopSignal();
 
   for (const policy of services.agents.policies) notice(describe(policy, services.judge?.model.name));
+  if (admin) notice(`Dashboard: ${admin.link} (this link logs in once)`);
   notice(
     `Listening on http://${spellAuthority(listen.host, proxy.port)}; clients must trust ${proxy.authority.certPath}`,
   );

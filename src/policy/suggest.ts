@@ -1,4 +1,8 @@
+import { stringify } from "yaml";
 import { readUrl } from "../request/url.ts";
+import type { ShownHead } from "../request/view.ts";
+import { isRedacted } from "../secrets/redact.ts";
+import type { Action } from "./decision.ts";
 
 /** The narrowest allow rule that takes a request with any query, as YAML on one line. */
 export function suggestedRule(
@@ -14,3 +18,15 @@ export function suggestedRule(
     unsearched ? ", leaks: allow" : ""
   } }`;
 }
+
+/** A request as an entry of a policy's `tests`. */
+export function suggestedTest({ method, url, headers, body }: ShownHead & { body?: string }, expect: Action): string {
+  const telling = headers.filter(([name, value]) => !INCIDENTAL_HEADER.test(name) && !isRedacted(value));
+  const request = `${method} ${url.replaceAll(" ", "%20")}`;
+  return stringify([{ request, headers: telling.length > 0 ? Object.fromEntries(telling) : undefined, body, expect }], {
+    lineWidth: 0,
+  });
+}
+
+/** A test's body is decoded text, so its framing and encoding no longer apply. */
+const INCIDENTAL_HEADER = /^(?:host|user-agent|accept.*|content-(?:length|encoding)|transfer-encoding|expect)$/i;

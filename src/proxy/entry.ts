@@ -73,6 +73,7 @@ export class Entry {
 
   answered(status: number | null): void {
     this.outcome.status = status;
+    this.services.meter.count(this.policy.agent, this.decision, this.#opening.judge);
     this.services.announce?.({ ...this.#opening, ...this.outcome });
   }
 

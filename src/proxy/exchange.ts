@@ -8,6 +8,7 @@ import type { Scheme } from "../request/url.ts";
 import type { Caller } from "../upstream/connection.ts";
 import type { Upstream } from "../upstream/upstream.ts";
 import type { Agents, Login } from "./agents.ts";
+import type { Meter } from "./meter.ts";
 
 /** Longer than the idle limits of clients' own pools, so that they close first. */
 export const IDLE_MS = 10 * 60_000;
@@ -54,6 +55,7 @@ export interface Services {
   agents: Agents;
   judge?: Judge;
   upstream: Upstream;
+  meter: Meter;
   log: { begin(opening: Opening): void; finish(id: string, outcome: Outcome): void };
   /** Hears of each decision once its status is known. */
   announce?(announcement: Announcement): void;

@@ -124,6 +124,7 @@ Deno.test("a mistake gets one sentence and exit code 2", async () => {
     [["serve", "--policy", folder.write("bad.yaml", "allow: [")], /bad\.yaml:1: this is not valid YAML/],
     [["serve", "--policy", "missing.yaml"], /Cannot read the policy missing\.yaml: No such file/],
     [serve("--listen", `127.0.0.1:${busy.port}`), /the port is in use/],
+    [serve("--admin", `127.0.0.1:${busy.port}`), /the port is in use. Choose another with --admin/],
     [serve("--listen", "nonsense"), /--listen takes host:port/],
     [serve("--listen", "0.0.0.0:0"), /needs tokens/],
     [serve("--policy", folder.write("second.yaml", "")), /needs tokens/],

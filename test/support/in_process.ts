@@ -1,5 +1,6 @@
 import { connect } from "node:net";
 import { Agents } from "../../src/proxy/agents.ts";
+import { Meter } from "../../src/proxy/meter.ts";
 import { ProxyServer } from "../../src/proxy/server.ts";
 import { Dialler } from "../../src/upstream/dial.ts";
 import { Upstream } from "../../src/upstream/upstream.ts";
@@ -29,6 +30,7 @@ export async function startInProcess(policies, { names = {}, route = (_, port) =
   const services = {
     agents: agentsOf(policies),
     upstream: new Upstream(new Dialler(network)),
+    meter: new Meter(),
     log: {
       begin: (opening) => seen.records.push({ ...opening }),
       finish: (id, outcome) => Object.assign(seen.records.findLast((record) => record.id === id), outcome),

@@ -14,14 +14,17 @@ export const allowing = (...origins) => ({
  * The real `crabtrap serve` on a free port, trusting the test origins' CA. `policy` is the agent "agent"'s, as an object
  * or as YAML; `others` holds further agents' by name. `prefix` is a command to run it under.
  */
-export async function startProxy(policy, { others = {}, args = [], env = {}, home = undefined, prefix = [] } = {}) {
+export async function startProxy(
+  policy,
+  { others = {}, args = [], env = {}, home = undefined, prefix = [], admin = false } = {},
+) {
   const folder = tempFolder();
   home ??= join(folder.path, "home");
   const write = (name, content) => folder.write(`policies/${name}.yaml`, content);
   for (const [name, content] of Object.entries({ agent: policy, ...others })) write(name, content);
   env = { CRABTRAP_HOME: home, CRABTRAP_UPSTREAM_CA: testAuthority().certPath, ...env };
   const serve = ["serve", "--policy", join(folder.path, "policies"), "--listen", "127.0.0.1:0", "--format", "json"];
-  const process = start([...prefix, ...COMMAND, ...serve, ...args], { env });
+  const process = start([...prefix, ...COMMAND, ...serve, "--admin", admin ? "127.0.0.1:0" : "off", ...args], { env });
   const [, url, port, caPath] = await process.printed(/Listening on (http:\S+:(\d+)); clients must trust (.*)\n/);
   const caPem = Deno.readTextFileSync(caPath);
   const clients = new Map();
@@ -36,6 +39,12 @@ export async function startProxy(policy, { others = {}, args = [], env = {}, hom
     caPem,
     process,
     connect,
+    admin: admin
+      ? adminOf(
+        process.output.stderr.match(/Dashboard: (\S+)/)[1],
+        env.CRABTRAP_ADMIN_TOKEN ?? Deno.readTextFileSync(join(home, "admin-token")).trim(),
+      )
+      : undefined,
 
     /** `fetch` through the proxy, as `login` ("name:token") if given. The body is read: `{ status, headers, text, json }`. */
     async fetch(target, { login = "", ...init } = {}) {
@@ -50,9 +59,7 @@ export async function startProxy(policy, { others = {}, args = [], env = {}, hom
           }),
       );
       const response = await fetch(target, { client, redirect: "manual", ...init });
-      const text = await response.text();
-      const json = response.headers.get("content-type")?.includes("json") && text ? JSON.parse(text) : undefined;
-      return { status: response.status, headers: response.headers, text, json };
+      return await whole(response);
     },
 
     /** A `RawClient` inside a tunnel to an origin, with TLS where the origin has it. */
@@ -105,4 +112,25 @@ export async function startProxy(policy, { others = {}, args = [], env = {}, hom
       folder[Symbol.dispose]();
     },
   };
+}
+
+function adminOf(loginLink, token) {
+  const url = new URL(loginLink).origin;
+  return {
+    url,
+    loginLink,
+    token,
+    /** Calls the API, as the admin unless given another `token`, or null for none: `{ status, headers, text, json }`. */
+    async call(path, { method = "GET", body = undefined, token: as = token, headers = {} } = {}) {
+      if (as) headers = { authorization: `Bearer ${as}`, ...headers };
+      const response = await fetch(url + path, { method, headers, body: JSON.stringify(body), redirect: "manual" });
+      return await whole(response);
+    },
+  };
+}
+
+async function whole(response) {
+  const text = await response.text();
+  const json = response.headers.get("content-type")?.includes("json") && text ? JSON.parse(text) : undefined;
+  return { status: response.status, headers: response.headers, text, json };
 }

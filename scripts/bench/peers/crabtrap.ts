@@ -24,13 +24,13 @@ export interface Variation {
 export async function startCrabtrap({ origin, folder, core }: Setting, variation: Variation = {}): Promise<Crabtrap> {
   await using starting = new AsyncDisposableStack();
   const database = starting.use(await startPostgres(join(folder, "postgres"), core));
-  const [port, home] = [freePort(), join(folder, "home")];
+  const [port, adminPort, home] = [freePort(), freePort(), join(folder, "home")];
   Deno.writeTextFileSync(join(folder, "bench.yaml"), JSON.stringify({ ...policyFor(origin), ...variation.policy }));
   Deno.writeTextFileSync(join(folder, "origin-ca.pem"), origin.caPem);
   const command = [
     ...[Deno.execPath(), "run", "-A", "--config", join(ROOT, "deno.json"), join(ROOT, "main.ts"), "serve"],
     ...["--policy", "bench.yaml", "--listen", `127.0.0.1:${port}`, "--upstream-ca", "origin-ca.pem"],
-    ...["--home", home, "--database-url", database.url],
+    ...["--admin", `127.0.0.1:${adminPort}`, "--home", home, "--database-url", database.url],
   ];
   // The developer's own judge or CA must not take part.
   const env = Object.fromEntries(Object.entries(Deno.env.toObject()).filter(([name]) => !name.startsWith("CRABTRAP_")));

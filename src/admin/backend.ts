@@ -1,0 +1,47 @@
+/** What the admin thread works with. */
+import type { AuditReader } from "../audit/reader.ts";
+import type { Judge } from "../judge/judge.ts";
+import type { Action } from "../policy/decision.ts";
+import type { AgentCounts } from "../proxy/meter.ts";
+
+export interface LoadedAgent {
+  agent: string;
+  file: string;
+  mode: string;
+  hash: string;
+  text: string;
+  instructions?: string;
+  rules: { action: Action; name: string }[];
+}
+
+export interface ProxyState {
+  counts: Map<string, AgentCounts>;
+  judgeDown: boolean;
+  backlogBytes: number;
+  /** Why it takes no requests now, if it takes none. */
+  unready?: string;
+}
+
+/** The calls that the proxy's thread answers. Each is quick. */
+export interface ProxyControl {
+  agents(): Promise<LoadedAgent[]>;
+  state(): Promise<ProxyState>;
+  reload(): Promise<void>;
+}
+
+export interface Backend {
+  proxy: ProxyControl;
+  /** Opened on first use, since the embedded database is slow to start. */
+  log(): Promise<AuditReader>;
+  /** One of its own, outside the agents' caps and queue. */
+  judge(): Promise<Judge | undefined>;
+  /** The evals under way here, by their id. */
+  evals: Map<number, AbortController>;
+}
+
+/** The database with the journal loaded, so that a request shows at once. */
+export async function freshLog(backend: Backend): Promise<AuditReader["sql"]> {
+  const log = await backend.log();
+  await log.load();
+  return log.sql;
+}

@@ -1,0 +1,68 @@
+/** A route states what it takes as schemas, which both check requests and describe the API. */
+import type { Context } from "hono";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { z } from "zod";
+import type { Backend } from "./backend.ts";
+import type { Logins, Person } from "./login.ts";
+
+export interface Call {
+  backend: Backend;
+  logins: Logins;
+  person: Person;
+  context: Context;
+}
+
+export interface Route<Input extends z.ZodObject = z.ZodObject> {
+  method: "GET" | "POST" | "PUT" | "DELETE";
+  /** With `:name` for a parameter. */
+  path: string;
+  summary: string;
+  /** The path's parameters, and the query's for a GET or else the body's. */
+  input: Input;
+  /** The schema of a JSON answer, or the type of any other. */
+  output: z.ZodType | string;
+  answer(input: z.output<Input>, call: Call): Promise<object>;
+}
+
+export const route = <Input extends z.ZodObject>(definition: Route<Input>): Route => definition as unknown as Route;
+
+export const NOTHING = z.strictObject({});
+
+export class ApiError extends Error {
+  constructor(
+    readonly status: ContentfulStatusCode,
+    readonly code: string,
+    message: string,
+    readonly parameter?: string,
+  ) {
+    super(message);
+  }
+}
+
+export function notFound(what: string): never {
+  throw new ApiError(404, "not_found", `There is no such ${what}.`);
+}
+
+export async function readInput({ method, input }: Route, { req }: Context): Promise<Record<string, unknown>> {
+  const given = method === "GET"
+    ? Object.fromEntries(Object.entries(req.query()).filter(([, value]) => value !== ""))
+    : await readBody(req.raw);
+  const { data, error } = input.safeParse({ ...given, ...req.param() });
+  if (data) return data;
+  const [issue] = error.issues;
+  const name = issue.code === "unrecognized_keys" ? issue.keys[0] : String(issue.path[0]);
+  const complaint = issue.code === "unrecognized_keys"
+    ? "is not a parameter here"
+    : /^[a-z]/.test(issue.message)
+    ? `must be ${issue.message}`
+    : `is wrong: ${issue.message}`;
+  throw new ApiError(400, "bad_parameter", `${name} ${complaint}.`, name);
+}
+
+export async function readBody(request: Request): Promise<Record<string, unknown>> {
+  try {
+    return z.record(z.string(), z.unknown()).parse(JSON.parse(await request.text() || "{}"));
+  } catch {
+    throw new ApiError(400, "bad_parameter", "The body must be a JSON object.", "body");
+  }
+}

@@ -1,0 +1,118 @@
+import { streamSSE } from "hono/streaming";
+import { z } from "zod";
+import { filterSchema } from "../../audit/filter.ts";
+import { setLabel } from "../../audit/labels.ts";
+import { followRecords, getRecord, newestRecords } from "../../audit/queries.ts";
+import type { AuditRecord } from "../../audit/record.ts";
+import { statsOf } from "../../audit/stats.ts";
+import { evidence } from "../../judge/evidence.ts";
+import { ACTIONS, DECIDERS } from "../../policy/decision.ts";
+import { suggestedRule, suggestedTest } from "../../policy/suggest.ts";
+import { isWebSocket } from "../../request/view.ts";
+import { freshLog } from "../backend.ts";
+import { type Call, notFound, route } from "../route.ts";
+
+const MAX_PAGE = 1000;
+
+const id = z.guid("a request's id");
+const label = z.enum(["allow", "deny"], "allow, deny or null").nullable();
+const summary = z.looseObject({
+  id,
+  time: z.iso.datetime(),
+  agent: z.string(),
+  method: z.string(),
+  url: z.string(),
+  decision: z.enum(ACTIONS),
+  decided_by: z.enum(DECIDERS),
+  reason: z.string(),
+  rule: z.string().optional(),
+  status: z.int().nullable(),
+  duration_ms: z.number().nullable(),
+  label,
+});
+
+async function recordFor(id: string, { backend }: Call): Promise<AuditRecord> {
+  return await getRecord(await freshLog(backend), id) ?? notFound("request");
+}
+
+export const REQUEST_ROUTES = [
+  route({
+    method: "GET",
+    path: "/api/requests",
+    summary: "List requests, newest first",
+    input: filterSchema.extend({ cursor: z.guid("the next of an earlier answer").optional() }).strict(),
+    output: z.object({ requests: z.array(summary), next: z.string().nullable() }),
+    async answer({ cursor, limit = 50, ...filter }, { backend }) {
+      const size = Math.min(limit, MAX_PAGE);
+      const found = await newestRecords(await freshLog(backend), filter, size + 1, cursor);
+      return { requests: found.slice(0, size), next: found.length > size ? found[size - 1].id : null };
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/api/requests/stream",
+    summary: "Follow requests as they are logged: a `ready` event, then a `request` event for each",
+    input: filterSchema.omit({ limit: true }).strict(),
+    output: "text/event-stream",
+    async answer(filter, { backend, context }) {
+      await freshLog(backend);
+      const { sql, load } = await backend.log();
+      return streamSSE(context, async (stream) => {
+        let ready = false;
+        for await (const page of followRecords(sql, { ...filter, limit: 0 }, "summary", load)) {
+          if (stream.aborted) return;
+          if (!ready) await stream.writeSSE({ event: "ready", data: "{}" });
+          ready = true;
+          for (const record of page) await stream.writeSSE({ event: "request", data: JSON.stringify(record) });
+        }
+      });
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/api/requests/:id",
+    summary: "One request in full, with what the judge saw, and as a policy's test and rule",
+    input: z.strictObject({ id }),
+    output: summary.extend({
+      headers: z.array(z.tuple([z.string(), z.string()])),
+      body: z.string().optional(),
+      judge_saw: z.array(z.looseObject({})).nullable(),
+      as_test: z.string(),
+      as_rule: z.string(),
+    }),
+    async answer({ id }, call) {
+      const record = await recordFor(id, call);
+      const { method, url, headers, body = "" } = record;
+      return {
+        ...record,
+        judge_saw: record.judge ? evidence(record, body).map((message) => JSON.parse(message)) : null,
+        as_test: suggestedTest(record, record.label ?? (record.answer ?? record).decision),
+        as_rule: `- ${suggestedRule(method, url, isWebSocket(method, headers))}\n`,
+      };
+    },
+  }),
+  route({
+    method: "PUT",
+    path: "/api/requests/:id/label",
+    summary: "Record what the right decision was; null removes the label",
+    input: z.strictObject({ id, label }),
+    output: summary,
+    async answer({ id, label }, call) {
+      await recordFor(id, call);
+      return await setLabel((await call.backend.log()).sql, id, label, call.person.name);
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/api/stats",
+    summary: "Statistics for each agent, as `crabtrap stats` gives them",
+    input: filterSchema.pick({ since: true, until: true, agent: true }).strict(),
+    output: z.looseObject({
+      requests: z.int(),
+      agents: z.array(z.looseObject({ agent: z.string() })),
+      bucket_ms: z.int(),
+      buckets: z.array(z.object({ time: z.string(), requests: z.int(), denied: z.int() })),
+    }),
+    answer: async (scope, { backend }) => await statsOf({ sql: await freshLog(backend) }, scope),
+  }),
+];
