@@ -2,6 +2,7 @@
 import { stripTypeScriptTypes } from "node:module";
 import { extname } from "node:path";
 import api from "./dashboard/api.ts" with { type: "text" };
+import cards from "./dashboard/cards.css" with { type: "text" };
 import chart from "./dashboard/chart.ts" with { type: "text" };
 import dom from "./dashboard/dom.ts" with { type: "text" };
 import evalRun from "./dashboard/eval_run.ts" with { type: "text" };
@@ -18,10 +19,12 @@ import parts from "./dashboard/parts.ts" with { type: "text" };
 import policies from "./dashboard/policies.ts" with { type: "text" };
 import request from "./dashboard/request.ts" with { type: "text" };
 import style from "./dashboard/style.css" with { type: "text" };
+import tables from "./dashboard/tables.css" with { type: "text" };
 import traffic from "./dashboard/traffic.ts" with { type: "text" };
 
 const FILES = new Map(Object.entries({
   "api.ts": api,
+  "cards.css": cards,
   "chart.ts": chart,
   "dom.ts": dom,
   "eval_run.ts": evalRun,
@@ -38,6 +41,7 @@ const FILES = new Map(Object.entries({
   "policies.ts": policies,
   "request.ts": request,
   "style.css": style,
+  "tables.css": tables,
   "traffic.ts": traffic,
 }));
 

@@ -6,13 +6,15 @@ import { anyOf, choice, PERIODS } from "./filters.ts";
 import { count, moment } from "./format.ts";
 import { badge, card, type Column, heading, link, table } from "./parts.ts";
 
+const changesOf = (id: number): string => `#/evals/${id}?agreement=changed`;
+
 const counted = (
   title: string,
   key: keyof NonNullable<Run["counts"]>,
 ): Column<Run> => [title, ({ counts }) => counts ? count(counts[key]) : "–", "number extra"];
 
 const COLUMNS: Column<Run>[] = [
-  ["Run", (run) => link(`#/evals/${run.id}`, `#${run.id} ${run.about.draft}`), "wide"],
+  ["Run", (run) => link(changesOf(run.id), `#${run.id} ${run.about.draft}`), "wide"],
   ["Started (UTC)", (run) => moment(run.started_at), "extra"],
   ["Status", (run) => badge(run.status)],
   ["Requests", (run) => count(run.done), "number"],
@@ -55,5 +57,5 @@ async function start({ draft, agent, since, rejudge }: Record<string, string>): 
     since: since || undefined,
     rejudge: Boolean(rejudge),
   });
-  location.hash = `#/evals/${id}`;
+  location.hash = changesOf(id);
 }

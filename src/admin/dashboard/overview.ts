@@ -46,7 +46,8 @@ function agentSection(stats: AgentStats, since?: string | null): Child {
         `${short(judge.prompt_tokens)} in, ${short(judge.completion_tokens)} out`,
       ],
     ),
-    grid(endpoints(stats), denials(stats), deciders(stats), noise(stats)),
+    grid(endpoints(stats), h("div", { class: "stack" }, deciders(stats), denials(stats))),
+    noise(stats),
   ];
 }
 

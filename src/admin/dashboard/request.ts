@@ -32,7 +32,10 @@ export async function request({ id, signal }: Visit): Promise<Child> {
 
   showLabel();
   return [
-    heading("Request", muted("Label"), labels.map(({ element }) => element)),
+    heading(
+      "Request",
+      h("div", { class: "filters", role: "group", "aria-label": "Label" }, labels.map(({ element }) => element)),
+    ),
     h("p", { class: "mono subject" }, badge(record.decision), " ", h("b", {}, record.method), " ", record.url),
     grid(decision(record), exchange(record)),
     card(
@@ -42,10 +45,13 @@ export async function request({ id, signal }: Visit): Promise<Child> {
       record.body_partial && muted("The record holds only part of the body."),
     ),
     record.judge_saw &&
-    card("What the judge saw", record.judge_saw.map((message) => code(JSON.stringify(message, null, 2)))),
+    card("What the judge saw", record.judge_saw.map((message) => code(fieldsOf(message)))),
     snippets,
   ];
 }
+
+const fieldsOf = (message: object): string =>
+  Object.entries(message).map(([name, value]) => `${name}: ${JSON.stringify(value)}`).join("\n");
 
 const decision = ({ decided_by, rule, reason, answer, judge, leaks, policy_hash }: Full): Child =>
   card(

@@ -1,0 +1,111 @@
+import assert from "node:assert/strict";
+import { startBrowser } from "../support/browser.ts";
+import { testWith } from "../support/command.ts";
+import { completion, startModel } from "../support/model.ts";
+import { startOrigin } from "../support/origin.ts";
+import { allowing, startProxy } from "../support/proxy.ts";
+
+const MARKUP = "<img/src=x/onerror=alert(1)><i>words</i>";
+const press = (page, name) => page.getByRole("button", { name }).click();
+const open = (page, name) => page.getByRole("link", { name }).click();
+
+testWith(["chromium"], "a person watches a request arrive, filters, labels it and replays a draft", async () => {
+  await using origin = await startOrigin();
+  await using proxy = await startProxy({ ...allowing(origin), deny: [{ prefix: `${origin.url}/closed` }] }, {
+    admin: true,
+  });
+  await using browser = await startBrowser();
+  const { page, problems } = browser;
+  await page.goto(proxy.admin.loginLink);
+  await page.getByText("No requests in this period").waitFor();
+  await open(page, "Traffic");
+  await page.getByText("No requests yet").waitFor();
+
+  for (const path of ["/open", "/closed"]) await proxy.fetch(origin.url + path);
+  await page.getByRole("link", { name: "/closed" }).waitFor();
+  assert.deepEqual(await page.locator("tbody a").allTextContents(), [
+    `GET ${origin.url}/closed`,
+    `GET ${origin.url}/open`,
+  ]);
+
+  await page.getByLabel("Decision").selectOption("deny");
+  await page.getByRole("link", { name: "/open" }).waitFor({ state: "detached" });
+  assert.equal(new URL(page.url()).hash, "#/traffic?decision=deny");
+  await page.reload();
+  await open(page, "/closed");
+  await press(page, "Should allow");
+  await page.getByRole("button", { name: "Should allow", pressed: true }).waitFor();
+  assert.deepEqual((await proxy.admin.call("/api/requests")).json.requests.map(({ label }) => label), ["allow", null]);
+  await press(page, "Copy as a rule");
+  await page.getByText("Copied").waitFor();
+  const rule = await page.evaluate(() => navigator.clipboard.readText());
+
+  await open(page, "Policies");
+  await page.getByRole("heading", { name: "Rules" }).waitFor();
+  assert.deepEqual(await page.locator("td.number").allTextContents(), ["1", "1"]);
+  await open(page, "Try a change");
+  await page.getByLabel("Draft").fill(`private: [localhost]\nallow:\n${rule}`);
+  await press(page, "Run eval");
+  await page.getByText("The draft agrees with 1 of 1 labels.").waitFor();
+  await page.getByLabel("Original decision").waitFor();
+  await page.keyboard.press("/");
+  await page.keyboard.type("open\n");
+  await page.getByRole("link", { name: "/closed" }).waitFor({ state: "detached" });
+  assert.deepEqual(await page.locator(".paged .badge").allTextContents(), ["allow", "deny"]);
+  assert.deepEqual(problems, []);
+});
+
+testWith(["chromium"], "markup in a URL, a header, a body and a reason stays text, and fits a phone", async () => {
+  await using origin = await startOrigin();
+  await using model = await startModel(() => completion(JSON.stringify({ reason: MARKUP, decision: "DENY" })));
+  await using proxy = await startProxy({ instructions: "Be good.", private: ["localhost"] }, {
+    admin: true,
+    env: model.env,
+  });
+  await using browser = await startBrowser({ viewport: { width: 390, height: 800 } });
+  const { page, problems } = browser;
+  using client = await proxy.tunnel(origin);
+  const body = `${MARKUP}\u202e`;
+  const fields = `Host: ${origin.authority}\r\nX-Note: ${MARKUP}\r\nContent-Length: ${Buffer.byteLength(body)}`;
+  await client.send(Buffer.from(`POST /?q=${MARKUP} HTTP/1.1\r\n${fields}\r\n\r\n${body}`));
+  assert.equal((await client.head()).status, 403);
+  const [{ id, url, reason }] = (await proxy.admin.call("/api/requests")).json.requests;
+  assert.deepEqual([url.endsWith(MARKUP), reason], [true, MARKUP]);
+  await page.goto(proxy.admin.loginLink);
+
+  for (
+    const [path, title, text] of [["overview", "Overview", reason], ["traffic", "Traffic", url], [
+      `requests/${id}`,
+      "Request",
+      `${MARKUP}\\u{202e}`,
+    ]]
+  ) {
+    await page.goto(`${proxy.admin.url}/#/${path}`);
+    await page.getByRole("heading", { name: title, exact: true }).waitFor();
+    assert.ok((await page.locator("main").textContent()).includes(text), path);
+    assert.equal(await page.locator("main img, main i").count(), 0);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
+  }
+  assert.deepEqual(problems, []);
+});
+
+testWith(["chromium"], "a token logs in, errors are shown, and logging out ends the session", async () => {
+  await using proxy = await startProxy({ mode: "observe" }, { admin: true });
+  await using browser = await startBrowser();
+  const { page } = browser;
+  await page.goto(`${proxy.admin.url}/#/evals`);
+  await page.getByLabel("Token").fill("wrong");
+  await press(page, "Log in");
+  await page.getByRole("alert").getByText("not valid").waitFor();
+  await page.getByLabel("Token").fill(proxy.admin.token);
+  await press(page, "Log in");
+
+  await page.getByLabel("Draft").fill("alow: []");
+  await press(page, "Run eval");
+  await page.getByRole("alert").getByText("alow").waitFor();
+  assert.equal(await page.getByLabel("Draft").inputValue(), "alow: []");
+
+  await press(page, "Log out");
+  await page.getByLabel("Token").waitFor();
+  assert.equal(await page.evaluate(async () => (await fetch("/api/me")).status), 401);
+});
