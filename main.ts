@@ -4,6 +4,8 @@ if (!("postMessage" in self)) {
   Deno.exit(await main(Deno.args));
 } else if (self.name === "admin") {
   await import("./src/cli/admin_thread.ts");
+} else if (self.name === "people") {
+  await import("./src/cli/people_thread.ts");
 } else {
   const loading = import("./src/audit/worker.ts");
   // It listens at once, or a message that arrives during the import would be lost.

@@ -31,9 +31,9 @@ function amendable({ decision, decided_by, reason, answer, leaks, body, body_par
 }
 
 export function openingLine(opening: Opening): string {
-  const { id, time, agent, method, url, rule, judge, headers, policy_hash, instructions_hash } = opening;
+  const { id, time, agent, method, url, rule, judge, headers, policy_hash, instructions_hash, digest } = opening;
   return `${OPENING}${id}\t${time}\t${escaped(agent)}\t${escaped(method)}\t${escaped(url)}\t${text(rule)}\t` +
-    `${json(judge)}\t${JSON.stringify({ headers, policy_hash, instructions_hash })}\t${amendable(opening)}\n`;
+    `${json(judge)}\t${JSON.stringify({ headers, policy_hash, instructions_hash, digest })}\t${amendable(opening)}\n`;
 }
 
 export function outcomeLine(id: string, outcome: Outcome): string {

@@ -26,6 +26,8 @@ export interface Opening {
   answer?: Pick<Decision, "decision" | "decided_by" | "reason">;
   /** The credentials that the leak guard found, logins among them. */
   leaks?: Leak[];
+  /** Of a denial that can be appealed: what an approval of it would cover. */
+  digest?: string;
   policy_hash: string;
   instructions_hash?: string;
 }

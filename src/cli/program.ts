@@ -175,6 +175,16 @@ function describeProgram(lazily: (load: () => Promise<CommandModule>) => (...giv
     .addHelpText("after", examples("crabtrap eval --draft new.yaml --since 3d"))
     .action(lazily(() => import("./eval.ts")));
 
+  program.command("approvals").description("list the requests that wait for a person")
+    .addOption(format("text", "json").default("text"))
+    .action(lazily(() => import("./approvals.ts")));
+
+  program.command("approve").description("let a waiting request through, once").argument("<id>")
+    .action(lazily(async () => ({ default: (await import("./answer.ts")).answering("approved") })));
+
+  program.command("reject").description("refuse a waiting request").argument("<id>")
+    .action(lazily(async () => ({ default: (await import("./answer.ts")).answering("rejected") })));
+
   program.command("token").description("make an agent token, and print the line for the policy's tokens")
     .addOption(format("text", "json").default("text"))
     .action(lazily(() => import("./token.ts")));

@@ -10,6 +10,7 @@ import { Agents } from "../proxy/agents.ts";
 import type { Services } from "../proxy/exchange.ts";
 import { Meter } from "../proxy/meter.ts";
 import { ProxyServer } from "../proxy/server.ts";
+import { RateLimit } from "../rate_limit.ts";
 import { spellAuthority } from "../request/url.ts";
 import { placeholderKey, placeholdersOf } from "../secrets/vault.ts";
 import { Dialler, SYSTEM_NETWORK } from "../upstream/dial.ts";
@@ -17,12 +18,14 @@ import { readParent } from "../upstream/parent.ts";
 import { Upstream } from "../upstream/upstream.ts";
 import { openJudge } from "./judge.ts";
 import { notice } from "./output.ts";
+import { openPeople, type People } from "./people.ts";
 import type { Settings } from "./settings.ts";
 
 export interface RunningProxy {
   server: ProxyServer;
   authority: Authority;
   log: AuditLog;
+  startAlerts: People["startAlerts"];
   port: number;
   /** Throws a `UserError`, and changes nothing, if any policy is bad. */
   reload(): void;
@@ -50,9 +53,20 @@ export async function startProxy(
   const agents = agentsOf(given);
   const judge = await openJudge(settings, true);
   const warn = oncePerMinute(notice);
+  const people = openPeople(settings, authority, warn);
   const log = await openAuditLog(settings, warn);
   const server = new ProxyServer(
-    { agents, judge, upstream, meter: new Meter(), log, announce, warn },
+    {
+      agents,
+      judge,
+      upstream,
+      approvals: people.approvals,
+      counters: new RateLimit(),
+      meter: new Meter(),
+      log,
+      announce,
+      warn,
+    },
     authority,
   );
   const port = await server.listen(listen).catch(async (error) => {
@@ -68,6 +82,7 @@ export async function startProxy(
     server,
     authority,
     log,
+    startAlerts: people.startAlerts,
     port,
     reload() {
       server.reload(agentsOf(loadPolicies()));
@@ -79,6 +94,7 @@ export async function startProxy(
       stopping = true;
       await server.close(graceMs);
       await log.close();
+      await people[Symbol.asyncDispose]();
     },
   };
 }

@@ -45,6 +45,7 @@ export default async function run(options: Options, command: string[]): Promise<
   const listen = linkFolder ? { path: join(linkFolder, PROXY_SOCKET) } : { host: "127.0.0.1", port: 0 };
   const summary = new Summary();
   const proxy = await startProxy(options, () => ({ policies: [policy], exposed: false }), listen, summary.count);
+  await proxy.startAlerts();
   cleanup.defer(() => proxy.stop(0));
 
   const url = linkFolder

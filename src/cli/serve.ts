@@ -26,6 +26,8 @@ export default async function serve(options: Options): Promise<void> {
   const { services } = proxy.server;
   await using admin = adminListen && await startAdmin(options, adminListen, proxy);
 
+  await proxy.startAlerts(admin && new URL(admin.link).origin);
+
   Deno.addSignalListener("SIGHUP", () => {
     try {
       proxy.reload();

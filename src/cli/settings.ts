@@ -1,6 +1,6 @@
 /** The settings that every command takes, each as a flag and as a variable. */
 import { Option } from "commander";
-import { homedir } from "node:os";
+import { homedir, userInfo } from "node:os";
 import { join, resolve } from "node:path";
 
 export interface Settings {
@@ -16,6 +16,7 @@ export interface Settings {
   upstreamCa?: string;
   upstreamProxy?: string;
   upstreamBypass?: string;
+  publicUrl?: string;
 }
 
 const SETTINGS: [flag: string, description: string][] = [
@@ -31,6 +32,7 @@ const SETTINGS: [flag: string, description: string][] = [
   ["--upstream-ca <file>", "PEM certificates to trust for origins, the judge and the database, beside the system's"],
   ["--upstream-proxy <url>", "a parent proxy to reach origins through, as http://USER:PASSWORD@host:port"],
   ["--upstream-bypass <hosts>", "names, *.names and ranges to reach without the parent, separated by commas"],
+  ["--public-url <url>", "where people open the dashboard, for links in alerts and for single sign-on"],
 ];
 
 export function settingOptions(): Option[] {
@@ -49,4 +51,9 @@ export function withDefaults(options: Record<string, unknown>): Settings {
 function defaultHome(): string {
   if (Deno.build.os === "darwin") return join(homedir(), "Library", "Application Support", "crabtrap");
   return join(Deno.env.get("XDG_DATA_HOME") || join(homedir(), ".local", "share"), "crabtrap");
+}
+
+/** The name under which a change from the command line is logged. */
+export function localUser(): string {
+  return Deno.env.get("SUDO_USER") || Deno.env.get("USER") || userInfo().username;
 }

@@ -2,8 +2,9 @@
 import type { Sql, TransactionSql } from "postgres";
 import auditLog from "./migrations/001_audit_log.sql" with { type: "text" };
 import evalRuns from "./migrations/002_eval_runs.sql" with { type: "text" };
+import approvals from "./migrations/003_approvals.sql" with { type: "text" };
 
-const MIGRATIONS = [auditLog, evalRuns];
+const MIGRATIONS = [auditLog, evalRuns, approvals];
 
 export async function migrate(sql: Sql): Promise<void> {
   await sql.begin("isolation level read committed", async (sql) => {

@@ -19,7 +19,7 @@ export async function decide(request: RequestView, policy: Policy, judge?: Judgi
   try {
     const refusal = refusedByGuard(request, policy);
     if (refusal) return refusal;
-    const ruled = tunnelled(request, policy) ?? byRule((await policy.rules.match(request))[0]);
+    const ruled = tunnelled(request, policy) ?? byRules(await policy.rules.match(request));
     if (ruled?.decision === "deny") return ruled;
     if (readsBody(request, policy, ruled, judge)) await request.body();
     return refusedForLeak(request.leaks, request.url, policy, ruled?.leaks) ?? ruled ??
@@ -33,13 +33,17 @@ export async function decide(request: RequestView, policy: Policy, judge?: Judgi
 export function unreadable({ method, shown, websocket }: RequestView, error: UnreadableBody): Decision {
   const reason = `The request cannot be read in full: ${error.message}.`;
   if (error.passing) return denial("guard", reason, TRY_AGAIN);
-  const rule = suggestedRule(method, shown.url, websocket, error.unsearchable);
+  const rule = suggestedRule(websocket ? "WEBSOCKET" : method, shown.url, {
+    leaks: error.unsearchable ? "allow" : undefined,
+  });
   return denial("guard", `${reason} This rule would let it through unread: allow: [${rule}]`);
 }
 
 /** Whether the body is searched for credentials now. Otherwise that happens as it streams. */
 function readsBody({ source, headers }: RequestView, policy: Policy, ruled?: Decision, judge?: Judging): boolean {
   if (ruled?.leaks === "allow") return false;
+  // A person approves one body, and a record that is replayed brings its own findings.
+  if (ruled?.decision === "ask") return !source.leaks;
   // A compressed body can only be masked as a whole.
   const recoded = ruled?.leaks === "mask" && headerValue(headers, "content-encoding") !== undefined;
   return source.atHand || recoded || (!ruled && policy.mode === "enforce" && Boolean(policy.instructions && judge));
@@ -53,20 +57,23 @@ function tunnelled({ method, url }: RequestView, policy: Policy): Decision | und
   }
   const rule = policy.rules.covering(url)?.name;
   if (rule) return denial("rule", `This host cannot pass unread, since a rule covers it: ${rule}`, { rule });
-  return byRule({ action: "allow", name: `passthrough ${spellAuthority(url.host, url.port)}` });
+  return byRules([{ action: "allow", name: `passthrough ${spellAuthority(url.host, url.port)}` }]);
 }
 
 const RULE_VERBS = { allow: "Allowed", deny: "Denied", ask: "Held for approval" };
 
-function byRule(rule?: Pick<Rule, "action" | "name" | "leaks">): Decision | undefined {
-  if (!rule) return undefined;
-  const { action, name, leaks } = rule;
+/** The first rule decides, and the limits of them all apply. */
+function byRules(rules: Pick<Rule, "action" | "name" | "leaks" | "limit">[]): Decision | undefined {
+  if (rules.length === 0) return undefined;
+  const [{ action, name, leaks }] = rules;
+  const limits = rules.some(({ limit }) => limit) ? rules.flatMap(({ limit }) => limit ?? []) : undefined;
   return {
     decision: action,
     decided_by: "rule",
     reason: `${RULE_VERBS[action]} by the rule: ${name}`,
     rule: name,
     leaks,
+    limits,
   };
 }
 

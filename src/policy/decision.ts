@@ -1,3 +1,5 @@
+import type { Rate } from "../rate_limit.ts";
+
 export const ACTIONS = ["allow", "deny", "ask"] as const;
 export type Action = (typeof ACTIONS)[number];
 
@@ -17,6 +19,11 @@ export interface JudgeUsage {
   cached: boolean;
 }
 
+export interface Limit extends Rate {
+  /** Such as "60/min for the policy". */
+  name: string;
+}
+
 /** The answer to one request. Its fields are spelled as in a record, which holds them as they are. */
 export interface Decision {
   decision: Action;
@@ -27,6 +34,8 @@ export interface Decision {
   judge?: JudgeUsage;
   /** What an allow does with a credential, where that is not to deny. */
   leaks?: LeakMode;
+  /** Those of the rules that matched. They are counted after `decide`. */
+  limits?: Limit[];
   /** The status of a denial, where it is not 403. */
   status?: number;
   /** Seconds after which the same request may fare better. */
@@ -39,3 +48,8 @@ export function denial(decided_by: Decider, reason: string, more?: Partial<Decis
 
 /** Marks a denial whose cause is ours and will pass. */
 export const TRY_AGAIN: Partial<Decision> = { status: 503, retry_after: 5 };
+
+/** A denial by a rule or a guard is what the policy's writer meant, so no agent can ask to have it lifted. */
+export function isAppealable({ decision, decided_by }: Decision): boolean {
+  return decision === "deny" && (decided_by === "judge" || decided_by === "fallback");
+}

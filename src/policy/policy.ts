@@ -5,8 +5,9 @@ import { extname, join, parse } from "node:path";
 import { causeOf, UserError } from "../errors.ts";
 import type { SecretSetting } from "../secrets/vault.ts";
 import type { Place } from "./addresses.ts";
+import type { Limit } from "./decision.ts";
 import { type Rule, Rules } from "./rules.ts";
-import { policySchema, type PolicyTest } from "./schema.ts";
+import { type PolicyFile, policySchema, type PolicyTest } from "./schema.ts";
 import { readYaml } from "./yaml.ts";
 
 const MAX_POLICY_BYTES = 16 * 1024 * 1024;
@@ -20,6 +21,7 @@ export interface Policy {
   mode: "enforce" | "observe";
   instructions?: string;
   rules: Rules;
+  limit?: Limit;
   private: Place[];
   passthrough: Place[];
   tokens: string[];
@@ -32,10 +34,17 @@ export interface Policy {
 
 const shortHash = (text: string): string => hash("sha256", text).slice(0, 16);
 
+const limitOf = (rate: PolicyFile["limit"], owner: string): Limit | undefined =>
+  rate && { ...rate, name: `${rate.text} for ${owner}` };
+
 export function parsePolicy(text: string, file: string): Policy {
   const { agent, tests, tokens, ...written } = readYaml(policySchema, text, file);
   const rules = (["deny", "ask", "allow"] as const).flatMap((action) =>
-    written[action].map((rule): Rule => ({ ...rule, action }))
+    written[action].map((rule): Rule => ({
+      ...rule,
+      action,
+      limit: "limit" in rule ? limitOf(rule.limit, `the rule: ${rule.name}`) : undefined,
+    }))
   );
   const instructions = written.instructions || undefined;
   return {
@@ -46,6 +55,7 @@ export function parsePolicy(text: string, file: string): Policy {
     mode: written.mode ?? "enforce",
     instructions,
     rules: new Rules(rules),
+    limit: limitOf(written.limit, "the policy"),
     private: written.private,
     passthrough: written.passthrough,
     tokens,

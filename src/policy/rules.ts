@@ -5,7 +5,7 @@ import { DEFAULT_PORT, type Url } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 import { embeddedAddress } from "./addresses.ts";
 import { holds, readsBody, type When } from "./conditions.ts";
-import { type Action, LEAK_MODES, type LeakMode } from "./decision.ts";
+import { type Action, LEAK_MODES, type LeakMode, type Limit } from "./decision.ts";
 import { PathTree } from "./path_tree.ts";
 import { ANY_DEPTH, hostKeys, type Pattern, type Segment } from "./pattern.ts";
 
@@ -17,6 +17,7 @@ export interface Rule {
   methods?: string[];
   when?: When;
   leaks?: LeakMode;
+  limit?: Limit;
 }
 
 type Index = Map<string, PathTree<Rule>>;
@@ -103,7 +104,7 @@ async function holding(rules: Rule[], request: RequestView): Promise<Rule[]> {
     some.filter(({ when, action }) => !when || holds(when, action !== "allow", request, body));
   const byHead = passing(rules.filter(({ when }) => !readsBody(when)));
   // Once the head has decided, only a rule that would add to the decision is worth holding the body for.
-  const open = rules.filter((rule) => readsBody(rule.when) && (byHead.length === 0 || rule.leaks));
+  const open = rules.filter((rule) => readsBody(rule.when) && (byHead.length === 0 || rule.leaks || rule.limit));
   return open.length === 0 ? byHead : [...byHead, ...passing(open, await request.body())];
 }
 

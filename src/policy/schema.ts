@@ -73,7 +73,21 @@ const ruleKeys = z.strictObject({
     issue.code === "invalid_type" ? 'needs rules such as "- prefix: https://example.com/path"' : undefined,
 });
 
-const allowKeys = ruleKeys.extend({
+const WINDOW_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3600_000, d: 86_400_000 };
+const RATE_FORM = "must be a count from 1 to 999999 and a unit, such as 60/min; the units are s, min, hour and day";
+
+const limit = optional(
+  z.string(RATE_FORM).regex(/^[1-9]\d{0,5} ?\/ ?(?:s|sec|second|m|min|minute|h|hr|hour|d|day)$/, RATE_FORM).transform(
+    (text) => {
+      const [count, unit] = text.split("/");
+      return { text, limit: Number(count), windowMs: WINDOW_MS[unit.trim()[0]] };
+    },
+  ),
+).describe("How many requests may pass, such as 60/min. It counts in each proxy process.");
+
+const askKeys = ruleKeys.extend({ limit });
+
+const allowKeys = askKeys.extend({
   leaks: optional(word(LEAK_MODES)).describe(
     "What happens to a credential that is found in the request. The default is deny.",
   ),
@@ -142,8 +156,9 @@ export const policySchema = z.strictObject({
   ),
   instructions: optional(z.string().trim()).describe("What the judge reads, in plain language."),
   deny: list(ruleKeys.transform(withPattern)).describe("Requests that are refused. Deny always wins."),
-  ask: list(ruleKeys.transform(withPattern)).describe("Requests that are held until a person approves."),
+  ask: list(askKeys.transform(withPattern)).describe("Requests that are held until a person approves."),
   allow: list(allowKeys.transform(withPattern)).describe("Requests that are forwarded without the judge."),
+  limit,
   private: list(place).describe("Private hosts and ranges that may be reached at all."),
   passthrough: list(place).describe("Hosts whose tunnels are allowed and not read."),
   tokens: list(

@@ -5,18 +5,14 @@ import { isRedacted } from "../secrets/redact.ts";
 import type { Action } from "./decision.ts";
 
 /** The narrowest allow rule that takes a request with any query, as YAML on one line. */
-export function suggestedRule(
-  method: string,
-  url: string,
-  websocket: boolean = false,
-  unsearched: boolean = false,
-): string {
+export function suggestedRule(method: string, url: string, more: { when?: object; leaks?: "allow" } = {}): string {
   const { origin, path } = readUrl(url.replace(/[?#].*/s, "").replace(/[^/]*\[redacted [^/]*/g, "\uffff"));
   const glob = origin +
     path.replace(/[*{}]/g, (char) => `%${char.charCodeAt(0).toString(16)}`).replaceAll("\uffff", "*");
-  return `{ glob: ${JSON.stringify(glob)}, methods: [${websocket ? "WEBSOCKET" : method}]${
-    unsearched ? ", leaks: allow" : ""
-  } }`;
+  const keys = Object.entries(more).filter(([, value]) => value).map(([key, value]) =>
+    `, ${key}: ${JSON.stringify(value)}`
+  );
+  return `{ glob: ${JSON.stringify(glob)}, methods: [${method}]${keys.join("")} }`;
 }
 
 /** A request as an entry of a policy's `tests`. */

@@ -47,6 +47,11 @@ export class AgentBody implements RequestSource, Disposable {
     return this.#ended ? this.size > 0 && trailers.length === 0 : mayHoldLogin(headers);
   }
 
+  /** Whether all of it has been read, so that the request can be told from any other. */
+  get complete(): boolean {
+    return this.#view !== undefined || (this.empty && this.#exchange.request.trailers.length === 0);
+  }
+
   get empty(): boolean {
     return this.#ended && this.size === 0;
   }
@@ -69,7 +74,7 @@ export class AgentBody implements RequestSource, Disposable {
   release(): Body {
     this.#released = true;
     // Only what has been read was searched for credentials, so anything else goes the way of a stream.
-    if (this.#view || (this.empty && this.#exchange.request.trailers.length === 0)) return joined(this.#kept);
+    if (this.complete) return joined(this.#kept);
     if (this.#ended) return asStream(joined(this.#kept));
     const rest = this.#rest!;
     this.#rest = undefined;

@@ -4,8 +4,10 @@ import type { Header, HttpResponse } from "../http/message.ts";
 import type { Decision } from "../policy/decision.ts";
 
 const REASONS: Record<number, string> = {
+  202: "Accepted",
   400: "Bad Request",
   403: "Forbidden",
+  404: "Not Found",
   407: "Proxy Authentication Required",
   408: "Request Timeout",
   429: "Too Many Requests",
@@ -26,9 +28,13 @@ export function jsonAnswer(status: number, content: object, headers: Header[] = 
   };
 }
 
-export function denialAnswer({ status = 403, reason, decided_by, retry_after }: Decision, id?: string): HttpResponse {
+export function denialAnswer(
+  { status = 403, reason, decided_by, retry_after }: Decision,
+  id?: string,
+  appeal?: string,
+): HttpResponse {
   const headers: Header[] = retry_after === undefined ? [] : [["Retry-After", `${retry_after}`]];
-  return jsonAnswer(status, { error: "denied_by_crabtrap", reason, decided_by, request_id: id }, headers);
+  return jsonAnswer(status, { error: "denied_by_crabtrap", reason, decided_by, request_id: id, appeal }, headers);
 }
 
 export function failureAnswer(status: number, reason: string, id: string): HttpResponse {

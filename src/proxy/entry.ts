@@ -9,11 +9,25 @@ import { distinct, type Leak } from "../request/leaks.ts";
 import type { ShownHead } from "../request/view.ts";
 import type { Services } from "./exchange.ts";
 
+interface Findings extends KeptBody {
+  leaks?: Leak[];
+  /** What `decide` said, which a limit or a person may have changed. */
+  decided?: Decision;
+}
+
+const answerOf = ({ decision, decided_by, reason }: NonNullable<Opening["answer"]>): Opening["answer"] => ({
+  decision,
+  decided_by,
+  reason,
+});
+
 export class Entry {
   readonly id: string;
   /** The final decision so far. */
   decision!: Decision;
   readonly outcome: Outcome = { status: null, duration_ms: 0, bytes_sent: 0, bytes_received: 0 };
+  /** Set for a denial that can be appealed. */
+  digest?: string;
   #time: string;
   #started = performance.now();
   #opening!: Opening;
@@ -24,7 +38,11 @@ export class Entry {
   }
 
   /** Puts the decision in the journal. If that fails, the decision becomes a denial. */
-  begin({ method, url, headers }: ShownHead, decision: Decision, body?: KeptBody, leaks: Leak[] = []): void {
+  begin(
+    { method, url, headers }: ShownHead,
+    decision: Decision,
+    { body, body_partial, leaks = [], decided = decision }: Findings = {},
+  ): void {
     this.decision = decision;
     this.#opening = {
       id: this.id,
@@ -33,13 +51,15 @@ export class Entry {
       method,
       url,
       headers,
-      body: body?.body,
-      body_partial: body?.body_partial || undefined,
+      body,
+      body_partial: body_partial || undefined,
       decision: decision.decision,
       decided_by: decision.decided_by,
       reason: decision.reason,
-      rule: decision.rule,
-      judge: decision.judge,
+      rule: decided.rule,
+      judge: decided.judge,
+      answer: decided === decision ? undefined : answerOf(decided),
+      digest: this.digest,
       leaks: leaks.length > 0 ? leaks : undefined,
       policy_hash: this.policy.hash,
       instructions_hash: this.policy.instructionsHash,
@@ -56,10 +76,9 @@ export class Entry {
 
   /** A check that comes after `decide` has the last word. The record keeps both. */
   overrule(final: Decision): void {
-    const { decision, decided_by, reason } = this.#opening;
     this.decision = final;
     Object.assign(this.outcome, {
-      answer: { decision, decided_by, reason },
+      answer: this.#opening.answer ?? answerOf(this.#opening),
       decision: final.decision,
       decided_by: final.decided_by,
       reason: final.reason,

@@ -4,10 +4,12 @@ import type { AuditRecord, Opening, Outcome } from "../audit/record.ts";
 import type { HttpRequest, HttpResponse } from "../http/message.ts";
 import type { Judge } from "../judge/judge.ts";
 import type { Policy } from "../policy/policy.ts";
+import type { RateLimit } from "../rate_limit.ts";
 import type { Scheme } from "../request/url.ts";
 import type { Caller } from "../upstream/connection.ts";
 import type { Upstream } from "../upstream/upstream.ts";
 import type { Agents, Login } from "./agents.ts";
+import type { Approvals } from "./approvals.ts";
 import type { Meter } from "./meter.ts";
 
 /** Longer than the idle limits of clients' own pools, so that they close first. */
@@ -55,6 +57,9 @@ export interface Services {
   agents: Agents;
   judge?: Judge;
   upstream: Upstream;
+  approvals: Approvals;
+  /** For the limits of policies, and on appeals. They outlast a reload. */
+  counters: RateLimit;
   meter: Meter;
   log: { begin(opening: Opening): void; finish(id: string, outcome: Outcome): void };
   /** Hears of each decision once its status is known. */

@@ -5,6 +5,7 @@ import { mayReach } from "../decide/guards.ts";
 import { causeOf } from "../errors.ts";
 import { type BodyStream, isWhole } from "../http/body_stream.ts";
 import { type Body, headerValue, type HttpRequest, type HttpResponse } from "../http/message.ts";
+import { isAppealable } from "../policy/decision.ts";
 import { hostKeys } from "../policy/pattern.ts";
 import { BodyView } from "../request/body.ts";
 import { loginFields } from "../request/leaks.ts";
@@ -111,12 +112,13 @@ export class Flight {
     if (policy?.hash === entry.policy.hash) return;
     if (policy && this.#addresses.every((address) => mayReach(policy, view.url, address))) {
       const judged = entry.decision.decided_by === "judge" && policy.instructionsHash === entry.policy.instructionsHash;
-      const { decision } = await decide(
+      const now = await decide(
         view,
         policy,
         judged ? { decide: () => Promise.resolve(entry.decision) } : undefined,
       );
-      if (decision === "allow") return;
+      const approved = entry.decision.decided_by === "person" && (now.decision === "ask" || isAppealable(now));
+      if (now.decision === "allow" || approved) return;
     }
     entry.outcome.error = "a reload withdrew its permission";
     this.exchange.abort();

@@ -8,8 +8,10 @@ import { isWebSocket, RequestView } from "../request/view.ts";
 import { AgentBody } from "./agent_body.ts";
 import { readLogin } from "./agents.ts";
 import { CHALLENGE, denialAnswer } from "./answers.ts";
+import { answerAppeal, APPEAL_HOST, howToAppeal } from "./appeal.ts";
 import { Entry } from "./entry.ts";
 import type { Exchange, Services } from "./exchange.ts";
+import { finalDecision } from "./final.ts";
 import { Flight } from "./flight.ts";
 import { refusedInTunnel, targetUrl } from "./target.ts";
 
@@ -30,9 +32,17 @@ export async function handle(exchange: Exchange, services: Services): Promise<vo
   const headers = (websocket ? forWebSocket : endToEnd)(request.headers);
   const view = new RequestView(request.method, targetUrl(request, tunnel), headers, body, agents.vaultOf(policy));
   const refusal = identified ? tunnel && refusedInTunnel(view, tunnel) : REVOKED;
-  const decision = refusal ?? await decide(view, policy, services.judge);
+  if (view.url.host === APPEAL_HOST && !refusal) {
+    return await exchange.respond(await answerAppeal(view, policy, services));
+  }
+  const decided = refusal ?? await decide(view, policy, services.judge);
+  const decision = await finalDecision(decided, view, body, entry, exchange);
   const bodyRecorded = body.settled;
-  entry.begin(view.shown, decision, body.kept(decision.judge !== undefined, view.vault.scanner), view.leaks);
+  entry.begin(view.shown, decision, {
+    ...body.kept(decided.judge !== undefined, view.vault.scanner),
+    leaks: view.leaks,
+    decided,
+  });
 
   const flight = exchange.flight = entry.decision.decision === "allow"
     ? new Flight(exchange, view, entry, login)
@@ -40,7 +50,12 @@ export async function handle(exchange: Exchange, services: Services): Promise<vo
   try {
     // A reload may have come while the request was being decided.
     if (flight && agents !== services.agents) await flight.review();
-    await answer(exchange, flight ? await flight.send(body) : denialAnswer(entry.decision, entry.id), entry, flight);
+    await answer(
+      exchange,
+      flight ? await flight.send(body) : denialAnswer(entry.decision, entry.id, entry.digest && howToAppeal(entry.id)),
+      entry,
+      flight,
+    );
   } catch (error) {
     entry.outcome.error ??= exchange.hangup.happened ? "the agent hung up" : causeOf(error);
   }

@@ -1,7 +1,9 @@
 import { connect } from "node:net";
 import { Agents } from "../../src/proxy/agents.ts";
+import { Approvals } from "../../src/proxy/approvals.ts";
 import { Meter } from "../../src/proxy/meter.ts";
 import { ProxyServer } from "../../src/proxy/server.ts";
+import { RateLimit } from "../../src/rate_limit.ts";
 import { Dialler } from "../../src/upstream/dial.ts";
 import { Upstream } from "../../src/upstream/upstream.ts";
 import { testAuthority } from "./certificates.ts";
@@ -30,6 +32,8 @@ export async function startInProcess(policies, { names = {}, route = (_, port) =
   const services = {
     agents: agentsOf(policies),
     upstream: new Upstream(new Dialler(network)),
+    approvals: new Approvals({ key: new Uint8Array(32), mayHaveAppeals: () => false }),
+    counters: new RateLimit(),
     meter: new Meter(),
     log: {
       begin: (opening) => seen.records.push({ ...opening }),

@@ -6,9 +6,9 @@ import { followRecords, getRecord, newestRecords } from "../../audit/queries.ts"
 import type { AuditRecord } from "../../audit/record.ts";
 import { statsOf } from "../../audit/stats.ts";
 import { evidence } from "../../judge/evidence.ts";
+import { ruleFor } from "../../people/appeals.ts";
 import { ACTIONS, DECIDERS } from "../../policy/decision.ts";
-import { suggestedRule, suggestedTest } from "../../policy/suggest.ts";
-import { isWebSocket } from "../../request/view.ts";
+import { suggestedTest } from "../../policy/suggest.ts";
 import { freshLog } from "../backend.ts";
 import { type Call, notFound, route } from "../route.ts";
 
@@ -82,12 +82,12 @@ export const REQUEST_ROUTES = [
     }),
     async answer({ id }, call) {
       const record = await recordFor(id, call);
-      const { method, url, headers, body = "" } = record;
+      const { body = "" } = record;
       return {
         ...record,
         judge_saw: record.judge ? evidence(record, body).map((message) => JSON.parse(message)) : null,
         as_test: suggestedTest(record, record.label ?? (record.answer ?? record).decision),
-        as_rule: `- ${suggestedRule(method, url, isWebSocket(method, headers))}\n`,
+        as_rule: ruleFor(record),
       };
     },
   }),
