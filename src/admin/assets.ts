@@ -2,6 +2,7 @@
 import { stripTypeScriptTypes } from "node:module";
 import { extname } from "node:path";
 import api from "./dashboard/api.ts" with { type: "text" };
+import approvals from "./dashboard/approvals.ts" with { type: "text" };
 import cards from "./dashboard/cards.css" with { type: "text" };
 import chart from "./dashboard/chart.ts" with { type: "text" };
 import dom from "./dashboard/dom.ts" with { type: "text" };
@@ -16,6 +17,7 @@ import main from "./dashboard/main.ts" with { type: "text" };
 import overview from "./dashboard/overview.ts" with { type: "text" };
 import paging from "./dashboard/paging.ts" with { type: "text" };
 import parts from "./dashboard/parts.ts" with { type: "text" };
+import person from "./dashboard/person.ts" with { type: "text" };
 import policies from "./dashboard/policies.ts" with { type: "text" };
 import request from "./dashboard/request.ts" with { type: "text" };
 import style from "./dashboard/style.css" with { type: "text" };
@@ -24,6 +26,7 @@ import traffic from "./dashboard/traffic.ts" with { type: "text" };
 
 const FILES = new Map(Object.entries({
   "api.ts": api,
+  "approvals.ts": approvals,
   "cards.css": cards,
   "chart.ts": chart,
   "dom.ts": dom,
@@ -38,6 +41,7 @@ const FILES = new Map(Object.entries({
   "overview.ts": overview,
   "paging.ts": paging,
   "parts.ts": parts,
+  "person.ts": person,
   "policies.ts": policies,
   "request.ts": request,
   "style.css": style,

@@ -5,6 +5,7 @@ import { type Child, form, h } from "./dom.ts";
 import { anyOf, choice, PERIODS } from "./filters.ts";
 import { count, moment } from "./format.ts";
 import { badge, card, type Column, heading, link, table } from "./parts.ts";
+import { may } from "./person.ts";
 
 const changesOf = (id: number): string => `#/evals/${id}?agreement=changed`;
 
@@ -45,8 +46,11 @@ export async function evals({ query, signal }: Visit): Promise<Child> {
   );
   return [
     heading("Evals"),
-    card("Replay logged traffic against a draft", form({}, start, draft, controls)),
-    card("Earlier runs", table(COLUMNS, runs, "No runs yet. Paste a draft above to see what it would change.")),
+    may("admin") && card("Replay logged traffic against a draft", form({}, start, draft, controls)),
+    card(
+      "Earlier runs",
+      table(COLUMNS, runs, `No runs yet.${may("admin") ? " Paste a draft above to see what it would change." : ""}`),
+    ),
   ];
 }
 

@@ -1,10 +1,20 @@
 /** Shown in place of any page until the person has logged in. */
-import { send } from "./api.ts";
-import { type Child, form, h } from "./dom.ts";
+import { get, send } from "./api.ts";
+import { attempt, type Child, fill, form, h } from "./dom.ts";
+import { link } from "./parts.ts";
 
 async function logIn({ token }: Record<string, string>): Promise<void> {
   await send("POST", "/login", { token });
   location.reload();
+}
+
+function singleSignOn(): Child {
+  const offer = h("div");
+  attempt(async () => {
+    const { sso } = await get<{ sso: boolean }>("/login/options");
+    fill(offer, sso && h("p", {}, link("/login/sso", "Sign in with SSO")));
+  });
+  return offer;
 }
 
 export const login = (): Child =>
@@ -12,6 +22,7 @@ export const login = (): Child =>
     "section",
     { class: "card login" },
     h("h1", {}, "Log in"),
+    singleSignOn(),
     h("p", {}, "Open the link that ", h("code", {}, "crabtrap serve"), " printed when it started. It works once."),
     h(
       "p",

@@ -1,11 +1,13 @@
 /** Draws the page that the address names. */
-import { get, send, type Visit } from "./api.ts";
+import { send, type Visit } from "./api.ts";
+import { approvals, waitingCount, watchApprovals } from "./approvals.ts";
 import { attempt, type Child, fill, h } from "./dom.ts";
 import { evalRun } from "./eval_run.ts";
 import { evals } from "./evals.ts";
 import { login } from "./login.ts";
 import { overview } from "./overview.ts";
 import { button, empty, link, muted } from "./parts.ts";
+import { loadPerson } from "./person.ts";
 import { policies } from "./policies.ts";
 import { request } from "./request.ts";
 import { traffic } from "./traffic.ts";
@@ -15,6 +17,7 @@ const PAGES: { path: string; tab: string; draw(visit: Visit): Promise<Child> }[]
   { path: "/overview", tab: "Overview", draw: overview },
   { path: "/traffic", tab: "Traffic", draw: traffic },
   { path: "/requests/:id", tab: "Traffic", draw: request },
+  { path: "/approvals", tab: "Approvals", draw: approvals },
   { path: "/policies", tab: "Policies", draw: policies },
   { path: "/evals", tab: "Evals", draw: evals },
   { path: "/evals/:id", tab: "Evals", draw: evalRun },
@@ -23,7 +26,9 @@ const PAGES: { path: string; tab: string; draw(visit: Visit): Promise<Child> }[]
 const header = document.querySelector("header")!;
 const main = document.querySelector("main")!;
 const brand = h("span", { class: "brand" }, h("img", { src: "/assets/icon.svg", alt: "" }), "crabtrap");
-const tabs = [...Map.groupBy(PAGES, ({ tab }) => tab)].map(([tab, [{ path }]]) => link(`#${path}`, tab));
+const tabs = [...Map.groupBy(PAGES, ({ tab }) => tab)].map(([tab, [{ path }]]) =>
+  link(`#${path}`, tab, path === "/approvals" && waitingCount)
+);
 let leaving = new AbortController();
 let shown = "";
 
@@ -32,7 +37,7 @@ async function navigate(): Promise<void> {
   const { signal } = leaving = new AbortController();
   const [, name, id = "", search] = location.hash.match(/^#\/([^/?]+)(?:\/([^?]+))?(?:\?(.*))?$/) ?? ["", "overview"];
   const page = PAGES.find(({ path }) => path === `/${name}${id && "/:id"}`);
-  for (const tab of tabs) tab.ariaCurrent = tab.textContent === page?.tab ? "page" : null;
+  for (const tab of tabs) tab.ariaCurrent = tab.firstChild!.textContent === page?.tab ? "page" : null;
   document.title = `${page?.tab ?? "Not found"} · crabtrap`;
   let content: Child = empty("There is nothing to show here. ", link("#/overview", "Go to the overview"), ".");
   main.ariaBusy = "true";
@@ -78,8 +83,9 @@ addEventListener("keydown", (event) => {
 });
 
 attempt(async () => {
-  const { name } = await get<{ name: string }>("/api/me");
-  fill(header, brand, h("nav", {}, tabs), muted(name), button("Log out", logOut));
+  const { name } = await loadPerson();
+  fill(header, brand, h("nav", {}, tabs), name !== "admin" && muted(name), button("Log out", logOut));
   addEventListener("hashchange", () => attempt(navigate));
+  watchApprovals();
   await navigate();
 });

@@ -1,5 +1,5 @@
 /** The pieces that pages are made of. */
-import { type Child, h } from "./dom.ts";
+import { type Child, fill, h } from "./dom.ts";
 import { words } from "./format.ts";
 
 /** A heading, a cell, and the classes of both: `number`, `wide`, `mono`, or `extra` for what a phone leaves out. */
@@ -47,4 +47,13 @@ export function bar(part: number, whole: number): HTMLElement {
   const filled = h("span");
   filled.style.width = `${100 * part / (whole || 1)}%`;
   return h("span", { class: "bar" }, filled);
+}
+
+export function snippet(kind: string, text: string): Child {
+  const copy = button(`Copy as a ${kind}`, async () => {
+    if (!isSecureContext) throw new Error("A browser copies only on HTTPS or loopback. Select the text instead.");
+    await navigator.clipboard.writeText(text);
+    fill(copy, "Copied");
+  });
+  return card([`As a policy ${kind}`, copy], code(text));
 }

@@ -5,6 +5,7 @@ import { type Child, fill, h } from "./dom.ts";
 import { choice, filters, PERIODS } from "./filters.ts";
 import { count, moment } from "./format.ts";
 import { badge, button, card, code, grid, heading, link, muted, table } from "./parts.ts";
+import { may } from "./person.ts";
 
 export async function policies({ query, signal }: Visit): Promise<Child> {
   const [agents, stats] = await Promise.all([loadedAgents(signal), get<Stats>("/api/stats", query, signal)]);
@@ -16,13 +17,21 @@ export async function policies({ query, signal }: Visit): Promise<Child> {
     fill(list, agents.map((agent) => policy(agent, stats)));
     fill(state, `Reloaded at ${moment(Date.now()).slice(11)} UTC`);
   });
-  return [heading("Policies", state, filters("#/policies", choice("since", "Period", PERIODS, query)), reload), list];
+  return [
+    heading(
+      "Policies",
+      state,
+      filters("#/policies", choice("since", "Period", PERIODS, query)),
+      may("admin") && reload,
+    ),
+    list,
+  ];
 }
 
 function policy({ agent, file, mode, hash, text, rules }: Agent, stats: Stats): Child {
   const hits = new Map(stats.agents.find((each) => each.agent === agent)?.rules.map(({ rule, hits }) => [rule, hits]));
   return [
-    h("h2", {}, agent, badge(mode), link(address("#/evals", { agent }), "Try a change")),
+    h("h2", {}, agent, badge(mode), may("admin") && link(address("#/evals", { agent }), "Try a change")),
     grid(
       card(
         "Rules",

@@ -3,7 +3,8 @@ import type { AuditRecord } from "../../audit/record.ts";
 import { get, send, type Visit } from "./api.ts";
 import { type Child, fill, h } from "./dom.ts";
 import { count, duration, moment } from "./format.ts";
-import { badge, button, card, code, facts, grid, heading, muted } from "./parts.ts";
+import { badge, button, card, code, facts, grid, heading, muted, snippet } from "./parts.ts";
+import { may } from "./person.ts";
 
 interface Full extends AuditRecord {
   judge_saw: object[] | null;
@@ -34,7 +35,9 @@ export async function request({ id, signal }: Visit): Promise<Child> {
   return [
     heading(
       "Request",
-      h("div", { class: "filters", role: "group", "aria-label": "Label" }, labels.map(({ element }) => element)),
+      may("reviewer")
+        ? h("div", { class: "filters", role: "group", "aria-label": "Label" }, labels.map(({ element }) => element))
+        : record.label && muted(`Labelled: should ${record.label}`),
     ),
     h("p", { class: "mono subject" }, badge(record.decision), " ", h("b", {}, record.method), " ", record.url),
     grid(decision(record), exchange(record)),
@@ -92,12 +95,3 @@ const exchange = (record: Full): Child =>
       ["Id", h("code", {}, record.id)],
     ]),
   );
-
-function snippet(kind: string, text: string): Child {
-  const copy = button(`Copy as a ${kind}`, async () => {
-    if (!isSecureContext) throw new Error("A browser copies only on HTTPS or loopback. Select the text instead.");
-    await navigator.clipboard.writeText(text);
-    fill(copy, "Copied");
-  });
-  return card([`As a policy ${kind}`, copy], code(text));
-}
