@@ -2,6 +2,7 @@
 import { Buffer } from "node:buffer";
 import { finished } from "node:stream/promises";
 import type { TransactionSql } from "postgres";
+import { latin1Bytes } from "../http/latin1.ts";
 import {
   AMENDABLE,
   countedOf,
@@ -78,7 +79,7 @@ async function insert(
     if (id > last) last = id;
   }
   const copy = await sql.unsafe(COPY).writable();
-  await finished(copy.end(Buffer.from(rows.join(end) + end, "latin1")));
+  await finished(copy.end(latin1Bytes(rows.join(end) + end)));
   // Only now is each row known to be whole.
   for (const row of rows) rollup.add(countedOf(row));
   await takeTurn(sql);

@@ -33,7 +33,8 @@ export const NO_BODY: Buffer = Buffer.alloc(0);
 
 /** Whether a header has this name, which must be in lower case. */
 export function isNamed([name]: Header, wanted: string): boolean {
-  return name.length === wanted.length && name.toLowerCase() === wanted;
+  return name.length === wanted.length && (name.charCodeAt(0) | 0x20) === wanted.charCodeAt(0) &&
+    name.toLowerCase() === wanted;
 }
 
 /** All of a header's values, joined as HTTP joins them. */
@@ -69,6 +70,8 @@ const FRAMING = ["content-length", "transfer-encoding", "host"];
 export function endToEnd(headers: Header[]): Header[] {
   const kept = headers.filter(([name]) => !HOP_BY_HOP.test(name));
   if (kept.length === headers.length) return headers;
+  const connection = headerValue(headers, "connection");
+  if (connection === undefined || /^(?:keep-alive|close)$/i.test(connection)) return kept;
   const named = new Set(headerList(headers, "connection").filter((name) => !FRAMING.includes(name)));
   return kept.filter(([name]) => !named.has(name.toLowerCase()));
 }
@@ -86,7 +89,8 @@ export function forWebSocket(headers: Header[]): Header[] {
 export const CHUNKED: Header = ["Transfer-Encoding", "chunked"];
 
 export function isChunked(headers: Header[]): boolean {
-  return headerList(headers, "transfer-encoding").at(-1) === "chunked";
+  const codings = headerValue(headers, "transfer-encoding");
+  return codings !== undefined && /(?:^|,)\s*chunked[\s,]*$/i.test(codings);
 }
 
 /** Whether a response has a body at all, whatever its headers say. */

@@ -2,7 +2,7 @@
 // @ts-types="./llhttp.d.ts"
 import { HTTPParser, methods } from "node:_http_common";
 import type { Buffer } from "node:buffer";
-import { type Header, headerValue, paired } from "./message.ts";
+import { type Header, headerValue, type Message, NO_BODY, paired } from "./message.ts";
 
 export const MAX_HEAD_BYTES = 64 * 1024;
 const QUERY = 46;
@@ -15,14 +15,13 @@ export class WireError extends Error {
 }
 
 /** A request has a method and a target; a response has a status and a reason. */
-export interface Head {
+export interface Head extends Message {
   method: string;
   target: string;
   status: number;
   reason: string;
   /** 11 for HTTP/1.1. */
   version: number;
-  headers: Header[];
   /** What follows this message may be another protocol. */
   upgrade: boolean;
   keepAlive: boolean;
@@ -86,6 +85,8 @@ export class Parser {
         headers: fields ? paired(fields) : takeBatched(),
         upgrade,
         keepAlive,
+        body: NO_BODY,
+        trailers: [],
       };
       if (sizeOf(head, kind) > MAX_HEAD_BYTES) throw headTooLarge();
       this.#left = upgrade ? 0 : Number(headerValue(head.headers, "content-length") ?? 0);

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import type { Duplex } from "node:stream";
 import { BodyStream, joined } from "./body_stream.ts";
 import { Deadline } from "./deadline.ts";
-import { type Header, headerValue, type Message, NO_BODY } from "./message.ts";
+import { type Header, headerValue, NO_BODY } from "./message.ts";
 import { type Head, type MessageKind, Parser, type Sequel, WireError } from "./parser.ts";
 import { wasReset } from "./sockets.ts";
 
@@ -12,7 +12,7 @@ const MAX_AHEAD_BYTES = 256 * 1024;
 /** How long a request's head may take, from its first byte. */
 const HEAD_MS = 30_000;
 
-export type Incoming = Head & Message;
+export type Incoming = Head;
 
 /** Reads the HTTP/1 messages on one connection, for either leg. */
 export class MessageReader {
@@ -131,7 +131,7 @@ export class MessageReader {
     this.deadline.set(Infinity);
     if (this.#kind === "REQUEST") checkRequest(head);
     if (this.#queue.length >= MAX_PIPELINED) throw new WireError(`more than ${MAX_PIPELINED} are pipelined`, 429);
-    this.#current = Object.assign(head, { body: NO_BODY, trailers: [] });
+    this.#current = head;
     this.#queue.push(this.#current);
     return this.sequel;
   }

@@ -1,8 +1,7 @@
 /** The one view of a request, for live traffic and `check` alike. Rules read it; the judge and the record get `shown`. */
 import { Buffer, isUtf8 } from "node:buffer";
 import { type Header, headerList } from "../http/message.ts";
-import { redacted, redactedHeaders } from "../secrets/redact.ts";
-import type { Scanner } from "../secrets/scanner.ts";
+import { type Finder, redacted, redactedHeaders } from "../secrets/redact.ts";
 import { NO_VAULT, type Vault } from "../secrets/vault.ts";
 import { BodyView } from "./body.ts";
 import { withoutPercentEscapes } from "./escapes.ts";
@@ -26,6 +25,8 @@ export interface ShownHead {
   url: string;
   headers: Header[];
 }
+
+const FINDS_NOTHING: Finder = { find: () => [] };
 
 export class RequestView {
   readonly websocket: boolean;
@@ -55,7 +56,9 @@ export class RequestView {
 
   get shown(): ShownHead {
     if (this.#shown) return this.#shown;
-    const { url, vault: { scanner } } = this;
+    const { url } = this;
+    // The head has been searched already, and nearly always holds nothing.
+    const scanner = this.leaks.length > 0 ? this.vault.scanner : FINDS_NOTHING;
     const origin = this.leaks.some((leak) => leak.in === "host")
       ? `${url.scheme}://${redacted(url.spelledHost, scanner)}`
       : url.origin;
@@ -65,7 +68,7 @@ export class RequestView {
 }
 
 /** A field's name can be spelled with escapes. They stay as they were sent, unless they hide a credential. */
-function redactedTarget(target: string, scanner: Scanner): string {
+function redactedTarget(target: string, scanner: Finder): string {
   const shown = redacted(target, scanner);
   const plain = withoutPercentEscapes(shown);
   const again = plain === shown ? plain : redacted(plain, scanner);

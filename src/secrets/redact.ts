@@ -19,13 +19,15 @@ const JWT = /\beyJ[\w-]{8,2000}\.eyJ[\w-]{8,6000}\.[\w-]{16,1400}/g;
 const URL_LOGIN = /(?<=:\/\/[^\s/:@"]{0,100}:)[^\s/@"]{1,200}(?=@)/g;
 const MARK = "[redacted ";
 
+export type Finder = Pick<Scanner, "find">;
+
 const mark = (kind: string, length: number): string => `${MARK}${kind}, ${length} characters]`;
 
 export function isRedacted(text: string): boolean {
   return text.includes(MARK);
 }
 
-export function redactedHeaders(headers: Header[], scanner: Scanner): Header[] {
+export function redactedHeaders(headers: Header[], scanner: Finder): Header[] {
   // One look at them all spares nearly every request a look at each.
   let ordinary = "";
   const shown = headers.map((header): Header => {
@@ -41,20 +43,20 @@ export function redactedHeaders(headers: Header[], scanner: Scanner): Header[] {
   ) => [redacted(name, scanner), isSensitiveHeader(name) ? value : redacted(value, scanner)]);
 }
 
-function redactedLogin(value: string, scanner: Scanner): string {
+function redactedLogin(value: string, scanner: Finder): string {
   const scheme = /^(?:Bearer|Basic|Digest|token|AWS4-HMAC-SHA256) /i.exec(value)?.[0] ?? "";
   return scheme + mark(scanner.find(value)[0]?.kind ?? "credential", value.length - scheme.length);
 }
 
 /** For a URL, a body or any other text. */
-export function redacted(text: string, scanner: Scanner): string {
+export function redacted(text: string, scanner: Finder): string {
   let shown = withoutFormats(text, scanner);
   if (shown.includes("eyJ")) shown = shown.replace(JWT, (token) => mark("JWT", token.length));
   if (shown.includes("@")) shown = shown.replace(URL_LOGIN, (password) => mark("password", password.length));
   return shown.includes("=") || shown.includes('"') ? withoutFields(shown) : shown;
 }
 
-function withoutFormats(text: string, scanner: Scanner): string {
+function withoutFormats(text: string, scanner: Finder): string {
   let [shown, at] = ["", 0];
   for (const { kind, start, end } of scanner.find(text)) {
     shown += text.slice(at, start) + mark(kind, end - start);
