@@ -4,12 +4,15 @@ import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import { z } from "zod";
 import { causeOf, UserError } from "../errors.ts";
+import { hasRole, type Person } from "../people/roles.ts";
 import { asset } from "./assets.ts";
 import type { Backend } from "./backend.ts";
 import type { Logins } from "./login.ts";
 import { openApi } from "./openapi.ts";
 import { ApiError, notFound, NOTHING, readBody, readInput, type Route, route } from "./route.ts";
+import { APPROVAL_ROUTES } from "./routes/approvals.ts";
 import { EVAL_ROUTES } from "./routes/evals.ts";
+import { PEOPLE_ROUTES } from "./routes/people.ts";
 import { PROXY_ROUTES } from "./routes/proxy.ts";
 import { REQUEST_ROUTES } from "./routes/requests.ts";
 
@@ -20,33 +23,20 @@ export const ROUTES: Route[] = [
   ...REQUEST_ROUTES,
   ...EVAL_ROUTES,
   ...PROXY_ROUTES,
-  route({
-    method: "GET",
-    path: "/api/me",
-    summary: "Who is logged in",
-    input: NOTHING,
-    output: z.looseObject({ name: z.string() }),
-    answer: (_, { person }) => Promise.resolve(person),
-  }),
-  route({
-    method: "POST",
-    path: "/api/logout",
-    summary: "End the browser's session",
-    input: NOTHING,
-    output: NOTHING,
-    answer: (_, { context, logins }) => Promise.resolve(logins.end(context)).then(() => ({})),
-  }),
+  ...APPROVAL_ROUTES,
+  ...PEOPLE_ROUTES,
   route({
     method: "GET",
     path: "/api/openapi.json",
     summary: "This description",
+    role: "viewer",
     input: NOTHING,
     output: z.looseObject({ openapi: z.string() }),
     answer: () => Promise.resolve(openApi(ROUTES)),
   }),
 ];
 
-export function adminApp(backend: Backend, logins: Logins): Hono {
+export function adminApp(backend: Backend, logins: Logins, sso?: Hono): Hono {
   const app = new Hono();
   app.use(secureHeaders({
     contentSecurityPolicy: {
@@ -79,31 +69,51 @@ export function adminApp(backend: Backend, logins: Logins): Hono {
     const { unready } = await backend.proxy.state();
     return unready ? context.json({ status: unready }, 503) : context.json({ status: "ok" });
   });
-  app.get("/login", (context) => {
+  app.get("/login", async (context) => {
     const person = logins.byCode(context.req.query("code") ?? "");
-    if (person) logins.begin(context, person);
+    if (person) await logins.begin(context, person);
     return context.redirect("/");
   });
   app.post("/login", async (context) => {
-    const { token } = await readBody(context.req.raw);
-    logins.begin(context, logins.byToken(`${token}`.trim()) ?? unauthorised("That token is not valid."));
+    const token = `${(await readBody(context.req.raw)).token}`.trim();
+    const person = await logins.byToken(token).catch(unchecked) ?? unauthorised("That token is not valid.");
+    await logins.begin(context, person, token);
     return context.json({});
   });
+  app.get("/login/options", (context) => context.json({ sso: sso !== undefined }));
+  if (sso) app.route("/login/sso", sso);
 
   for (const route of ROUTES) {
     app.on(route.method, route.path, async (context) => {
-      const person = logins.identify(context) ?? unauthorised();
+      const person = await logins.identify(context).catch(unchecked) ?? unauthorised();
+      authorise(person, route);
       const answer = await route.answer(await readInput(route, context), { backend, logins, person, context });
       return answer instanceof Response ? answer : context.json(answer);
     });
   }
-  app.all("*", (context) => {
+  app.all("*", async (context) => {
     const file = context.req.method === "GET" || context.req.method === "HEAD" ? asset(context.req.path) : undefined;
     if (file) return context.body(file.body, 200, { "Content-Type": file.type });
-    if (/^\/(?:api|metrics)\b/.test(context.req.path) && !logins.identify(context)) unauthorised();
+    if (/^\/(?:api|metrics)\b/.test(context.req.path) && !await logins.identify(context).catch(unchecked)) {
+      unauthorised();
+    }
     notFound("route");
   });
   return app.onError(failure);
+}
+
+function authorise(person: Person, { role, allAgents }: Route): void {
+  if (!hasRole(person, role)) {
+    throw new ApiError(403, "forbidden", `This needs the role ${role}, and yours is ${person.role}.`);
+  }
+  if (allAgents && person.agents) {
+    throw new ApiError(403, "forbidden", "This concerns every agent, and you are limited to some.");
+  }
+}
+
+/** The cause would tell a stranger where the database is. */
+function unchecked(): never {
+  throw new ApiError(503, "unavailable", "The login cannot be checked without the database. See crabtrap doctor.");
 }
 
 function unauthorised(message: string = "Log in, or send a token as Authorization: Bearer."): never {

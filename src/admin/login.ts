@@ -2,35 +2,36 @@
 import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { LRUCache } from "lru-cache";
+import type { Sql } from "postgres";
+import { OWNER, type Person } from "../people/roles.ts";
+import { beginSession, endSession, personOfSession, SESSION_SECONDS } from "../people/sessions.ts";
+import { userByToken } from "../people/users.ts";
 import { newToken, tokenHash } from "../policy/tokens.ts";
-
-const SESSION_SECONDS = 12 * 3600;
-
-export interface Person {
-  name: string;
-}
-
-const OWNER: Person = { name: "admin" };
 
 export class Logins {
   #tokenHash: string;
   /** Of the link that `serve` prints, until it has been used. */
   #codeHash?: string;
-  #sessions = new LRUCache<string, Person>({ max: 10_000, ttl: SESSION_SECONDS * 1000 });
+  /** Kept here, so that the admin token never needs the database. */
+  #ownerSessions = new LRUCache<string, Person>({ max: 10_000, ttl: SESSION_SECONDS * 1000 });
+  #sql: () => Promise<Sql>;
 
-  constructor(adminToken: string, code: string) {
+  constructor(adminToken: string, code: string, sql: () => Promise<Sql>) {
     this.#tokenHash = tokenHash(adminToken);
     this.#codeHash = tokenHash(code);
+    this.#sql = sql;
   }
 
-  identify(context: Context): Person | undefined {
+  async identify(context: Context): Promise<Person | undefined> {
     const authorization = context.req.header("authorization");
-    if (authorization !== undefined) return this.byToken(/^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? "");
-    return this.#sessions.get(tokenHash(getCookie(context, cookieName(context)) ?? ""));
+    if (authorization !== undefined) return await this.byToken(/^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? "");
+    const session = getCookie(context, cookieName(context));
+    if (!session) return undefined;
+    return this.#ownerSessions.get(tokenHash(session)) ?? await personOfSession(await this.#sql(), session);
   }
 
-  byToken(token: string): Person | undefined {
-    return tokenHash(token) === this.#tokenHash ? OWNER : undefined;
+  async byToken(token: string): Promise<Person | undefined> {
+    return tokenHash(token) === this.#tokenHash ? OWNER : await userByToken(await this.#sql(), token);
   }
 
   byCode(code: string): Person | undefined {
@@ -39,24 +40,30 @@ export class Logins {
     return OWNER;
   }
 
-  begin(context: Context, person: Person): void {
+  /** `token` is the one that the person logged in with, if any. */
+  async begin(context: Context, person: Person, token?: string): Promise<void> {
     const session = newToken();
-    this.#sessions.set(tokenHash(session), person);
-    const secure = context.req.header("x-forwarded-proto") === "https";
+    if (person === OWNER) this.#ownerSessions.set(tokenHash(session), person);
+    else await beginSession(await this.#sql(), session, person, token);
     setCookie(context, cookieName(context), session, {
       httpOnly: true,
       sameSite: "Strict",
-      secure,
+      secure: overTls(context),
       maxAge: SESSION_SECONDS,
     });
   }
 
-  end(context: Context): void {
-    this.#sessions.delete(tokenHash(deleteCookie(context, cookieName(context)) ?? ""));
+  async end(context: Context): Promise<void> {
+    const session = deleteCookie(context, cookieName(context));
+    if (session && !this.#ownerSessions.delete(tokenHash(session))) await endSession(await this.#sql(), session);
   }
 }
 
 /** Cookies know nothing of ports, and one machine may run several proxies. */
-function cookieName({ req }: Context): string {
+export function cookieName({ req }: Context): string {
   return `crabtrap_${new URL(req.url).port}`;
+}
+
+export function overTls({ req }: Context): boolean {
+  return req.header("x-forwarded-proto") === "https";
 }

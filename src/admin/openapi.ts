@@ -25,7 +25,7 @@ export function openApi(routes: Route[]): object {
   };
 }
 
-function operation({ method, path, summary, input, output }: Route): object {
+function operation({ method, path, summary, role, allAgents, input, output }: Route): object {
   const { properties = {}, required = [], ...object } = schemaOf(input, "input");
   const { path: inPath = [], rest = [] } = Object.groupBy(
     Object.entries(properties),
@@ -40,6 +40,7 @@ function operation({ method, path, summary, input, output }: Route): object {
   };
   return {
     summary,
+    description: `Needs the role ${role}${allAgents ? ", over all agents" : ""}.`,
     parameters: [...parameters(inPath, "path"), ...method === "GET" ? parameters(rest, "query") : []],
     requestBody: method !== "GET" && rest.length > 0 ? { required: true, content: json(body) } : undefined,
     responses: {

@@ -2,8 +2,11 @@
 import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { z } from "zod";
+import type { Person, Role } from "../people/roles.ts";
 import type { Backend } from "./backend.ts";
-import type { Logins, Person } from "./login.ts";
+import type { Logins } from "./login.ts";
+
+export { sees } from "../people/roles.ts";
 
 export interface Call {
   backend: Backend;
@@ -17,6 +20,10 @@ export interface Route<Input extends z.ZodObject = z.ZodObject> {
   /** With `:name` for a parameter. */
   path: string;
   summary: string;
+  /** The least that may call it. The answer itself must keep to the agents that the person sees. */
+  role: Role;
+  /** It concerns every agent, so it is closed to a person who is limited to some. */
+  allAgents?: true;
   /** The path's parameters, and the query's for a GET or else the body's. */
   input: Input;
   /** The schema of a JSON answer, or the type of any other. */

@@ -29,7 +29,8 @@ export const filterSchema = z.object({
   limit: z.coerce.number(count).int(count).positive(count),
 }).partial();
 
-export type Filter = z.output<typeof filterSchema>;
+/** `agents` are those that the reader may see. It never comes from a flag or a parameter. */
+export type Filter = z.output<typeof filterSchema> & { agents?: string[] };
 
 /** Other keys are ignored. An error names the parameter after `prefix`, which is "--" for flags. */
 export function parseFilter(given: Record<string, unknown>, prefix = ""): Filter {

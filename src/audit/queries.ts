@@ -87,11 +87,12 @@ export async function* followRecords(
   }
 }
 
-export function matching(sql: Sql, { since, until, agent, decision, method, url }: Filter): Fragment {
+export function matching(sql: Sql, { since, until, agent, agents, decision, method, url }: Filter): Fragment {
   return [
     since && sql`id >= ${firstIdAt(since)}`,
     until && sql`id < ${firstIdAt(until)}`,
     agent && sql`agent = ${escaped(agent)}`,
+    agents && sql`agent in ${sql(agents.map(escaped))}`,
     decision && sql`decision = ${decision}`,
     method && sql`method = ${escaped(method)}`,
     url && sql`strpos(lower(url collate "C"), lower(${escaped(url)}::text collate "C")) > 0`,

@@ -3,13 +3,13 @@ import type { Sql } from "postgres";
 import { reconnecting } from "../db/database.ts";
 import type { Filter } from "./filter.ts";
 import { firstIdAt } from "./id.ts";
-import { listRecords } from "./queries.ts";
+import { listRecords, matching } from "./queries.ts";
 import { readPeriods, SPANS, startOf } from "./rollup.ts";
 import { type AgentStats, summaryOf } from "./summary.ts";
 import { count, type Counted, emptyTally, merge, type Tally } from "./tally.ts";
 import type { Traffic } from "./traffic.ts";
 
-export type Scope = Pick<Filter, "since" | "until" | "agent">;
+export type Scope = Pick<Filter, "since" | "until" | "agent" | "agents">;
 
 export interface Stats {
   requests: number;
@@ -32,10 +32,11 @@ export async function statsOf(source: { sql: Sql } | Traffic, scope: Scope = {})
 
 const bucketFor = (length: number): number => SPANS.find((span) => length < span * MAX_BUCKETS) ?? SPANS.at(-1)!;
 
-async function loggedStats(sql: Sql, { since, until, agent }: Scope): Promise<Stats> {
+async function loggedStats(sql: Sql, { since, until, agent, agents }: Scope): Promise<Stats> {
   const [from, to] = [Math.max(0, Number(since ?? 0)), Number(until ?? 2 ** 48 - 1)];
   const within = sql`
-    select time from crabtrap.records where id >= ${firstIdAt(new Date(from))} and id < ${firstIdAt(new Date(to))}`;
+    select time from crabtrap.records
+    where ${matching(sql, { agents })} and id >= ${firstIdAt(new Date(from))} and id < ${firstIdAt(new Date(to))}`;
   const [{ first, last }] = await sql`
     select (${within} order by id limit 1) as first, (${within} order by id desc limit 1) as last`;
   const bucket = bucketFor(last - first);
@@ -45,7 +46,8 @@ async function loggedStats(sql: Sql, { since, until, agent }: Scope): Promise<St
   async function cover(from: number, to: number, level: number): Promise<void> {
     if (from >= to || from > last || to <= first) return;
     if (level < 0) {
-      for await (const page of listRecords(sql, { since: new Date(from), until: new Date(to), agent }, "counted")) {
+      const filter = { since: new Date(from), until: new Date(to), agent, agents };
+      for await (const page of listRecords(sql, filter, "counted")) {
         for (const record of page) sum.addRecord(record);
       }
       return;
@@ -55,7 +57,7 @@ async function loggedStats(sql: Sql, { since, until, agent }: Scope): Promise<St
     if (start >= end) return await cover(from, to, level - 1);
     await cover(from, start, level - 1);
     for (const period of await readPeriods(sql, span, start, end, agent)) {
-      sum.addTally(period.agent, period.start, period.tally);
+      if (!agents || agents.includes(period.agent)) sum.addTally(period.agent, period.start, period.tally);
     }
     await cover(end, to, level - 1);
   }

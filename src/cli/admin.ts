@@ -2,6 +2,7 @@
 import { proxy as byReference } from "comlink";
 import { join } from "node:path";
 import type { ProxyControl } from "../admin/backend.ts";
+import { readSsoSettings } from "../admin/sso_settings.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { newToken } from "../policy/tokens.ts";
 import { spellAuthority } from "../request/url.ts";
@@ -25,8 +26,9 @@ export async function startAdmin(
   proxy: RunningProxy,
 ): Promise<RunningAdmin> {
   const [token, code] = [adminToken(settings.home), newToken()];
+  const sso = readSsoSettings(Deno.env.toObject(), settings.publicUrl);
   const thread = await startThread<AdminThread>("admin", notice);
-  const { host, port } = await thread.calls.start({ settings, listen, token, code }, byReference(controlOf(proxy)))
+  const { host, port } = await thread.calls.start({ settings, listen, token, code, sso }, byReference(controlOf(proxy)))
     .catch((error) => {
       const busy = /in use/i.test(error.message);
       throw cannotListen(listen, "--admin", Object.assign(error, { code: busy ? "EADDRINUSE" : undefined }));

@@ -1,6 +1,7 @@
 /** The thread that serves the admin API and the dashboard. */
 import type { Hono } from "hono";
-import type { ProxyControl } from "../admin/backend.ts";
+import type { Backend, ProxyControl } from "../admin/backend.ts";
+import type { SsoSettings } from "../admin/sso_settings.ts";
 import { lazily } from "../lazily.ts";
 import { serveThread } from "../threads.ts";
 import { notice } from "./output.ts";
@@ -11,13 +12,14 @@ export interface AdminStart {
   listen: { host: string; port: number };
   token: string;
   code: string;
+  sso?: SsoSettings;
 }
 
 const held = new AsyncDisposableStack();
 
 const calls = {
   /** Returns where it listens. The app is loaded by the first call, so that a proxy that nobody watches stays small. */
-  start({ settings, listen, token, code }: AdminStart, proxy: ProxyControl): { host: string; port: number } {
+  start({ settings, listen, token, code, sso }: AdminStart, proxy: ProxyControl): { host: string; port: number } {
     const app = lazily(async (): Promise<Hono> => {
       const [{ adminApp }, { Logins }, { openAuditReader }, { openJudge }] = await Promise.all([
         import("../admin/app.ts"),
@@ -25,12 +27,14 @@ const calls = {
         import("../audit/reader.ts"),
         import("./judge.ts"),
       ]);
-      return adminApp({
+      const backend: Backend = {
         proxy,
         log: lazily(async () => held.use(await openAuditReader(settings, notice))),
         judge: lazily(() => openJudge(settings)),
         evals: new Map(),
-      }, new Logins(token, code));
+      };
+      const logins = new Logins(token, code, async () => (await backend.log()).sql);
+      return adminApp(backend, logins, sso && (await import("../admin/sso.ts")).ssoApp(sso, backend, logins));
     });
     const { addr } = Deno.serve(
       { hostname: listen.host, port: listen.port, onListen() {} },

@@ -3,6 +3,7 @@ import { Argument, Command, CommanderError, Option } from "commander";
 import process from "node:process";
 import config from "../../deno.json" with { type: "json" };
 import { UserError } from "../errors.ts";
+import { ROLES } from "../people/roles.ts";
 import { trustRoots } from "../upstream/trust.ts";
 import { notice } from "./output.ts";
 import { settingOptions, withDefaults } from "./settings.ts";
@@ -184,6 +185,24 @@ function describeProgram(lazily: (load: () => Promise<CommandModule>) => (...giv
 
   program.command("reject").description("refuse a waiting request").argument("<id>")
     .action(lazily(async () => ({ default: (await import("./answer.ts")).answering("rejected") })));
+
+  const user = program.command("user").description("manage who may use the dashboard and the admin API");
+  const userAction = (name: keyof typeof import("./user.ts")) =>
+    lazily(async () => ({ default: (await import("./user.ts"))[name] }));
+  user.command("add").description("add a user, and print their token").argument("<name>")
+    .addOption(new Option("--role <role>", "what they may do").choices(ROLES).makeOptionMandatory())
+    .option("--agent <name>", "limit them to this agent; may repeat", repeated)
+    .action(userAction("add"));
+  user.command("list").description("list the users").addOption(format("text", "json").default("text"))
+    .action(userAction("list"));
+  user.command("token").description("revoke a user's token, and print a new one").argument("<name>")
+    .action(userAction("token"));
+  user.command("remove").description("remove a user").argument("<name>").action(userAction("remove"));
+
+  program.command("changes").description("list what people changed, oldest first")
+    .option("--limit <count>", "only the last so many (default: 50)")
+    .addOption(format("text", "json").default("text"))
+    .action(lazily(() => import("./changes.ts")));
 
   program.command("token").description("make an agent token, and print the line for the policy's tokens")
     .addOption(format("text", "json").default("text"))

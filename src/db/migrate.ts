@@ -3,8 +3,10 @@ import type { Sql, TransactionSql } from "postgres";
 import auditLog from "./migrations/001_audit_log.sql" with { type: "text" };
 import evalRuns from "./migrations/002_eval_runs.sql" with { type: "text" };
 import approvals from "./migrations/003_approvals.sql" with { type: "text" };
+import users from "./migrations/004_users.sql" with { type: "text" };
+import alerts from "./migrations/005_alerts.sql" with { type: "text" };
 
-const MIGRATIONS = [auditLog, evalRuns, approvals];
+const MIGRATIONS = [auditLog, evalRuns, approvals, users, alerts];
 
 export async function migrate(sql: Sql): Promise<void> {
   await sql.begin("isolation level read committed", async (sql) => {

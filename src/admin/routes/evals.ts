@@ -4,11 +4,12 @@ import { soleAgent } from "../../audit/traffic.ts";
 import { loggedTraffic } from "../../audit/traffic_log.ts";
 import { UserError } from "../../errors.ts";
 import { createRun, runKept } from "../../eval/keep.ts";
-import { type FullRun, getRun, listRuns, runResults } from "../../eval/runs.ts";
+import { type FullRun, getRun, listRuns, type Run, runResults } from "../../eval/runs.ts";
+import { recordChange } from "../../people/changes.ts";
 import { ACTIONS } from "../../policy/decision.ts";
 import { parsePolicy, type Policy } from "../../policy/policy.ts";
 import { freshLog } from "../backend.ts";
-import { ApiError, type Call, notFound, NOTHING, route } from "../route.ts";
+import { ApiError, type Call, notFound, NOTHING, route, sees } from "../route.ts";
 
 const MAX_AT_ONCE = 2;
 
@@ -23,8 +24,11 @@ const run = z.looseObject({
   done: z.int(),
 });
 
-async function runFor(id: number, { backend }: Call): Promise<FullRun> {
-  return await getRun((await backend.log()).sql, id) ?? notFound("eval run");
+const agentOf = ({ about }: Run): string | undefined => (about.chosen as { agent?: string }).agent;
+
+async function runFor(id: number, { backend, person }: Call): Promise<FullRun> {
+  const found = await getRun((await backend.log()).sql, id);
+  return found && sees(person, agentOf(found)) ? found : notFound("eval run");
 }
 
 function readDraft(text: string): Policy {
@@ -40,28 +44,38 @@ export const EVAL_ROUTES = [
     method: "GET",
     path: "/api/evals",
     summary: "List eval runs, newest first",
+    role: "viewer",
     input: NOTHING,
     output: z.object({ runs: z.array(run) }),
-    answer: async (_, { backend }) => ({ runs: await listRuns((await backend.log()).sql) }),
+    answer: async (_, { backend, person }) => ({
+      runs: (await listRuns((await backend.log()).sql)).filter((run) => sees(person, agentOf(run))),
+    }),
   }),
   route({
     method: "POST",
     path: "/api/evals",
     summary: "Start to replay logged traffic against a draft",
+    role: "admin",
     input: filterSchema.pick({ since: true, until: true, agent: true })
       .extend({ draft: z.string("a policy, as YAML text"), rejudge: z.boolean("true or false").optional() }).strict(),
     output: z.object({ id: z.int() }),
-    async answer({ draft: text, rejudge, ...filter }, { backend }) {
+    async answer({ draft: text, rejudge, ...filter }, { backend, person }) {
       const draft = readDraft(text);
       const [sql, judge] = [await freshLog(backend), await backend.judge()];
       if (rejudge && !judge) {
         throw new ApiError(400, "bad_parameter", "rejudge needs a judge, and there is none.", "rejudge");
       }
-      filter.agent ??= draft.agentWritten ? draft.agent : await soleAgent(loggedTraffic(sql, filter));
+      filter.agent ??= draft.agentWritten
+        ? draft.agent
+        : await soleAgent(loggedTraffic(sql, { ...filter, agents: person.agents }));
+      if (!sees(person, filter.agent)) {
+        throw new ApiError(403, "forbidden", `agent must be one of yours: ${person.agents!.join(", ")}.`, "agent");
+      }
       if (backend.evals.size >= MAX_AT_ONCE) {
         throw new ApiError(429, "busy", `${MAX_AT_ONCE} evals are running already.`);
       }
       const id = await createRun(sql, { draft }, filter);
+      await recordChange(sql, person.name, "start eval", `${id}`, filter.agent);
       const { signal } = backend.evals.getOrInsert(id, new AbortController());
       // The run itself keeps its failure.
       runKept(sql, id, { draft, traffic: loggedTraffic(sql, filter), judge, rejudge, signal })
@@ -73,6 +87,7 @@ export const EVAL_ROUTES = [
     method: "GET",
     path: "/api/evals/:id",
     summary: "One run, with its progress and its summary",
+    role: "viewer",
     input: z.strictObject({ id }),
     output: run,
     answer: ({ id }, call) => runFor(id, call),
@@ -81,15 +96,18 @@ export const EVAL_ROUTES = [
     method: "POST",
     path: "/api/evals/:id/cancel",
     summary: "Stop a run that this proxy started",
+    role: "admin",
     input: z.strictObject({ id }),
     output: NOTHING,
     async answer({ id }, call) {
-      const { status } = await runFor(id, call);
+      const found = await runFor(id, call);
       const running = call.backend.evals.get(id);
-      if (status === "running" && !running) {
+      if (found.status === "running" && !running) {
         throw new ApiError(409, "elsewhere", "Another process started this run, and only it can stop it.");
       }
-      running?.abort(new Error("it was cancelled"));
+      if (!running) return {};
+      await recordChange((await call.backend.log()).sql, call.person.name, "cancel eval", `${id}`, agentOf(found));
+      running.abort(new Error("it was cancelled"));
       return {};
     },
   }),
@@ -97,6 +115,7 @@ export const EVAL_ROUTES = [
     method: "GET",
     path: "/api/evals/:id/results",
     summary: "A slice of a run's results. A page may be empty while `next` is not null",
+    role: "viewer",
     input: filterSchema.pick({ method: true, url: true, limit: true }).extend({
       id,
       original: z.enum(ACTIONS, "allow, deny or ask").optional(),

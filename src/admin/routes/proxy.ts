@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { recordChange } from "../../people/changes.ts";
 import { metricsText } from "../metrics.ts";
-import { NOTHING, route } from "../route.ts";
+import { NOTHING, route, sees } from "../route.ts";
 
 const agents = z.object({
   agents: z.array(
@@ -18,18 +19,27 @@ export const PROXY_ROUTES = [
     method: "GET",
     path: "/api/agents",
     summary: "The agents, with the policies that are loaded",
+    role: "viewer",
     input: NOTHING,
     output: agents,
-    answer: async (_, { backend }) => ({ agents: await backend.proxy.agents() }),
+    answer: async (_, { backend, person }) => ({
+      agents: (await backend.proxy.agents()).filter(({ agent }) => sees(person, agent)),
+    }),
   }),
   route({
     method: "POST",
     path: "/api/reload",
     summary: "Load the policies again from disk, as SIGHUP does. If any is bad, nothing changes",
+    role: "admin",
+    allAgents: true,
     input: NOTHING,
     output: agents,
-    async answer(_, { backend }) {
-      await backend.proxy.reload();
+    async answer(_, { backend, person }) {
+      // A reload that cannot be logged is not made, and one that is refused is not logged.
+      await (await backend.log()).sql.begin(async (sql) => {
+        await recordChange(sql, person.name, "reload", "policies");
+        await backend.proxy.reload();
+      });
       return { agents: await backend.proxy.agents() };
     },
   }),
@@ -37,11 +47,15 @@ export const PROXY_ROUTES = [
     method: "GET",
     path: "/metrics",
     summary: "Metrics for Prometheus",
+    role: "viewer",
     input: NOTHING,
     output: "text/plain",
-    answer: async (_, { backend, context }) =>
-      context.text(metricsText(await backend.proxy.state()), 200, {
+    async answer(_, { backend, context, person }) {
+      const state = await backend.proxy.state();
+      const counts = new Map([...state.counts].filter(([agent]) => sees(person, agent)));
+      return context.text(metricsText({ ...state, counts }), 200, {
         "Content-Type": "text/plain; version=0.0.4; charset=utf-8",
-      }),
+      });
+    },
   }),
 ];

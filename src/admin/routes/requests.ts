@@ -1,18 +1,20 @@
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
 import { filterSchema } from "../../audit/filter.ts";
-import { setLabel } from "../../audit/labels.ts";
 import { followRecords, getRecord, newestRecords } from "../../audit/queries.ts";
 import type { AuditRecord } from "../../audit/record.ts";
 import { statsOf } from "../../audit/stats.ts";
 import { evidence } from "../../judge/evidence.ts";
 import { ruleFor } from "../../people/appeals.ts";
+import { labelAs } from "../../people/labels.ts";
 import { ACTIONS, DECIDERS } from "../../policy/decision.ts";
 import { suggestedTest } from "../../policy/suggest.ts";
 import { freshLog } from "../backend.ts";
-import { type Call, notFound, route } from "../route.ts";
+import { type Call, notFound, route, sees } from "../route.ts";
 
 const MAX_PAGE = 1000;
+/** How soon a stream ends once its login has. */
+const RECHECK_MS = 1000;
 
 const id = z.guid("a request's id");
 const label = z.enum(["allow", "deny"], "allow, deny or null").nullable();
@@ -31,8 +33,9 @@ const summary = z.looseObject({
   label,
 });
 
-async function recordFor(id: string, { backend }: Call): Promise<AuditRecord> {
-  return await getRecord(await freshLog(backend), id) ?? notFound("request");
+async function recordFor(id: string, { backend, person }: Call): Promise<AuditRecord> {
+  const record = await getRecord(await freshLog(backend), id);
+  return record && sees(person, record.agent) ? record : notFound("request");
 }
 
 export const REQUEST_ROUTES = [
@@ -40,11 +43,12 @@ export const REQUEST_ROUTES = [
     method: "GET",
     path: "/api/requests",
     summary: "List requests, newest first",
+    role: "viewer",
     input: filterSchema.extend({ cursor: z.guid("the next of an earlier answer").optional() }).strict(),
     output: z.object({ requests: z.array(summary), next: z.string().nullable() }),
-    async answer({ cursor, limit = 50, ...filter }, { backend }) {
+    async answer({ cursor, limit = 50, ...filter }, { backend, person: { agents } }) {
       const size = Math.min(limit, MAX_PAGE);
-      const found = await newestRecords(await freshLog(backend), filter, size + 1, cursor);
+      const found = await newestRecords(await freshLog(backend), { ...filter, agents }, size + 1, cursor);
       return { requests: found.slice(0, size), next: found.length > size ? found[size - 1].id : null };
     },
   }),
@@ -52,15 +56,21 @@ export const REQUEST_ROUTES = [
     method: "GET",
     path: "/api/requests/stream",
     summary: "Follow requests as they are logged: a `ready` event, then a `request` event for each",
+    role: "viewer",
     input: filterSchema.omit({ limit: true }).strict(),
     output: "text/event-stream",
-    async answer(filter, { backend, context }) {
+    async answer(filter, { backend, context, logins, person: { agents } }) {
       await freshLog(backend);
       const { sql, load } = await backend.log();
       return streamSSE(context, async (stream) => {
         let ready = false;
-        for await (const page of followRecords(sql, { ...filter, limit: 0 }, "summary", load)) {
+        let checked = performance.now();
+        for await (const page of followRecords(sql, { ...filter, agents, limit: 0 }, "summary", load)) {
           if (stream.aborted) return;
+          if (performance.now() - checked > RECHECK_MS) {
+            if (!await logins.identify(context)) return;
+            checked = performance.now();
+          }
           if (!ready) await stream.writeSSE({ event: "ready", data: "{}" });
           ready = true;
           for (const record of page) await stream.writeSSE({ event: "request", data: JSON.stringify(record) });
@@ -72,6 +82,7 @@ export const REQUEST_ROUTES = [
     method: "GET",
     path: "/api/requests/:id",
     summary: "One request in full, with what the judge saw, and as a policy's test and rule",
+    role: "viewer",
     input: z.strictObject({ id }),
     output: summary.extend({
       headers: z.array(z.tuple([z.string(), z.string()])),
@@ -95,17 +106,19 @@ export const REQUEST_ROUTES = [
     method: "PUT",
     path: "/api/requests/:id/label",
     summary: "Record what the right decision was; null removes the label",
+    role: "reviewer",
     input: z.strictObject({ id, label }),
     output: summary,
     async answer({ id, label }, call) {
       await recordFor(id, call);
-      return await setLabel((await call.backend.log()).sql, id, label, call.person.name);
+      return await labelAs((await call.backend.log()).sql, id, label, call.person.name);
     },
   }),
   route({
     method: "GET",
     path: "/api/stats",
     summary: "Statistics for each agent, as `crabtrap stats` gives them",
+    role: "viewer",
     input: filterSchema.pick({ since: true, until: true, agent: true }).strict(),
     output: z.looseObject({
       requests: z.int(),
@@ -113,6 +126,7 @@ export const REQUEST_ROUTES = [
       bucket_ms: z.int(),
       buckets: z.array(z.object({ time: z.string(), requests: z.int(), denied: z.int() })),
     }),
-    answer: async (scope, { backend }) => await statsOf({ sql: await freshLog(backend) }, scope),
+    answer: async (scope, { backend, person: { agents } }) =>
+      await statsOf({ sql: await freshLog(backend) }, { ...scope, agents }),
   }),
 ];

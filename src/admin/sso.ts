@@ -1,0 +1,81 @@
+/** Single sign-on: OpenID Connect's code flow. Its state is in a cookie, so any proxy can finish what another began. */
+import { type Context, Hono } from "hono";
+import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import * as oidc from "openid-client";
+import { causeOf } from "../errors.ts";
+import { lazily } from "../lazily.ts";
+import { recordChange } from "../people/changes.ts";
+import { strongest } from "../people/roles.ts";
+import type { Backend } from "./backend.ts";
+import { cookieName, type Logins } from "./login.ts";
+import type { SsoSettings } from "./sso_settings.ts";
+
+const FLOW_SECONDS = 600;
+
+const flowCookie = (context: Context): string => `${cookieName(context)}_sso`;
+
+export function ssoApp(settings: SsoSettings, backend: Backend, logins: Logins): Hono {
+  const { issuer, clientId, clientSecret, scopes, groupsClaim, roles, origin } = settings;
+  const callback = `${origin}/login/sso/callback`;
+  const provider = lazily(() =>
+    oidc.discovery(new URL(issuer), clientId, undefined, oidc.ClientSecretBasic(clientSecret), {
+      execute: issuer.startsWith("http:") ? [oidc.allowInsecureRequests] : [],
+    })
+  );
+
+  async function claimsOf(url: URL, flow: string): Promise<oidc.IDToken> {
+    const [pkceCodeVerifier, expectedState, expectedNonce] = flow.split(".");
+    const config = await provider();
+    const tokens = await oidc.authorizationCodeGrant(config, url, {
+      pkceCodeVerifier,
+      expectedState,
+      expectedNonce,
+      idTokenExpected: true,
+    });
+    const claims = tokens.claims()!;
+    if (groupsClaim in claims || !config.serverMetadata().userinfo_endpoint) return claims;
+    // The standard lets a provider keep such claims out of the ID token.
+    return { ...await oidc.fetchUserInfo(config, tokens.access_token, claims.sub), ...claims } as oidc.IDToken;
+  }
+
+  return new Hono()
+    .get("/", async (context) => {
+      // The provider sends the browser back to the public address, so the cookie must be set there.
+      if (new URL(context.req.url).host !== new URL(origin).host && !context.req.query("moved")) {
+        return context.redirect(`${origin}/login/sso?moved=1`);
+      }
+      const [verifier, state, nonce] = [oidc.randomPKCECodeVerifier(), oidc.randomState(), oidc.randomNonce()];
+      const url = oidc.buildAuthorizationUrl(await provider(), {
+        redirect_uri: callback,
+        scope: scopes,
+        code_challenge: await oidc.calculatePKCECodeChallenge(verifier),
+        code_challenge_method: "S256",
+        state,
+        nonce,
+      });
+      setCookie(context, flowCookie(context), [verifier, state, nonce].join("."), {
+        httpOnly: true,
+        sameSite: "Lax",
+        secure: origin.startsWith("https:"),
+        maxAge: FLOW_SECONDS,
+      });
+      return context.redirect(url.href);
+    })
+    .get("/callback", async (context) => {
+      const flow = getCookie(context, flowCookie(context));
+      if (!flow) return context.text("This sign-on has expired, or began in another browser. Start again.", 400);
+      deleteCookie(context, flowCookie(context));
+      const claims = await claimsOf(new URL(callback + new URL(context.req.url).search), flow);
+      const name = `sso:${(claims.email_verified !== false && claims.email) || claims.sub}`;
+      const grant = strongest([claims[groupsClaim]].flat().flatMap((group) => roles.get(group as string) ?? []));
+      if (!grant) return context.text(`${name} is in no group that has a role here. Ask an admin for one.`, 403);
+      // An address can change hands, so the log ties it to the provider's lasting id.
+      await recordChange((await backend.log()).sql, name, "sign on", `${claims.sub} as ${grant.role}`);
+      await logins.begin(context, { name, ...grant });
+      return context.redirect("/");
+    })
+    .onError((error, context) => {
+      const code = "error" in error ? ` (${error.error})` : "";
+      return context.text(`The sign-on failed: ${causeOf(error)}${code}.`, 400);
+    });
+}

@@ -1,0 +1,33 @@
+import { openDatabase } from "../db/database.ts";
+import type { Role } from "../people/roles.ts";
+import { addUser, listUsers, removeUser, replaceToken } from "../people/users.ts";
+import { jsonLine, notice, print, printable } from "./output.ts";
+import { localUser, type Settings } from "./settings.ts";
+
+export async function add(options: Settings & { role: Role; agent?: string[] }, [name]: string[]): Promise<void> {
+  await using database = await openDatabase(options);
+  await print(await addUser(database.sql, { name, role: options.role, agents: options.agent }, localUser()));
+  notice(`This is the token of ${name}. It is not shown again.`);
+}
+
+export async function list(options: Settings & { format: "text" | "json" }): Promise<void> {
+  await using database = await openDatabase(options);
+  const users = await listUsers(database.sql);
+  for (const user of users) {
+    const line = `${user.name}  ${user.role}  ${user.agents?.join(", ") ?? "(all agents)"}`;
+    await print(options.format === "json" ? jsonLine(user) : printable(line));
+  }
+  if (users.length === 0) notice("There are no users. Add one with: crabtrap user add NAME --role ROLE");
+}
+
+export async function token(options: Settings, [name]: string[]): Promise<void> {
+  await using database = await openDatabase(options);
+  await print(await replaceToken(database.sql, name, localUser()));
+  notice(`This is the new token of ${name}. The old one is revoked, and their browsers are logged out.`);
+}
+
+export async function remove(options: Settings, [name]: string[]): Promise<void> {
+  await using database = await openDatabase(options);
+  await removeUser(database.sql, name, localUser());
+  notice(`Removed ${name}. Their token is revoked, and their browsers are logged out.`);
+}
