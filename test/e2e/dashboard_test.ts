@@ -109,3 +109,29 @@ testWith(["chromium"], "a token logs in, errors are shown, and logging out ends 
   await page.getByLabel("Token").waitFor();
   assert.equal(await page.evaluate(async () => (await fetch("/api/me")).status), 401);
 });
+
+testWith(["chromium"], "a held request is approved from the page, and a justification stays text", async () => {
+  await using origin = await startOrigin();
+  const policy = { private: [origin.authority], ask: [{ prefix: `${origin.url}/refunds` }] };
+  await using proxy = await startProxy(policy, { admin: true });
+  await using browser = await startBrowser();
+  const { page, problems } = browser;
+  const post = (url, body) => proxy.fetch(url, { method: "POST", body });
+  await page.goto(proxy.admin.loginLink);
+  await open(page, "Approvals");
+  await page.getByText("No request is waiting").waitFor();
+
+  const { request_id, appeal } = (await post(`${origin.url}/upload`, "notes")).json;
+  await post(appeal.match(/http:\S+/)[0], JSON.stringify({ request_id, justification: MARKUP }));
+  const body = `amount=5 ${"words ".repeat(20_000)}`;
+  const held = post(`${origin.url}/refunds`, body);
+  await page.getByRole("link", { name: /Approvals\s*2/ }).waitFor();
+  await page.getByText(MARKUP).waitFor();
+  await page.getByText("The body is not shown in full").waitFor();
+  assert.deepEqual([await page.locator("main img, main i").count(), origin.requests], [0, []]);
+
+  await press(page.locator(".approval", { hasText: "amount=5" }), "Approve");
+  assert.deepEqual([(await held).status, String(origin.requests[0].body)], [200, body]);
+  await page.getByRole("link", { name: /Approvals\s*1/ }).waitFor();
+  assert.deepEqual(problems, []);
+});

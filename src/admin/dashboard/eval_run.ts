@@ -8,6 +8,7 @@ import { ACTIONS, anyOf, choice, filters, METHODS, urlSearch } from "./filters.t
 import { count, moment, percent } from "./format.ts";
 import { pagedTable } from "./paging.ts";
 import { badge, bar, button, card, code, type Column, figures, heading, link, muted, table } from "./parts.ts";
+import { may } from "./person.ts";
 
 const POLL_MS = 400;
 const TOP = 25;
@@ -60,7 +61,7 @@ function progress(path: string, run: FullRun, signal: AbortSignal): Child {
     }
     refresh();
   });
-  return card(["Replaying", button("Cancel", () => send("POST", `${path}/cancel`))], state);
+  return card(["Replaying", may("admin") && button("Cancel", () => send("POST", `${path}/cancel`))], state);
 }
 
 function summary(summary: Summary): Child {
