@@ -10,6 +10,7 @@ import { connectionLimit, idleTunnels } from "./crowds.ts";
 import { drops } from "./drops.ts";
 import { judgedEval } from "./eval.ts";
 import { judge } from "./judge.ts";
+import { soak } from "./soak.ts";
 import { fastDownload, fastUpload, slowDownload, slowUpload } from "./transfers.ts";
 
 const CHECKS: Record<string, Check> = {
@@ -22,12 +23,14 @@ const CHECKS: Record<string, Check> = {
   drops,
   judge,
   "judged-eval": judgedEval,
+  soak,
 };
+const USUAL = Object.keys(CHECKS).filter((name) => name !== "soak");
 
 await run(
   new Command("deno task bench:checks")
-    .addArgument(new Argument("[checks...]", "what to check (default: all)").choices(Object.keys(CHECKS)))
-    .action((names: string[]) => checkAll(names.length > 0 ? names : Object.keys(CHECKS))),
+    .addArgument(new Argument("[checks...]", "what to check (default: all but soak)").choices(Object.keys(CHECKS)))
+    .action((names: string[]) => checkAll(names.length > 0 ? names : USUAL)),
 );
 
 async function checkAll(names: string[]): Promise<void> {
