@@ -4,6 +4,7 @@ import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import * as oidc from "openid-client";
 import { causeOf } from "../errors.ts";
 import { lazily } from "../lazily.ts";
+import { ownClient } from "../own_client.ts";
 import { recordChange } from "../people/changes.ts";
 import { strongest } from "../people/roles.ts";
 import type { Backend } from "./backend.ts";
@@ -17,8 +18,10 @@ const flowCookie = (context: Context): string => `${cookieName(context)}_sso`;
 export function ssoApp(settings: SsoSettings, backend: Backend, logins: Logins): Hono {
   const { issuer, clientId, clientSecret, scopes, groupsClaim, roles, origin } = settings;
   const callback = `${origin}/login/sso/callback`;
+  const client = ownClient(settings.proxy);
   const provider = lazily(() =>
     oidc.discovery(new URL(issuer), clientId, undefined, oidc.ClientSecretBasic(clientSecret), {
+      [oidc.customFetch]: (url, init) => fetch(url, { ...init as RequestInit, client }),
       execute: issuer.startsWith("http:") ? [oidc.allowInsecureRequests] : [],
     })
   );

@@ -6,6 +6,8 @@ import { isLoopback } from "../policy/addresses.ts";
 
 export interface SsoSettings {
   issuer: string;
+  /** The parent proxy through which the provider is reached. */
+  proxy?: string;
   clientId: string;
   clientSecret: string;
   scopes: string;

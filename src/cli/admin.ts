@@ -5,10 +5,11 @@ import type { ProxyControl } from "../admin/backend.ts";
 import { readSsoSettings } from "../admin/sso_settings.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { newToken } from "../policy/tokens.ts";
-import { spellAuthority } from "../request/url.ts";
+import { readUrl, spellAuthority } from "../request/url.ts";
 import { startThread } from "../threads.ts";
 import { within } from "../upstream/failure.ts";
 import type { AdminThread } from "./admin_thread.ts";
+import { parentFor } from "./judge.ts";
 import { notice } from "./output.ts";
 import { cannotListen, type RunningProxy } from "./proxy.ts";
 import type { Settings } from "./settings.ts";
@@ -27,6 +28,7 @@ export async function startAdmin(
 ): Promise<RunningAdmin> {
   const [token, code] = [adminToken(settings.home), newToken()];
   const sso = readSsoSettings(Deno.env.toObject(), settings.publicUrl);
+  if (sso) sso.proxy = await parentFor(readUrl(sso.issuer), settings);
   const thread = await startThread<AdminThread>("admin", notice);
   const { host, port } = await thread.calls.start({ settings, listen, token, code, sso }, byReference(controlOf(proxy)))
     .catch((error) => {

@@ -2,6 +2,7 @@
 import { Buffer } from "node:buffer";
 import OpenAI from "openai";
 import { UserError } from "../errors.ts";
+import { ownClient, withoutVariables } from "../own_client.ts";
 import { ModelError, refusal } from "./failure.ts";
 
 export interface Endpoint {
@@ -15,13 +16,14 @@ const MAX_REPLY_MIB = 4;
 /** The caller's signal is the only deadline. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** These are often the agent's own, and the proxy that they name is crabtrap. */
-const AGENTS_VARIABLES = /^OPENAI_|_PROXY$/i;
+const AGENTS_VARIABLES = /^OPENAI_/i;
 
 export function openClient({ url, key, proxy }: Endpoint): OpenAI {
   if (key && /[^ -~]/.test(key)) throw new UserError("CRABTRAP_LLM_KEY must be one line of ASCII; copy it again.");
   const { origin, pathname, searchParams } = new URL(url);
+  // The SDK reads the environment as it is made.
   return withoutVariables(AGENTS_VARIABLES, () => {
-    const client = Deno.createHttpClient({ proxy: proxy ? { url: proxy } : undefined });
+    const client = ownClient(proxy);
     return new OpenAI({
       baseURL: origin + pathname.replace(/\/chat\/completions\/?$/, ""),
       defaultQuery: Object.fromEntries(searchParams),
@@ -54,16 +56,5 @@ export async function readJson(response: Response): Promise<unknown> {
     return JSON.parse(Buffer.concat(chunks).toString());
   } catch {
     return undefined;
-  }
-}
-
-/** Both the SDK and Deno's client read the environment as they are made, and neither has a switch for all of it. */
-function withoutVariables<T>(names: RegExp, make: () => T): T {
-  const hidden = Object.entries(Deno.env.toObject()).filter(([name]) => names.test(name));
-  for (const [name] of hidden) Deno.env.delete(name);
-  try {
-    return make();
-  } finally {
-    for (const [name, value] of hidden) Deno.env.set(name, value);
   }
 }

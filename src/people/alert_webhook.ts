@@ -1,4 +1,5 @@
 /** Posts to a webhook. Its URL is a secret, so no error here quotes the runtime's own, or the reply. */
+import { ownClient } from "../own_client.ts";
 
 const TIMEOUT_MS = 10_000;
 
@@ -14,14 +15,7 @@ export class Webhook implements Disposable {
 
   constructor(url: string, proxy?: string) {
     this.#url = url;
-    // Deno's client reads these as it is made, and they may name crabtrap itself.
-    const hidden = Object.entries(Deno.env.toObject()).filter(([name]) => /_PROXY$/i.test(name));
-    for (const [name] of hidden) Deno.env.delete(name);
-    try {
-      this.#client = Deno.createHttpClient({ proxy: proxy ? { url: proxy } : undefined });
-    } finally {
-      for (const [name, value] of hidden) Deno.env.set(name, value);
-    }
+    this.#client = ownClient(proxy);
   }
 
   async post(message: object, cutOff: AbortSignal): Promise<void> {

@@ -31,8 +31,9 @@ export class Anchors<T> {
     visit: (entries: T[], start: number) => number | undefined,
   ): number {
     const units = new Units(bytes, at, whole);
+    const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     let open = bytes.length;
-    while ((at = nextAdmitted(bytes, at, this.#pairs)) < bytes.length) {
+    while ((at = nextAdmitted(bytes, words, at, this.#pairs)) < bytes.length) {
       units.at = at;
       const key = keyAt(units);
       if (key === END) open = Math.min(open, at);
@@ -65,18 +66,20 @@ export class Anchors<T> {
 const hexOf = (character: string): string => character.charCodeAt(0).toString(16).padStart(2, "0");
 
 /** Nearly all the time of a scan is spent here. The last two offsets cannot be ruled out. */
-function nextAdmitted(bytes: Uint8Array, at: number, pairs: Int32Array): number {
+function nextAdmitted(bytes: Uint8Array, words: DataView, at: number, pairs: Int32Array): number {
   const length = bytes.length | 0;
   if (at + 2 >= length) return at;
-  let byte = bytes[at + 1];
-  let groups = pairs[bytes[at] << 8 | byte];
-  // Four offsets to a branch.
-  for (; at + 5 < length; at += 4) {
-    const b2 = bytes[at + 2], b3 = bytes[at + 3], b4 = bytes[at + 4], b5 = bytes[at + 5];
-    const g1 = pairs[byte << 8 | b2], g2 = pairs[b2 << 8 | b3], g3 = pairs[b3 << 8 | b4], g4 = pairs[b4 << 8 | b5];
-    if ((groups >>> GROUPS & g1 | g1 >>> GROUPS & g2 | g2 >>> GROUPS & g3 | g3 >>> GROUPS & g4) !== 0) break;
-    byte = b5;
-    groups = g4;
+  let groups = pairs[words.getUint16(at)];
+  // Six offsets to a branch, from two loads.
+  for (; at + 8 < length; at += 6) {
+    const first = words.getInt32(at + 1), second = words.getInt32(at + 4);
+    const g1 = pairs[first >>> 16], g2 = pairs[first >>> 8 & 0xffff], g3 = pairs[first & 0xffff];
+    const g4 = pairs[second >>> 16], g5 = pairs[second >>> 8 & 0xffff], g6 = pairs[second & 0xffff];
+    if (
+      (groups >> GROUPS & g1 | g1 >> GROUPS & g2 | g2 >> GROUPS & g3 | g3 >> GROUPS & g4 | g4 >> GROUPS & g5 |
+        g5 >> GROUPS & g6) & 0xffff
+    ) break;
+    groups = g6;
   }
   for (; at + 2 < length; at++) {
     const next = pairs[bytes[at + 1] << 8 | bytes[at + 2]];

@@ -14,7 +14,7 @@ export const COMMAND = Deno.env.has("CRABTRAP_TEST_COMMAND")
 /** Nothing of the developer's own set-up reaches a test, least of all a real judge or database. */
 function cleanEnvironment() {
   const kept = Object.entries(Deno.env.toObject()).filter(([name]) => !/^(CRABTRAP|OPENAI)_|_proxy$/i.test(name));
-  return { ...Object.fromEntries(kept), NO_COLOR: "1" };
+  return { ...Object.fromEntries(kept), NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1" };
 }
 
 /** A folder that is deleted with its scope. */

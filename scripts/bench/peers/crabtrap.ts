@@ -7,6 +7,8 @@ import { eventually, findProgram, freePort, outputOf, type Server, startServer, 
 import type { Peer, Setting } from "./peer.ts";
 
 const ROOT = join(import.meta.dirname!, "..", "..", "..");
+/** As the start task and the binary have them. */
+const V8_FLAGS = config.tasks.start.match(/--v8-flags=\S+/)![0];
 const RULES = 200;
 
 export interface Crabtrap extends Required<Peer> {
@@ -28,7 +30,7 @@ export async function startCrabtrap({ origin, folder, core }: Setting, variation
   Deno.writeTextFileSync(join(folder, "bench.yaml"), JSON.stringify({ ...policyFor(origin), ...variation.policy }));
   Deno.writeTextFileSync(join(folder, "origin-ca.pem"), origin.caPem);
   const command = [
-    ...[Deno.execPath(), "run", "-A", "--config", join(ROOT, "deno.json"), join(ROOT, "main.ts"), "serve"],
+    ...[Deno.execPath(), "run", "-A", V8_FLAGS, "--config", join(ROOT, "deno.json"), join(ROOT, "main.ts"), "serve"],
     ...["--policy", "bench.yaml", "--listen", `127.0.0.1:${port}`, "--upstream-ca", "origin-ca.pem"],
     ...["--admin", `127.0.0.1:${adminPort}`, "--home", home, "--database-url", database.url],
   ];
