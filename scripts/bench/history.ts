@@ -50,7 +50,7 @@ async function fillDatabase(): Promise<void> {
   const [{ held }] = await reader.sql`select count(*)::float8 as held from crabtrap.records`;
   if (held === records) return;
   if (held > 0) throw new Error(`The database holds ${held} other records. Give an empty one.`);
-  const journal = new Journal(journalFolder(location), console.error);
+  const journal = new Journal(journalFolder(location), console.error, Infinity);
   for (const record of generateTraffic(records)) {
     const { id, status, duration_ms, bytes_sent = 0, bytes_received = 0 } = record;
     journal.begin(record);

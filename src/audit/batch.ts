@@ -14,6 +14,7 @@ import {
   recordOf,
   RESULT_COLUMNS,
 } from "./line.ts";
+import { addWeeks } from "./partitions.ts";
 import { COUNTED_COLUMNS } from "./queries.ts";
 import { type Logged, Rollup } from "./rollup.ts";
 
@@ -68,6 +69,7 @@ async function insert(
   outcomes: Map<string, string>,
   rollup: Rollup,
 ) {
+  await addWeeks(sql, openings.keys());
   const [{ batch }] = await sql`select nextval('crabtrap.batch_numbers') as batch`;
   const end = `\t${batch}\n`;
   const rows: string[] = [];
@@ -108,7 +110,10 @@ async function update(sql: TransactionSql, outcomes: string[]): Promise<[Logged,
   });
   const changes = columns.slice(1).map((column) => `${column} = coalesce(late.${column}, records.${column})`);
   // The list of ids keeps to the index, even where the table has no statistics yet.
-  const chosen = sql`records.id = any(string_to_array(${rows.map((row) => row.id).join()}, ',')::uuid[])`;
+  const ids = rows.map((row) => row.id).sort();
+  // The two ends spare the planner every other partition.
+  const chosen = sql`records.id between ${ids[0]} and ${ids.at(-1)!}
+    and records.id = any(string_to_array(${ids.join()}, ',')::uuid[])`;
   const read = async () =>
     (await sql`select ${sql.unsafe(COUNTED_COLUMNS)} from crabtrap.records where ${chosen} order by id`).map(recordOf);
   const before = await read();

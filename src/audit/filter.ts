@@ -15,6 +15,13 @@ function readTime(text: string): Date {
   return new Date(z.iso.date().safeParse(day).success ? `${day}T${clock}${zone}` : NaN);
 }
 
+/** The value of `--retain`, in milliseconds. It takes no `m`, which could be meant as months. */
+export function parseRetention(text: string): number {
+  const [, count, unit] = text.match(/^([1-9]\d{0,4})([dw])$/) ?? [];
+  if (!unit) throw new UserError(`--retain takes days or weeks, such as 90d or 12w, not ${JSON.stringify(text)}.`);
+  return Number(count) * UNIT_MS[unit];
+}
+
 const time = z.string().transform(readTime).pipe(z.date("a time such as 90s, 30m, 12h, 3d, 2w or an ISO date"));
 const count = "a whole number above 0";
 

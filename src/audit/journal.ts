@@ -2,8 +2,9 @@
 import { causeOf } from "../errors.ts";
 import { openingLine, outcomeLine } from "./line.ts";
 import type { Opening, Outcome } from "./record.ts";
-import { BATCH_BYTES, Segment } from "./segment.ts";
+import { backlogBytes, BATCH_BYTES, Segment } from "./segment.ts";
 
+const JOURNAL_BYTES = 1024 ** 3;
 const SEGMENT_BYTES = 16 * 1024 * 1024;
 /** How long an outcome waits to share the write of the next opening. */
 const FLUSH_MS = 5;
@@ -27,13 +28,23 @@ export class Journal {
   #failing = false;
   #closed = false;
 
-  constructor(private folder: string, private warn: (text: string) => void) {}
+  /** The size of the folder, which loaders and other proxies change too: as last measured, plus our writes since. */
+  #size: number;
+
+  constructor(private folder: string, private warn: (text: string) => void, private maxBytes = JOURNAL_BYTES) {
+    this.#size = backlogBytes(folder);
+  }
+
+  get #full(): boolean {
+    return this.#size >= this.maxBytes;
+  }
 
   get failing(): boolean {
-    return this.#failing;
+    return this.#failing || this.#full;
   }
 
   begin(opening: Opening): void {
+    if (this.#full) throw new Error("it is full of records that wait for the database");
     const line = openingLine(opening);
     if (line.length * 3 > BATCH_BYTES && encoder.encode(line).length > BATCH_BYTES) {
       throw new Error("the record is too large for the journal");
@@ -67,12 +78,14 @@ export class Journal {
       if (!this.#segment) this.#unsynced.add(this.folder);
       const segment = this.#segment ??= new Segment(this.folder);
       const fits = text.length * 3 <= scratch.length;
+      const before = segment.size;
       try {
         segment.append(fits ? scratch.subarray(0, encoder.encodeInto(text, scratch).written) : encoder.encode(text));
       } catch (error) {
         this.#endSegment();
         throw error;
       }
+      this.#size += segment.size - before;
       this.#unsynced.add(segment.path);
       this.#pending = "";
     } catch (error) {
@@ -113,6 +126,9 @@ export class Journal {
   /** Syncs on a handle of its own, off this thread, so that no request waits for the disk. */
   #sync(): Promise<void> {
     this.#flush();
+    this.#size = backlogBytes(this.folder);
+    // Only a segment that has ended is deleted once it is loaded.
+    if (this.#full) this.#endSegment();
     return this.#syncing = this.#syncing.then(async () => {
       for (const path of [...this.#unsynced]) {
         this.#unsynced.delete(path);

@@ -1,16 +1,16 @@
 /** The audit log as the proxy sees it. Its thread only appends to the journal; a Worker does all the SQL. */
-import { journalFolder, type Location } from "../db/location.ts";
+import { journalFolder } from "../db/location.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { ENTRY } from "../threads.ts";
 import { Journal } from "./journal.ts";
 import type { Opening, Outcome } from "./record.ts";
 import { backlogBytes } from "./segment.ts";
-import type { Report } from "./worker.ts";
+import type { Job, Report } from "./worker.ts";
 
 export interface AuditLog {
   /** Returns once the record is in the journal. If it throws, the request must be refused. */
   begin(opening: Opening): void;
-  /** Whether the last write failed. */
+  /** Whether the journal is full, or its last write failed. */
   readonly failing: boolean;
   /** The bytes of the journal that wait for the database. */
   backlog(): number;
@@ -26,7 +26,7 @@ const BACKLOG_BYTES = 8 * 1024 * 1024;
 const CLOSE_MS = 5000;
 
 export async function openAuditLog(
-  { home, databaseUrl }: Location,
+  { home, databaseUrl, retainMs }: Job,
   warn: (text: string) => void,
 ): Promise<AuditLog> {
   const folder = journalFolder({ home, databaseUrl });
@@ -36,8 +36,8 @@ export async function openAuditLog(
     throw new UserError(`Cannot make the journal's folder ${folder}: ${causeOf(error)}.`);
   }
   let loadedBytes = 0;
-  const start = () => startLoader({ home, databaseUrl }, warn, (bytes) => loadedBytes = bytes);
-  const loader = databaseUrl ? start() : whenBacklogged(folder, start, warn);
+  const start = () => startLoader({ home, databaseUrl, retainMs }, warn, (bytes) => loadedBytes = bytes);
+  const loader = databaseUrl || retainMs ? start() : whenBacklogged(folder, start, warn);
   await loader.opened;
   const journal = new Journal(folder, warn);
   // A write past a limit on file size must fail, where by default it kills the process.
@@ -64,7 +64,7 @@ interface LoaderThread {
 }
 
 function startLoader(
-  location: Location,
+  job: Job,
   warn: (text: string) => void,
   loaded: (bytes: number) => void,
 ): Required<LoaderThread> {
@@ -83,7 +83,7 @@ function startLoader(
     opened.reject(new Error(event.message));
     closed.resolve();
   };
-  worker.postMessage(location);
+  worker.postMessage(job);
   const ended = closed.promise.then(() => worker.terminate());
   return {
     opened: opened.promise,

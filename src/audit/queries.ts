@@ -1,6 +1,6 @@
 /** Reads records in pages, by key: no query holds the database or much memory, however long the log is. */
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Fragment, Sql } from "postgres";
+import type { Fragment, Row, Sql } from "postgres";
 import { reconnecting } from "../db/database.ts";
 import type { Filter } from "./filter.ts";
 import { firstIdAt } from "./id.ts";
@@ -25,6 +25,7 @@ const COLUMNS = {
 export type Detail = keyof typeof COLUMNS;
 
 const PAGE_ROWS = 1000;
+const SEARCH_ROWS = 100_000;
 const POLL_MS = 250;
 
 /** The matching records, oldest first. With a limit, the last so many. */
@@ -32,12 +33,26 @@ export function listRecords(sql: Sql, filter: Filter, detail: Detail): AsyncGene
   return lastPages(sql, matching(sql, filter), detail, filter.limit);
 }
 
-/** One page of summaries, newest first, from below the id `before`. */
-export async function newestRecords(sql: Sql, filter: Filter, limit: number, before?: string): Promise<AuditRecord[]> {
-  const match = sql`${matching(sql, filter)} ${before ? sql`and id < ${before}` : sql``}`;
-  return (await reconnecting(() =>
-    sql`select ${sql.unsafe(SUMMARY)} from crabtrap.records where ${match} order by id desc limit ${limit}`
+/** One page of summaries, newest first, from below the id `before`. A long search ends its page early. */
+export async function newestRecords(
+  sql: Sql,
+  filter: Filter,
+  limit: number,
+  before?: string,
+  searchRows = SEARCH_ROWS,
+): Promise<{ records: AuditRecord[]; next: string | null }> {
+  const candidates = sql`
+    from crabtrap.records where ${indexed(sql, filter)} ${before ? sql`and id < ${before}` : sql``} order by id desc`;
+  const found = (await inKeyOrder(
+    sql,
+    sql`
+    select ${sql.unsafe(SUMMARY)} from (select * ${candidates} limit ${searchRows}) as records
+    where ${compared(sql, filter)} order by id desc limit ${limit + 1}`,
   )).map(recordOf);
+  if (found.length > limit) return { records: found.slice(0, limit), next: found[limit - 1].id };
+  const [last] = await inKeyOrder(sql, sql`select id ${candidates} offset ${searchRows - 1} limit 1`);
+  // Records that arrived between the two queries move the end up, and what is below it belongs to the next page.
+  return { records: found.filter(({ id }) => !last || id >= last.id), next: last?.id ?? null };
 }
 
 export async function getRecord(sql: Sql, id: string): Promise<AuditRecord | undefined> {
@@ -87,16 +102,51 @@ export async function* followRecords(
   }
 }
 
-export function matching(sql: Sql, { since, until, agent, agents, decision, method, url }: Filter): Fragment {
-  return [
+export function matching(sql: Sql, filter: Filter): Fragment {
+  return sql`${indexed(sql, filter)} and ${compared(sql, filter)}`;
+}
+
+const allOf = (sql: Sql, conditions: (Fragment | "" | false | undefined)[]): Fragment =>
+  conditions.reduce<Fragment>((all, condition) => condition ? sql`${all} and ${condition}` : all, sql`true`);
+
+/** The part of a filter that an index answers. */
+function indexed(sql: Sql, { since, until, agent, decision }: Filter): Fragment {
+  return allOf(sql, [
     since && sql`id >= ${firstIdAt(since)}`,
     until && sql`id < ${firstIdAt(until)}`,
+    agent && whileActive(sql, escaped(agent)),
+    decision && decision !== "allow" && sql`decision <> 'allow'`,
+  ]);
+}
+
+/** The part of a filter for which rows are read. */
+function compared(sql: Sql, { agent, agents, decision, method, url }: Filter): Fragment {
+  return allOf(sql, [
     agent && sql`agent = ${escaped(agent)}`,
     agents && sql`agent in ${sql(agents.map(escaped))}`,
     decision && sql`decision = ${decision}`,
     method && sql`method = ${escaped(method)}`,
     url && sql`strpos(lower(url collate "C"), lower(${escaped(url)}::text collate "C")) > 0`,
-  ].reduce<Fragment>((all, condition) => condition ? sql`${all} and ${condition}` : all, sql`true`);
+  ]);
+}
+
+/** From an agent's first hour to its last. Labelled records outlive their tallies, so they count too. */
+function whileActive(sql: Sql, agent: string): Fragment {
+  const hours = sql`from crabtrap.tallies where span = 3600000 and agent = ${agent}`;
+  const labelled = sql`select id from crabtrap.labels where record->>'agent' = ${agent} order by id`;
+  const idAt = (time: Fragment) => sql`(select rpad(lpad(to_hex(${time}), 12, '0'), 32, '0')::uuid ${hours})`;
+  return sql`id between least(${idAt(sql`min(start)`)}, (${labelled} limit 1))
+    and greatest(${idAt(sql`max(start) + 3600000`)}, (${labelled} desc limit 1))`;
+}
+
+/** With stale statistics the planner would sort all further rows again for every page. */
+function inKeyOrder(sql: Sql, query: Fragment): Promise<Row[]> {
+  return reconnecting(() =>
+    sql.begin(async (sql) => {
+      await sql`set local enable_sort = off`;
+      return await sql`${query}`;
+    })
+  );
 }
 
 /** It fixes both ends first, so that a list ends even while records pour in. */
@@ -115,14 +165,11 @@ async function* pages(sql: Sql, match: Fragment, detail: Detail, limit = Infinit
   let after = firstIdAt(new Date(0));
   while (limit > 0) {
     const size = Math.min(limit, PAGE_ROWS);
-    const rows = await reconnecting(() =>
-      sql.begin(async (sql) => {
-        // With stale statistics the planner would sort all later rows again for every page.
-        await sql`set local enable_sort = off`;
-        return await sql`
-          select ${sql.unsafe(COLUMNS[detail])} from crabtrap.records
-          where ${match} and id > ${after} order by id limit ${size}`;
-      })
+    const rows = await inKeyOrder(
+      sql,
+      sql`
+      select ${sql.unsafe(COLUMNS[detail])} from crabtrap.records
+      where ${match} and id > ${after} order by id limit ${size}`,
     );
     if (rows.length > 0) yield rows.map(recordOf);
     if (rows.length < size) return;

@@ -67,6 +67,9 @@ function describeProgram(lazily: (load: () => Promise<CommandModule>) => (...giv
     .option("--listen <address>", "where agents connect", "127.0.0.1:8080")
     .option("--admin <address>", "where the dashboard and the admin API listen, or off", "127.0.0.1:8081")
     .addOption(
+      new Option("--retain <time>", "delete unlabelled records older than this, such as 90d").env("CRABTRAP_RETAIN"),
+    )
+    .addOption(
       new Option("--format <format>", "print each decision (default: text, on a terminal)").choices(["text", "json"]),
     )
     .addHelpText("after", examples("crabtrap serve --policy agent.yaml"))

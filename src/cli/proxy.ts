@@ -37,7 +37,7 @@ export interface RunningProxy {
 }
 
 export async function startProxy(
-  settings: Settings,
+  settings: Settings & { retainMs?: number },
   loadPolicies: () => { policies: Policy[]; exposed: boolean },
   listen: ListenOptions,
   announce?: Services["announce"],

@@ -1,3 +1,4 @@
+import { parseRetention } from "../audit/filter.ts";
 import { UserError } from "../errors.ts";
 import { isLoopback } from "../policy/addresses.ts";
 import { loadPolicies, type Policy } from "../policy/policy.ts";
@@ -15,6 +16,7 @@ interface Options extends Settings {
   policy: string[];
   listen: string;
   admin: string;
+  retain?: string;
   format?: "text" | "json";
 }
 
@@ -22,7 +24,8 @@ export default async function serve(options: Options): Promise<void> {
   const listen = readListenAddress(options.listen, "--listen");
   const adminListen = options.admin === "off" ? undefined : readListenAddress(options.admin, "--admin");
   const load = () => ({ policies: loadPolicies(options.policy), exposed: !isLoopback(listen.host) });
-  const proxy = await startProxy(options, load, listen, announcer(options.format));
+  const retainMs = options.retain === undefined ? undefined : parseRetention(options.retain);
+  const proxy = await startProxy({ ...options, retainMs }, load, listen, announcer(options.format));
   const { services } = proxy.server;
   await using admin = adminListen && await startAdmin(options, adminListen, proxy);
 

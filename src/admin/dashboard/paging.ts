@@ -4,6 +4,9 @@ import { button, type Column, empty, rowOf, table } from "./parts.ts";
 
 export type Read<Row> = (cursor?: string | null) => Promise<{ rows: Row[]; next: string | null }>;
 
+/** A search that has found nothing for this long shows the page, and goes on when asked. */
+const SEARCH_MS = 1000;
+
 export async function pagedTable<Row>(
   columns: Column<Row>[],
   read: Read<Row>,
@@ -12,17 +15,20 @@ export async function pagedTable<Row>(
   const rows = table(columns, []);
   const body = rows.querySelector("tbody")!;
   const more = button("Show more", load);
+  const nothing = empty(none);
   let cursor: string | null | undefined;
 
   async function load(): Promise<void> {
     more.disabled = true;
     try {
-      const before = body.rows.length;
+      const [before, deadline] = [body.rows.length, performance.now() + SEARCH_MS];
       do {
         const page = await read(cursor);
         body.append(...page.rows.map((row) => rowOf(columns, row)));
         cursor = page.next;
-      } while (cursor && body.rows.length === before);
+      } while (cursor && body.rows.length === before && performance.now() < deadline);
+      const shown = empty(cursor ? "Nothing found so far. Show more to search further back." : none);
+      nothing.replaceChildren(...shown.childNodes);
       more.hidden = !cursor;
     } finally {
       more.disabled = false;
@@ -30,5 +36,5 @@ export async function pagedTable<Row>(
   }
 
   await load();
-  return { element: h("section", { class: "card paged" }, rows, empty(none), more), body };
+  return { element: h("section", { class: "card paged" }, rows, nothing, more), body };
 }

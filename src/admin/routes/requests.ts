@@ -48,8 +48,8 @@ export const REQUEST_ROUTES = [
     output: z.object({ requests: z.array(summary), next: z.string().nullable() }),
     async answer({ cursor, limit = 50, ...filter }, { backend, person: { agents } }) {
       const size = Math.min(limit, MAX_PAGE);
-      const found = await newestRecords(await freshLog(backend), { ...filter, agents }, size + 1, cursor);
-      return { requests: found.slice(0, size), next: found.length > size ? found[size - 1].id : null };
+      const { records, next } = await newestRecords(await freshLog(backend), { ...filter, agents }, size, cursor);
+      return { requests: records, next };
     },
   }),
   route({
