@@ -21,7 +21,12 @@ export async function decide(request: RequestView, policy: Policy, judge?: Judgi
     if (refusal) return refusal;
     const ruled = tunnelled(request, policy) ?? byRules(await policy.rules.match(request));
     if (ruled?.decision === "deny") return ruled;
-    if (readsBody(request, policy, ruled, judge)) await request.body();
+    if (readsBody(request, policy, ruled, judge)) {
+      // The judge asks for the body again, and so meets the same refusal.
+      await request.body().catch((error) =>
+        error.streams && ruled?.decision !== "ask" ? undefined : Promise.reject(error)
+      );
+    }
     return refusedForLeak(request.leaks, request.url, policy, ruled?.leaks) ?? ruled ??
       await unmatched(request, policy, judge);
   } catch (error) {

@@ -13,6 +13,9 @@ const EMPTY_FRAME_BYTES = 9;
 /** The content cannot be had from its encoded form. The message says why. */
 export class EncodingError extends Error {}
 
+/** The content is too large to hold, though it could still be read as a stream. */
+export class ExpandsTooFar extends EncodingError {}
+
 interface Codec {
   decode(bytes: Buffer, options: object): unknown;
   decoder(first: Buffer): Transform & zlib.Zlib;
@@ -66,8 +69,10 @@ export function decoded(encoded: Buffer, headers: Header[], limit: number, whole
         engine: zlib.Zlib;
       };
     } catch (error) {
-      const bomb = (error as { code?: string }).code === "ERR_BUFFER_TOO_LARGE";
-      throw new EncodingError(bomb ? `it expands to more than ${limit / 1024 / 1024} MiB` : `it is not valid ${name}`);
+      if ((error as { code?: string }).code !== "ERR_BUFFER_TOO_LARGE") {
+        throw new EncodingError(`it is not valid ${name}`);
+      }
+      throw new ExpandsTooFar(`it expands to more than ${limit / 1024 / 1024} MiB`);
     }
     if (whole && bytes.length - result.engine.bytesWritten > EMPTY_FRAME_BYTES) {
       throw new EncodingError(`there is more after its ${name} data`);

@@ -1,7 +1,7 @@
 /** A request's body on its way through: held whole where a decision needs it, and otherwise streamed. */
 import { Buffer } from "node:buffer";
 import { causeOf } from "../errors.ts";
-import { asStream, isWhole, joined } from "../http/body_stream.ts";
+import { isWhole, joined } from "../http/body_stream.ts";
 import { Deadline } from "../http/deadline.ts";
 import { type Body, headerValue } from "../http/message.ts";
 import { BodyView, type KeptBody, keptBody, MAX_BODY_BYTES, OPENING_BYTES, UnreadableBody } from "../request/body.ts";
@@ -47,11 +47,6 @@ export class AgentBody implements RequestSource, Disposable {
     return this.#ended ? this.size > 0 && trailers.length === 0 : mayHoldLogin(headers);
   }
 
-  /** Whether all of it has been read, so that the request can be told from any other. */
-  get complete(): boolean {
-    return this.#view !== undefined || (this.empty && this.#exchange.request.trailers.length === 0);
-  }
-
   get empty(): boolean {
     return this.#ended && this.size === 0;
   }
@@ -73,9 +68,7 @@ export class AgentBody implements RequestSource, Disposable {
   /** The body to send on. */
   release(): Body {
     this.#released = true;
-    // Only what has been read was searched for credentials, so anything else goes the way of a stream.
-    if (this.complete) return joined(this.#kept);
-    if (this.#ended) return asStream(joined(this.#kept));
+    if (this.#ended) return joined(this.#kept);
     const rest = this.#rest!;
     this.#rest = undefined;
     return this.#streamed(rest);

@@ -13,7 +13,11 @@ export function finalDecision(
   entry: Entry,
   exchange: Exchange,
 ): Decision | Promise<Decision> {
-  if (isAppealable(answer)) return body.complete ? afterAppeal(answer, view, entry) : answer;
+  if (isAppealable(answer)) {
+    return view.searched || (body.empty && exchange.request.trailers.length === 0)
+      ? afterAppeal(answer, view, entry)
+      : answer;
+  }
   if (answer.decision === "deny") return answer;
   return overLimit(answer, entry, true) ??
     (answer.decision === "ask" ? afterHold(answer, view, body, entry, exchange) : answer);

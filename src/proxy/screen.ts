@@ -1,7 +1,7 @@
 /** Keeps credentials from leaving in what `decide` has not seen: streamed bodies and WebSocket messages. It also masks. */
 import { Buffer } from "node:buffer";
 import { isLogin } from "../decide/leaks.ts";
-import { isWhole, tapped } from "../http/body_stream.ts";
+import { asStream, isWhole, tapped } from "../http/body_stream.ts";
 import { decoded, decodedStream, encoded, EncodingError, encodingsOf } from "../http/encoding.ts";
 import { type Header, headerValue, type HttpRequest, isNamed } from "../http/message.ts";
 import { filteredFrames } from "../http/websocket.ts";
@@ -40,7 +40,9 @@ export class Screen {
   request(request: HttpRequest): HttpRequest {
     if (this.mode === "allow") return request;
     const screened = this.mode === "mask" && this.view.leaks.length > 0 ? this.#masked(request) : request;
-    return isWhole(screened.body) ? screened : { ...screened, body: this.#streamed(screened.body, screened) };
+    const { body, trailers } = screened;
+    const clear = isWhole(body) && (this.view.searched || body.length + trailers.length === 0);
+    return clear ? screened : { ...screened, body: this.#streamed(asStream(body), screened) };
   }
 
   messages(frames: AsyncIterable<Buffer>): AsyncIterable<Buffer> {

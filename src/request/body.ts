@@ -1,6 +1,6 @@
 /** A body as text that a rule, a judge and a person can read. The origin always gets the original bytes. */
 import type { Buffer } from "node:buffer";
-import { decoded, EncodingError } from "../http/encoding.ts";
+import { decoded, EncodingError, ExpandsTooFar } from "../http/encoding.ts";
 import { type Header, headerValue } from "../http/message.ts";
 import { redacted } from "../secrets/redact.ts";
 import type { Scanner } from "../secrets/scanner.ts";
@@ -18,10 +18,12 @@ const CUT_WORD = 256;
 export class UnreadableBody extends Error {
   /** The cause is load, so the same request may fare better soon. */
   readonly passing?: boolean;
+  /** All of it is here, and it can be searched for credentials as it is sent. */
+  readonly streams?: boolean;
   /** It could not be searched for credentials as it streams, either. */
   readonly unsearchable?: boolean;
 
-  constructor(message: string, traits?: Pick<UnreadableBody, "passing" | "unsearchable">) {
+  constructor(message: string, traits?: Pick<UnreadableBody, "passing" | "streams" | "unsearchable">) {
     super(message);
     Object.assign(this, traits);
   }
@@ -59,7 +61,10 @@ export class BodyView {
       return boundary ? multipartText(bytes, boundary) : textOf(bytes, this.#type);
     } catch (error) {
       throw error instanceof EncodingError || error instanceof UnknownCharset
-        ? new UnreadableBody(error.message, { unsearchable: error instanceof EncodingError })
+        ? new UnreadableBody(error.message, {
+          streams: error instanceof ExpandsTooFar,
+          unsearchable: error instanceof EncodingError && !(error instanceof ExpandsTooFar),
+        })
         : error;
     }
   }

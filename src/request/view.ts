@@ -32,6 +32,8 @@ export class RequestView {
   readonly websocket: boolean;
   /** The credentials in the head, and in the body once that has been read. */
   readonly leaks: Leak[];
+  /** Whether `leaks` covers the body. */
+  searched = false;
   #body?: Promise<BodyView>;
   #shown?: ShownHead;
 
@@ -50,6 +52,7 @@ export class RequestView {
   body(): Promise<BodyView> {
     return this.#body ??= this.source.read().then((body) => {
       if (!this.source.leaks) this.leaks.push(...distinct(bodyLeaks(body, this.vault.scanner)));
+      this.searched = true;
       return body;
     });
   }

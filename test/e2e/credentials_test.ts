@@ -200,11 +200,14 @@ Deno.test("no byte of a credential leaves in a body that streams, however it is 
 Deno.test("a large compressed body without a credential arrives as it was sent", async () => {
   await using origin = await startOrigin();
   await using proxy = await startProxy(allowing(origin));
-  const body = zlib.gzipSync(filler(2e7), { level: 1 });
+  const headers = { "content-encoding": "gzip", "content-type": "application/json" };
+  const post = (body) => proxy.fetch(origin.url, { method: "POST", body, headers });
 
-  await proxy.fetch(origin.url, { method: "POST", body, headers: { "content-encoding": "gzip" } });
-
-  assert.ok(origin.requests[0].body.equals(body));
+  for (const body of [zlib.gzipSync(filler(2e7), { level: 1 }), zlib.gzipSync(" ".repeat(1e7))]) {
+    await post(body);
+    assert.ok(origin.requests.at(-1).body.equals(body));
+  }
+  assert.equal((await post(zlib.gzipSync(" ".repeat(1e7) + KEY))).status, 403);
 });
 
 Deno.test("a rule can mask credentials, keeping the login, or let them through", async () => {
