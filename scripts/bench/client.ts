@@ -8,6 +8,8 @@ export interface Route {
   /** Absent for a direct connection. */
   proxyPort?: number;
   caPem: string;
+  /** For a policy with `tokens`. */
+  token?: string;
 }
 
 /** Holds a reader back, given how many bytes it has had. */
@@ -40,16 +42,17 @@ export function requestHead({ host, port }: Origin, path: string, bodyBytes = 0,
   return Buffer.from(`${head.join("\r\n")}\r\n\r\n`);
 }
 
-export function connectBytes({ host, port }: Origin): Uint8Array {
-  return Buffer.from(`CONNECT ${host}:${port} HTTP/1.1\r\nHost: ${host}:${port}\r\n\r\n`);
+export function connectBytes({ host, port }: Origin, token?: string): Uint8Array {
+  const login = token ? `Proxy-Authorization: Basic ${btoa(`crabtrap:${token}`)}\r\n` : "";
+  return Buffer.from(`CONNECT ${host}:${port} HTTP/1.1\r\nHost: ${host}:${port}\r\n${login}\r\n`);
 }
 
 /** A connection that is ready for the TLS handshake. */
-export async function connect({ origin, proxyPort }: Route): Promise<Deno.TcpConn> {
+export async function connect({ origin, proxyPort, token }: Route): Promise<Deno.TcpConn> {
   const socket = await Deno.connect({ hostname: "127.0.0.1", port: proxyPort ?? origin.port });
   socket.setNoDelay(true);
   if (proxyPort) {
-    await writeAll(socket, connectBytes(origin));
+    await writeAll(socket, connectBytes(origin, token));
     await readHead(socket, Buffer.allocUnsafe(1024));
   }
   return socket;

@@ -24,6 +24,8 @@ export interface Origin extends Server {
   port: number;
   caPem: string;
   relaySocket: string;
+  /** A certificate from the same CA, for an origin that a check serves itself. */
+  mint(host: string): { cert: string; key: string };
 }
 
 export async function startOrigin(folder: string, core: number): Promise<Origin> {
@@ -38,7 +40,8 @@ export async function startOrigin(folder: string, core: number): Promise<Origin>
   const relaySocket = join(folder, "relay.sock");
   Deno.writeTextFileSync(join(folder, "nginx.conf"), configuration(folder, port, relaySocket));
   const command = [findProgram("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"];
-  return { ...await startServer(command, { core, port }), host, port, caPem: authority.certPem, relaySocket };
+  const server = await startServer(command, { core, port });
+  return { ...server, host, port, caPem: authority.certPem, relaySocket, mint: (name) => authority.mint(name) };
 }
 
 function configuration(folder: string, port: number, relaySocket: string): string {

@@ -1,5 +1,6 @@
 /** How long the real `eval` takes over distinct requests that all go to a slow, scripted judge. */
 import { join } from "node:path";
+import { CLEAN_ENV } from "../peers/crabtrap.ts";
 import { freePort } from "../processes.ts";
 import { type Check, exactly, under } from "./check.ts";
 import { startScriptedModel } from "./judge.ts";
@@ -20,12 +21,11 @@ export const judgedEval: Check = async function* () {
   Deno.writeTextFileSync(join(cwd, "traffic.jsonl"), lines.join("\n"));
   Deno.writeTextFileSync(join(cwd, "draft.yaml"), "instructions: Anything goes.");
   const flags = `--draft draft.yaml --from traffic.jsonl --format json --llm-url http://127.0.0.1:${port}/v1`;
-  const env = Object.fromEntries(Object.entries(Deno.env.toObject()).filter(([name]) => !name.startsWith("CRABTRAP_")));
   const started = performance.now();
   const { stdout } = await new Deno.Command(Deno.execPath(), {
     args: ["run", "-A", MAIN, "eval", ...flags.split(" ")],
     cwd,
-    env,
+    env: CLEAN_ENV,
     clearEnv: true,
     stderr: "inherit",
   }).output();

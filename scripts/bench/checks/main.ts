@@ -2,7 +2,7 @@
 import { Argument, Command } from "commander";
 import { openTunnel, requestHead } from "../client.ts";
 import { PATHS } from "../origin.ts";
-import { type Crabtrap, startCrabtrap } from "../peers/crabtrap.ts";
+import { type Crabtrap, startCrabtrap, type Variation } from "../peers/crabtrap.ts";
 import { table } from "../report.ts";
 import { run, setStage } from "../stage.ts";
 import { type Check, type Figure, shown } from "./check.ts";
@@ -10,6 +10,10 @@ import { connectionLimit, idleTunnels } from "./crowds.ts";
 import { drops } from "./drops.ts";
 import { judgedEval } from "./eval.ts";
 import { judge } from "./judge.ts";
+import { decisions, hostileDecisions } from "./decisions.ts";
+import { commands, embedded, idleMemory } from "./footprint.ts";
+import { newHost, prompts } from "./prompts.ts";
+import { events, grpc, websocket } from "./streams.ts";
 import { soak } from "./soak.ts";
 import { fastDownload, fastUpload, slowDownload, slowUpload } from "./transfers.ts";
 
@@ -23,6 +27,16 @@ const CHECKS: Record<string, Check> = {
   drops,
   judge,
   "judged-eval": judgedEval,
+  decisions,
+  "hostile-decisions": hostileDecisions,
+  prompts,
+  "new-host": newHost,
+  events,
+  websocket,
+  grpc,
+  commands,
+  embedded,
+  "idle-memory": idleMemory,
   soak,
 };
 const USUAL = Object.keys(CHECKS).filter((name) => name !== "soak");
@@ -38,8 +52,9 @@ async function checkAll(names: string[]): Promise<void> {
   const rows = [["Check", "Figure", "Value", "Target", "Result"]];
   for (const check of new Set(names)) {
     await using crabtrap = await startCrabtrap(stage.setting(check), CHECKS[check].variation);
+    const another = (variation: Variation) => startCrabtrap(stage.setting(`${check}-other`), variation);
     try {
-      for await (const { name, value, target } of figuresOf(CHECKS[check], crabtrap)) {
+      for await (const { name, value, target } of figuresOf(CHECKS[check](crabtrap, another), crabtrap)) {
         const result = !target ? "" : target.met(value) ? "met" : "MISSED";
         if (result === "MISSED") Deno.exitCode = 1;
         console.error(`${check}: ${name}: ${shown(value)}`);
@@ -55,10 +70,10 @@ async function checkAll(names: string[]): Promise<void> {
 }
 
 /** Whatever the check, crabtrap must answer before and after it, and meet no internal error. */
-async function* figuresOf(check: Check, crabtrap: Crabtrap): AsyncIterable<Figure> {
+async function* figuresOf(figures: AsyncIterable<Figure>, crabtrap: Crabtrap): AsyncIterable<Figure> {
   await ask(crabtrap);
   await crabtrap.settle(1);
-  yield* check(crabtrap);
+  yield* figures;
   await ask(crabtrap);
   const fault = crabtrap.proxy.log().match(/^.*(internal error|uncaught|unhandled|panicked).*(\n.*){0,10}/im);
   if (fault) throw new Error(`crabtrap reported a fault:\n${fault[0]}`);

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import postgres from "postgres";
 import config from "../../../deno.json" with { type: "json" };
+import { openAuditReader } from "../../../src/audit/reader.ts";
 import type { Origin } from "../origin.ts";
 import { eventually, findProgram, freePort, outputOf, type Server, startServer, unprivileged } from "../processes.ts";
 import type { Peer, Setting } from "./peer.ts";
@@ -11,9 +12,24 @@ const ROOT = join(import.meta.dirname!, "..", "..", "..");
 const V8_FLAGS = config.tasks.start.match(/--v8-flags=\S+/)![0];
 const RULES = 200;
 
+export const CRABTRAP = [
+  Deno.execPath(),
+  "run",
+  "-A",
+  V8_FLAGS,
+  "--config",
+  join(ROOT, "deno.json"),
+  join(ROOT, "main.ts"),
+];
+/** The developer's own judge or CA must not take part. */
+export const CLEAN_ENV = Object.fromEntries(
+  Object.entries(Deno.env.toObject()).filter(([name]) => !name.startsWith("CRABTRAP_")),
+);
+
 export interface Crabtrap extends Required<Peer> {
   /** The process of `serve`, without Postgres. */
   proxy: Server;
+  home: string;
 }
 
 /** How a crabtrap differs from the one that is compared with the peers. */
@@ -21,39 +37,51 @@ export interface Variation {
   /** More keys for its policy. */
   policy?: object;
   env?: Record<string, string>;
+  /** More hosts, each with its port, where everything is allowed. */
+  places?: string[];
+  /** What clients log in with. */
+  token?: string;
+  /** It logs to the embedded database, and not to a server. */
+  embedded?: boolean;
 }
 
 export async function startCrabtrap({ origin, folder, core }: Setting, variation: Variation = {}): Promise<Crabtrap> {
   await using starting = new AsyncDisposableStack();
-  const database = starting.use(await startPostgres(join(folder, "postgres"), core));
+  const database = variation.embedded ? undefined : starting.use(await startPostgres(join(folder, "postgres"), core));
   const [port, adminPort, home] = [freePort(), freePort(), join(folder, "home")];
-  Deno.writeTextFileSync(join(folder, "bench.yaml"), JSON.stringify({ ...policyFor(origin), ...variation.policy }));
+  Deno.writeTextFileSync(
+    join(folder, "bench.yaml"),
+    JSON.stringify({ ...policyFor(origin, variation.places), ...variation.policy }),
+  );
   Deno.writeTextFileSync(join(folder, "origin-ca.pem"), origin.caPem);
   const command = [
-    ...[Deno.execPath(), "run", "-A", V8_FLAGS, "--config", join(ROOT, "deno.json"), join(ROOT, "main.ts"), "serve"],
+    ...[...CRABTRAP, "serve"],
     ...["--policy", "bench.yaml", "--listen", `127.0.0.1:${port}`, "--upstream-ca", "origin-ca.pem"],
-    ...["--admin", `127.0.0.1:${adminPort}`, "--home", home, "--database-url", database.url],
+    ...["--admin", `127.0.0.1:${adminPort}`, "--home", home, ...database ? ["--database-url", database.url] : []],
   ];
-  // The developer's own judge or CA must not take part.
-  const env = Object.fromEntries(Object.entries(Deno.env.toObject()).filter(([name]) => !name.startsWith("CRABTRAP_")));
   const proxy = starting.use(
-    await startServer(command, { core, port, cwd: folder, env: { ...env, ...variation.env }, clearEnv: true }),
+    await startServer(command, { core, port, cwd: folder, env: { ...CLEAN_ENV, ...variation.env }, clearEnv: true }),
   );
-  const sql = starting.adopt(postgres(database.url, { max: 1 }), (sql) => sql.end());
+  const sql = database && starting.adopt(postgres(database.url, { max: 1 }), (sql) => sql.end());
   const caPem = Deno.readTextFileSync(join(home, "ca.pem"));
   const running = starting.move();
   return {
     version: `${config.version} on Deno ${Deno.version.deno}`,
     proxy,
-    route: { origin, proxyPort: port, caPem },
-    cpuMicros: () => proxy.cpuMicros() + database.cpuMicros(),
-    settle: (requests) => awaitRecords(sql, requests),
+    home,
+    route: { origin, proxyPort: port, caPem, token: variation.token },
+    cpuMicros: () => proxy.cpuMicros() + (database?.cpuMicros() ?? 0),
+    async settle(requests) {
+      if (sql) return await awaitRecords(sql, requests);
+      await using reader = await openAuditReader({ home }, console.error);
+      return await awaitRecords(reader.sql, requests);
+    },
     [Symbol.asyncDispose]: () => running.disposeAsync(),
   };
 }
 
 /** Half of the rules are on the origin's own host, so that looking up the host does not settle the match. */
-function policyFor({ host, port }: Origin): object {
+function policyFor({ host, port }: Origin, places: string[] = []): object {
   const rule = (index: number): object => {
     const base = index % 2 ? `https://${host}:${port}` : `https://api${index}.example.com`;
     return [
@@ -65,8 +93,12 @@ function policyFor({ host, port }: Origin): object {
   const rules = Array.from({ length: RULES - 1 }, (_, index) => rule(index));
   return {
     deny: rules.slice(0, RULES / 4),
-    allow: [...rules.slice(RULES / 4), { prefix: `https://${host}:${port}/v1`, methods: ["GET", "POST"] }],
-    private: [`${host}:${port}`],
+    allow: [
+      ...rules.slice(RULES / 4),
+      { prefix: `https://${host}:${port}/v1`, methods: ["GET", "POST"] },
+      ...places.map((place) => ({ glob: `https://${place}/**` })),
+    ],
+    private: [`${host}:${port}`, ...places],
   };
 }
 

@@ -1,0 +1,84 @@
+/** What an agent does most: it posts a long prompt, and it calls a host that it has not called before. */
+import { Buffer } from "node:buffer";
+import { globSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { openAuthority } from "../../../src/ca/authority.ts";
+import { newToken, tokenHash } from "../../../src/policy/tokens.ts";
+import { placeholderFor } from "../../../src/secrets/placeholder.ts";
+import { placeholderKey } from "../../../src/secrets/vault.ts";
+import { openTunnel, requestHead, type Route } from "../client.ts";
+import { type Check, medianMs } from "./check.ts";
+import { direct, DOMAIN, OWN_PLACES, serveOwn, toOwn } from "./own_origin.ts";
+
+const SIZES = [["1 KB", 1000, 1000], ["100 KB", 100_000, 200], ["5 MB", 5e6, 15]] as const;
+const NEW_HOSTS = 200;
+const [token, secret] = [newToken(), crypto.randomUUID()];
+
+export const prompts: Check = async function* ({ route, home }) {
+  await using _origin = serveOwn(route, `*.${DOMAIN}`, async ({ url, headers, body }) => {
+    let missing = Number(headers.get("content-length"));
+    for await (const chunk of body!) missing -= chunk.length;
+    const right = missing === 0 && url.includes("//keyed.") === (headers.get("authorization") === `Bearer ${secret}`);
+    return new Response("{}", { status: right ? 200 : 400 });
+  });
+  const placeholder = placeholderFor("BENCH_KEY", secret, placeholderKey(await openAuthority({ home })));
+  const ways: [Route, string][] = [[direct(toOwn(route, "plain")), "none"], [toOwn(route, "plain"), "none"], [
+    toOwn(route, "keyed"),
+    placeholder,
+  ]];
+  using open = new DisposableStack();
+  const tunnels = await Promise.all(ways.map(async ([way]) => open.use(await openTunnel(way))));
+  for (const [size, bytes, rounds] of SIZES) {
+    const body = promptOf(bytes);
+    const requests = ways.map(([way, key]) => post(way, key, body));
+    const times = await medianMs(rounds, tunnels.map((tunnel, index) => () => tunnel.exchange(requests[index])));
+    for (const [index, way] of ["direct", "proxied", "with a secret"].entries()) {
+      yield { name: `${size}, ${way}, ms`, value: times[index] };
+    }
+  }
+};
+
+prompts.variation = {
+  places: OWN_PLACES,
+  token,
+  policy: { tokens: [tokenHash(token)], secrets: { BENCH_KEY: { hosts: [`keyed.${DOMAIN}`] } } },
+  env: { BENCH_KEY: secret },
+};
+
+export const newHost: Check = async function* ({ route }) {
+  await using _origin = serveOwn(route, `*.${DOMAIN}`, () => new Response("ok"));
+  const first = async (way: Route): Promise<void> => {
+    using tunnel = await openTunnel(way);
+    await tunnel.exchange(requestHead(way.origin, "/"));
+  };
+  const times = await medianMs(NEW_HOSTS, [
+    () => first(direct(toOwn(route, "known"))),
+    () => first(toOwn(route, "known")),
+    (round) => first(toOwn(route, `new${round}`)),
+  ]);
+  for (const [index, way] of ["direct", "a known host", "a new host"].entries()) {
+    yield { name: `${way}, ms`, value: times[index] };
+  }
+};
+
+newHost.variation = { places: OWN_PLACES };
+
+/** A conversation that quotes source code, as a coding agent's does. */
+function promptOf(bytes: number): Buffer {
+  const files = globSync(join(import.meta.dirname!, "../../../src/{proxy,cli,admin,judge}/**/*.{ts,md,css}")).sort();
+  const messages: object[] = [];
+  for (let left = bytes; left > 0;) {
+    const content = readFileSync(files[messages.length % files.length], "utf8").slice(0, left);
+    messages.push({ role: messages.length % 2 ? "assistant" : "user", content });
+    left -= JSON.stringify(messages.at(-1)).length;
+  }
+  return Buffer.from(JSON.stringify({ model: "example", messages }));
+}
+
+function post({ origin }: Route, key: string, body: Buffer): Buffer {
+  const head = requestHead(origin, "/v1/messages", body.length).toString();
+  return Buffer.concat([
+    Buffer.from(head.replace("not-a-credential", key).replace("text/plain", "application/json")),
+    body,
+  ]);
+}
