@@ -5,6 +5,8 @@ import { foldedKey, type GraphqlCall, graphqlCalls, readJson } from "../request/
 import type { RequestView } from "../request/view.ts";
 import { fitsPieces } from "./pattern.ts";
 
+type Pair = [name: string, value: string];
+type Fields = Map<string, Pair[]>;
 type Scalar = string | number | boolean | null;
 /** For each name or dotted path, the values or globs of which one must match. */
 type Wanted = Record<string, Scalar[]>;
@@ -26,10 +28,11 @@ export function holds(when: When, broad: boolean, { url, headers, websocket }: R
   // The calls in a WebSocket come after its handshake, and are not read.
   if (websocket && readsBody(when)) return broad;
   const reading = new Reading(broad);
+  const fields = (source: object, read: () => Pair[] | undefined) => fieldsOf(source, broad, read);
   const { query, form, json, graphql } = when;
-  return (!query || reading.pairs(query, pairsOf(url.query, broad))) &&
-    (!when.headers || reading.pairs(when.headers, headers, true)) &&
-    (!form || (formOf(body!, broad) ? reading.pairs(form, formOf(body!, broad)!) : broad)) &&
+  return (!query || reading.pairs(query, fields(url, () => pairsOf(url.query, broad)))) &&
+    (!when.headers || reading.pairs(when.headers, byName(headers), true)) &&
+    (!form || reading.pairs(form, fields(body!, () => formOf(body!, broad)))) &&
     (!json || reading.each(callsOf(body!), (call) => reading.json(json, call))) &&
     (!graphql || reading.each(graphqlOf(url.query, body!), (call) => reading.graphql(graphql, call)));
 }
@@ -43,12 +46,10 @@ class Reading {
     return this.broad ? items.some(passes) : items.length > 0 && items.every(passes);
   }
 
-  pairs(wanted: Wanted, pairs: [string, string][], anyCase: boolean = false): boolean {
+  pairs(wanted: Wanted, fields: Fields | undefined, anyCase: boolean = false): boolean {
+    if (!fields) return this.broad;
     return Object.entries(wanted).every(([name, values]) => {
-      // Frameworks read `a[]` as `a`, and some ignore letter case, so those spellings count too.
-      const found = pairs.filter(([key]) =>
-        foldedKey(key).replace(/\[\d*\]$/, "") === foldedKey(name).replace(/\[\]$/, "")
-      );
+      const found = fields.get(foldedKey(name).replace(/\[\]$/, "")) ?? [];
       const spelled = this.broad || anyCase || found.some(([key]) => key === name);
       return spelled && this.each(found, ([, value]) => this.#matches(values, value));
     });
@@ -87,18 +88,33 @@ class Reading {
   }
 }
 
+/** Frameworks read `a[]` as `a`, and some ignore letter case, so those spellings share a name. */
+function byName(pairs: Pair[]): Fields {
+  return Map.groupBy(pairs, ([key]) => foldedKey(key).replace(/\[\d*\]$/, ""));
+}
+
+const fieldsRead = [new WeakMap<object, Fields | undefined>(), new WeakMap<object, Fields | undefined>()];
+
+/** A query or a form is read once each way, however many rules ask about it. */
+function fieldsOf(source: object, broad: boolean, read: () => Pair[] | undefined): Fields | undefined {
+  return fieldsRead[Number(broad)].getOrInsertComputed(source, () => {
+    const pairs = read();
+    return pairs && byName(pairs);
+  });
+}
+
 /** Some servers also split at `;`. A deny reads both ways, and an allow must pass both ways. */
-function pairsOf(text: string, broad: boolean): [string, string][] {
+function pairsOf(text: string, broad: boolean): Pair[] {
   const pairs = [...new URLSearchParams(text)];
-  const hidden = text.includes(";") ? [...new URLSearchParams(text.replaceAll(";", "&"))] : [];
-  return [
-    ...pairs,
-    ...broad ? hidden : hidden.filter(([, value]) => !pairs.some((pair) => pair[1].startsWith(`${value};`))),
-  ];
+  if (!text.includes(";")) return pairs;
+  const hidden = [...new URLSearchParams(text.replaceAll(";", "&"))];
+  if (broad) return [...pairs, ...hidden];
+  const openings = new Set(pairs.filter(([, value]) => value.includes(";")).map(([, value]) => value.split(";")[0]));
+  return [...pairs, ...hidden.filter(([, value]) => !openings.has(value))];
 }
 
 /** A body that is declared as something else may be read as that, so it is in doubt. */
-function formOf(body: BodyView, broad: boolean): [string, string][] | undefined {
+function formOf(body: BodyView, broad: boolean): Pair[] | undefined {
   const type = headerValue(body.headers, "content-type");
   const form = type === undefined
     ? !/^\s*[{[]/.test(body.text)

@@ -13,6 +13,9 @@ interface WildcardGroup<T> {
   byEnds: Map<string, Wildcard<T>[]>;
 }
 
+/** Counts the steps of all matches. A node notes the last that entered it, which is far cheaper than a set a step. */
+let step = 0;
+
 export class PathTree<T> {
   #values: T[] = [];
   #literals?: Map<string, PathTree<T>>;
@@ -21,6 +24,7 @@ export class PathTree<T> {
   #anyDepth?: PathTree<T>;
   /** This node stands for `**`, so it takes any segment and stays. */
   #loops: boolean;
+  #enteredAt = 0;
 
   constructor(loops: boolean = false) {
     this.#loops = loops;
@@ -33,16 +37,20 @@ export class PathTree<T> {
   /** The values of every pattern that matches. All patterns advance together, so none can make it backtrack. */
   match(segments: string[]): T[] {
     let nodes: PathTree<T>[] = [];
+    step++;
     this.#enter(nodes);
     for (let i = 0; i < segments.length && nodes.length > 0; i++) {
       const next: PathTree<T>[] = [];
+      step++;
       for (const node of nodes) node.#step(segments[i], next);
-      nodes = next.length > 2 ? [...new Set(next)] : next;
+      nodes = next;
     }
     return nodes.length === 1 ? nodes[0].#values : ([] as T[]).concat(...nodes.map((node) => node.#values));
   }
 
   #enter(nodes: PathTree<T>[]): void {
+    if (this.#enteredAt === step) return;
+    this.#enteredAt = step;
     nodes.push(this);
     if (this.#anyDepth) this.#anyDepth.#enter(nodes);
   }

@@ -70,10 +70,12 @@ export class Rules {
     if (trees.length === 0) return [];
     const methods = [method, ...overrides.methods, ...(websocket ? ["WEBSOCKET"] : [])];
     const readings = [url.path, ...overrides.paths].flatMap(broadReadings);
+    let present: Set<string> | undefined;
+    const sent = (pair: string): boolean => (present ??= new Set(parametersOf(url.query))).has(pair);
     return matches(trees, readings).filter(({ pattern, methods: listed }) =>
       (pattern.port ?? url.port) === url.port &&
       (!listed || methods.some((name) => listed.includes(name))) &&
-      (!pattern.query || holdsParameters(url.query, pattern.query))
+      (!pattern.query || parametersOf(pattern.query).every(sent))
     );
   }
 
@@ -138,12 +140,11 @@ function foldedSegment(segment: Segment): Segment[] {
   return folded(segment.text).split("/").filter(Boolean).map((text) => ({ is: "literal", text }));
 }
 
-/** Whether a query has every parameter of the wanted one, in any order and spelling. */
-function holdsParameters(query: string, wanted: string): boolean {
-  const parameters = (text: string): string[] =>
-    text.slice(1).split(/[&;]/).filter(Boolean).map((pair) => folded(pair).replaceAll("+", " ").replace(/=$/, ""));
-  const present = new Set(parameters(query));
-  return parameters(wanted).every((pair) => present.has(pair));
+/** A query's parameters in one spelling. A deny needs each of its own to be sent, in any order. */
+function parametersOf(query: string): string[] {
+  return query.slice(1).split(/[&;]/).filter(Boolean).map((pair) =>
+    folded(pair).replaceAll("+", " ").replace(/=$/, "")
+  );
 }
 
 /** The methods and paths that a request asks the origin to use in place of its own. */
