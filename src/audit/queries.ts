@@ -139,11 +139,14 @@ function whileActive(sql: Sql, agent: string): Fragment {
     and greatest(${idAt(sql`max(start) + 3600000`)}, (${labelled} desc limit 1))`;
 }
 
-/** With stale statistics the planner would sort all further rows again for every page. */
+/**
+ * With stale statistics the planner would sort all further rows again for every page. With many partitions it would
+ * spend longer on compiling the query than on running it.
+ */
 function inKeyOrder(sql: Sql, query: Fragment): Promise<Row[]> {
   return reconnecting(() =>
     sql.begin(async (sql) => {
-      await sql`set local enable_sort = off`;
+      await sql`select set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`;
       return await sql`${query}`;
     })
   );
@@ -152,10 +155,11 @@ function inKeyOrder(sql: Sql, query: Fragment): Promise<Row[]> {
 /** It fixes both ends first, so that a list ends even while records pour in. */
 async function* lastPages(sql: Sql, match: Fragment, detail: Detail, limit?: number): AsyncGenerator<AuditRecord[]> {
   const newest = sql`select id from crabtrap.records where ${match} order by id desc`;
-  const [{ first, last }] = await reconnecting(() =>
+  const [{ first, last }] = await inKeyOrder(
+    sql,
     sql`select (${newest} limit 1) as last, ${
       limit ? sql`(${newest} offset ${limit - 1} limit 1)` : sql`null`
-    } as first`
+    } as first`,
   );
   if (!last) return;
   yield* pages(sql, sql`${match} and id <= ${last} ${first ? sql`and id >= ${first}` : sql``}`, detail, limit);

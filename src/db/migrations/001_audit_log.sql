@@ -87,3 +87,5 @@ create table crabtrap.tallies (
   primary key (span, start, agent)
 );
 alter table crabtrap.tallies alter tally set storage external;
+-- Finds when an agent was active, which narrows a search for its records.
+create index on crabtrap.tallies (agent, start) where span = 3600000;
