@@ -104,6 +104,13 @@ class FrameFilter {
 
 function xor(bytes: Buffer, key: Buffer, offset: number): Buffer {
   const out = Buffer.allocUnsafe(bytes.length);
-  for (let i = 0; i < bytes.length; i++) out[i] = bytes[i] ^ key[(offset + i) & 3];
+  let i = 0;
+  // Four bytes a step are several times quicker, where there are enough to pay for the views.
+  if (bytes.length >= 256) {
+    const [from, to] = [bytes, out].map(({ buffer, byteOffset, length }) => new DataView(buffer, byteOffset, length));
+    const word = Buffer.concat([key, key]).readInt32LE(offset & 3);
+    for (const last = bytes.length - 4; i <= last; i += 4) to.setInt32(i, from.getInt32(i, true) ^ word, true);
+  }
+  for (; i < bytes.length; i++) out[i] = bytes[i] ^ key[(offset + i) & 3];
   return out;
 }

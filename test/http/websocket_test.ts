@@ -19,7 +19,10 @@ function lagging() {
 }
 
 Deno.test("however frames are cut, they leave as they came but for the filter's changes", async () => {
-  const message = fc.array(fc.tuple(fc.stringMatching(/^[ax]{0,200}$/), fc.boolean()), { minLength: 1, maxLength: 3 });
+  const message = fc.array(fc.tuple(fc.stringMatching(/^[ax]{0,900}$/, { size: "max" }), fc.boolean()), {
+    minLength: 1,
+    maxLength: 3,
+  });
   const wire = (messages, change) =>
     messages.flatMap((pieces) =>
       pieces.map(([text, ping], i) =>
@@ -28,7 +31,7 @@ Deno.test("however frames are cut, they leave as they came but for the filter's 
       )
     ).join("");
   await fc.assert(
-    fc.asyncProperty(fc.array(message), fc.integer({ min: 1, max: 300 }), async (messages, size) => {
+    fc.asyncProperty(fc.array(message), fc.integer({ min: 1, max: 1000 }), async (messages, size) => {
       const chunks = (wire(messages, (text) => text).match(new RegExp(`[^]{1,${size}}`, "g")) ?? []).map((text) =>
         Buffer.from(text, "latin1")
       );
