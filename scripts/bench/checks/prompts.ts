@@ -52,11 +52,10 @@ export const newHost: Check = async function* ({ route }) {
     await tunnel.exchange(requestHead(way.origin, "/"));
   };
   const times = await medianMs(NEW_HOSTS, [
-    () => first(direct(toOwn(route, "known"))),
     () => first(toOwn(route, "known")),
     (round) => first(toOwn(route, `new${round}`)),
   ]);
-  for (const [index, way] of ["direct", "a known host", "a new host"].entries()) {
+  for (const [index, way] of ["a known host", "a new host"].entries()) {
     yield { name: `${way}, ms`, value: times[index] };
   }
 };
