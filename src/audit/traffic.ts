@@ -1,23 +1,13 @@
 /** Past requests, from the audit log or from a traffic file, for `stats`, `eval` and `build-policy` alike. */
-import type { Sql } from "postgres";
 import type { Location } from "../db/location.ts";
 import { UserError } from "../errors.ts";
 import { BodyView } from "../request/body.ts";
 import { type RequestView, spelledRequest } from "../request/view.ts";
 import type { Filter } from "./filter.ts";
-import type { Detail } from "./queries.ts";
 import { filePages, type TrafficRecord } from "./traffic_file.ts";
+import type { Traffic } from "./traffic_source.ts";
 
-export type { TrafficRecord };
-
-export interface Traffic extends AsyncDisposable {
-  /** Oldest first. It may be read again. */
-  pages(detail: Detail): AsyncIterable<TrafficRecord[]>;
-  count(): Promise<number>;
-  agents(): Promise<string[]>;
-  /** Absent for a file. */
-  sql?: Sql;
-}
+export type { Traffic, TrafficRecord };
 
 export async function openTraffic(
   source: Location & { from?: string },

@@ -3,7 +3,7 @@ import { reconnecting } from "../db/database.ts";
 import type { Filter } from "./filter.ts";
 import { recordOf } from "./line.ts";
 import { listRecords, matching } from "./queries.ts";
-import type { Traffic } from "./traffic.ts";
+import type { Traffic } from "./traffic_source.ts";
 
 /** The audit log as traffic. Disposing of it leaves the database open. */
 export function loggedTraffic(sql: Sql, filter: Filter): Traffic {

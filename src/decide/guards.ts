@@ -3,11 +3,20 @@ import { headerValue } from "../http/message.ts";
 import { isPrivate, knownAddresses, listsPlace } from "../policy/addresses.ts";
 import { type Decision, denial } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
+import { folded } from "../request/path.ts";
 import { namesSamePlace, spellAuthority, type Url } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 
+/** Matching costs the segments times the `**` patterns that are still in the running. */
+const MAX_SEGMENTS = 256;
+
+function isTooDeep(path: string): boolean {
+  return path.length > MAX_SEGMENTS && folded(path).split(/[/\\]/, MAX_SEGMENTS + 2).length > MAX_SEGMENTS + 1;
+}
+
 export function refusedByGuard({ url, headers, leaks }: RequestView, policy: Policy): Decision | undefined {
   if (url.fault) return malformed(url.fault);
+  if (isTooDeep(url.path)) return malformed(`its path has more than ${MAX_SEGMENTS} segments`, 414);
   // It cannot be masked, and would leave as a DNS query.
   const leak = leaks.find((leak) => leak.in === "host");
   if (leak) return denial("guard", `The request carries a credential (${leak.kind}) in its host.`);

@@ -10,6 +10,7 @@ const REASONS: Record<number, string> = {
   404: "Not Found",
   407: "Proxy Authentication Required",
   408: "Request Timeout",
+  414: "URI Too Long",
   429: "Too Many Requests",
   431: "Request Header Fields Too Large",
   502: "Bad Gateway",

@@ -144,5 +144,3 @@ function readValue(reader: Reader, value: string, prefix: string): Match | undef
   const cutOff = reader.exhausted && agreed >= Math.max(prefix.length + 16, value.length * 2 / 3);
   return agreed === value.length || cutOff ? { start: reader.start, end: reader.at, value } : undefined;
 }
-
-export { masked } from "./mask.ts";

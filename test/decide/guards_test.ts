@@ -31,3 +31,12 @@ Deno.test("a private entry opens only its own addresses and port, and allows not
   }
   assert.equal(await ruling({ private: ["localhost"] }, "http://localhost/"), "fallback");
 });
+
+Deno.test("a path may have 256 segments, however they are spelled", async () => {
+  const under = (path) => ruling({ mode: "observe" }, `https://a.test${path}`);
+  assert.deepEqual(await Promise.all(["/a".repeat(256), "/a".repeat(257), `/${"a%2F".repeat(256)}`].map(under)), [
+    "observe",
+    "guard",
+    "guard",
+  ]);
+});

@@ -4,7 +4,8 @@ import { createHash, generateKeyPairSync } from "node:crypto";
 import * as fc from "fast-check";
 import { FORMATS, publicPrefix } from "../../src/secrets/formats.ts";
 import { ScanStream } from "../../src/secrets/scan_stream.ts";
-import { masked, Scanner } from "../../src/secrets/scanner.ts";
+import { masked } from "../../src/secrets/mask.ts";
+import { Scanner } from "../../src/secrets/scanner.ts";
 import { CREDENTIALS } from "../support/credentials.ts";
 
 const valueOf = (kind) => CREDENTIALS.find((credential) => credential.kind === kind).value;
