@@ -41,7 +41,7 @@ export function bundle(folder: string): void {
 export function writeLauncher(folder: string, runtime: string): void {
   const lines = [
     "#!/bin/sh",
-    'self=$(readlink -f "$0")',
+    'self=$(command -p readlink -f "$0")', // -p finds it whatever the PATH is.
     `exec "\${self%/*}/${runtime}" run --cached-only ${FLAGS.join(" ")} "\${self%/*}/${SCRIPT}" "$@"`,
   ];
   writeFileSync(join(folder, "crabtrap"), `${lines.join("\n")}\n`, { mode: 0o755 });
