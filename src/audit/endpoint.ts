@@ -1,6 +1,6 @@
 /** Names the endpoint of a request, so that calls that differ only in an identifier count as one. */
 import { IDENTIFIER } from "../policy/pattern.ts";
-import { graphqlCalls } from "../request/structure.ts";
+import { graphqlCalls } from "../request/graphql.ts";
 
 /** As Stripe and many others make them: a short kind, then letters and digits at random. */
 const PREFIXED_ID =

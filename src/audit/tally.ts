@@ -1,4 +1,5 @@
 /** Counts one agent's requests. Tallies of adjoining times add up, so that the log can keep them ready. */
+import { shortened } from "../text.ts";
 import { endpointOf } from "./endpoint.ts";
 import type { TrafficRecord } from "./traffic_file.ts";
 
@@ -118,7 +119,7 @@ export function count(tally: Tally, record: Counted, time: number, change?: "wit
   }
 }
 
-const clipped = (text: string): string => text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT - 1)}…` : text;
+const clipped = (text: string): string => shortened(text, MAX_TEXT);
 /** A slice would keep the whole of its long original in memory. */
 const detached = (text: string): string => ` ${text}`.slice(1);
 

@@ -80,20 +80,20 @@ function readRecord(text: string, path: string, number: number): TrafficRecord {
     throw bad(
       text.includes("\0")
         ? "this is not UTF-8 text; save the file as UTF-8"
-        : `line ${number} is not one whole JSON object`,
+        : `this is not one whole JSON object; write one a line (jq -c '.[]' converts a list)`,
     );
   }
-  if (!isText(record?.method) || !isText(record.url)) throw bad(`line ${number} needs a "method" and a "url"`);
+  if (!isText(record?.method) || !isText(record.url)) throw bad('this line needs a "method" and a "url"');
   if (record.headers && isObject(record.headers)) record.headers = Object.entries(record.headers) as Header[];
   for (const [name, passes, wanted] of CHECKS) {
     if (record[name] === null && !NULLABLE.includes(name)) record[name] = undefined;
     if ((record[name] ?? undefined) !== undefined && !passes(record[name])) {
-      throw bad(`"${name}" on line ${number} must be ${wanted}`);
+      throw bad(`"${name}" must be ${wanted}`);
     }
   }
   // The proxy also logs what it refused as malformed.
   if (record.decided_by !== "guard" && !/^(?:http|ws)s?:\/\//i.test(record.url)) {
-    throw bad(`"url" on line ${number} must begin with https:// or http://`);
+    throw bad('"url" must begin with https:// or http://');
   }
   record.method = record.method.toUpperCase();
   record.headers ??= [];

@@ -2,7 +2,7 @@
 import type { Traffic, TrafficRecord } from "../audit/traffic.ts";
 import { parsePolicy, type Policy } from "../policy/policy.ts";
 import { type Endpoint, endpointsOf } from "./endpoints.ts";
-import { matching, type Survey, wasAllowed } from "./survey.ts";
+import { rulesMatching, type Survey, wasAllowed } from "./survey.ts";
 
 const MAX_ENDPOINTS = 5_000;
 
@@ -47,7 +47,7 @@ async function barContested(traffic: Pick<Traffic, "pages">, endpoints: Endpoint
   const policy = parsePolicy(JSON.stringify({ allow }), "draft");
   for await (const page of traffic.pages("full")) {
     for (const record of page.filter(wasUnwanted)) {
-      for (const { name } of await matching(policy, record) ?? []) {
+      for (const { name } of await rulesMatching(policy, record) ?? []) {
         endpoints[Number(name)].barred = "a rule would also allow a request that was refused";
       }
     }

@@ -32,15 +32,15 @@ export async function revise(
   first: Draft,
   tell: (text: string) => void,
 ): Promise<Draft> {
-  const desk = new Desk(evidence.endpoints, { allowed: new Map(first.allowed) }, first);
+  const bench = new Bench(evidence.endpoints, { allowed: new Map(first.allowed) }, first);
   const steps: string[] = [];
   const answers = new Set<string>();
   const giveUp = (why: string): Draft => (tell(`The draft is made without the model: ${why}.`), first);
-  let result = desk.list(1);
+  let result = bench.list(1);
   for (let tokens = 0; steps.length < MAX_STEPS && tokens < MAX_TOKENS;) {
     const draft = {
-      rules: desk.draft.allowed.size,
-      instructions: desk.draft.instructions ?? evidence.base?.instructions?.slice(0, 2000) ?? null,
+      rules: bench.draft.allowed.size,
+      instructions: bench.draft.instructions ?? evidence.base?.instructions?.slice(0, 2000) ?? null,
     };
     const shown = JSON.stringify({ steps_left: MAX_STEPS - steps.length, draft, steps, result });
     const signal = AbortSignal.timeout(STEP_TIMEOUT_MS);
@@ -57,10 +57,10 @@ export async function revise(
     tell(`Model, step ${steps.length + 1}: ${step.action}`);
     if (answers.has(JSON.stringify([step, result]))) return giveUp("it kept repeating a step");
     answers.add(JSON.stringify([step, result]));
-    if (step.action === "list") result = desk.list(step.page ?? 1);
-    else if (step.action === "sample") result = desk.sample(step.endpoints);
-    else result = desk.apply(step);
-    if (step.action === "finish") return desk.draft;
+    if (step.action === "list") result = bench.list(step.page ?? 1);
+    else if (step.action === "sample") result = bench.sample(step.endpoints);
+    else result = bench.apply(step);
+    if (step.action === "finish") return bench.draft;
     steps.push(
       `${step.action} ${step.action === "list" ? step.page ?? 1 : step.endpoints.slice(0, MAX_SAMPLED)}`.trim(),
     );
@@ -69,7 +69,7 @@ export async function revise(
 }
 
 /** What the model may see and do. An endpoint's id is its place in the list. */
-class Desk {
+class Bench {
   constructor(readonly endpoints: Endpoint[], readonly draft: Draft, readonly first: Draft) {}
 
   list(page: number): object {

@@ -1,10 +1,12 @@
 /** Writes a draft as YAML. Values go through the library and comments through `comment`, so text stays text. */
-import { Document, isAlias, isMap, isSeq, type Node, parseDocument, visit, YAMLSeq } from "yaml";
+import { Document, isAlias, isMap, isSeq, type Node, visit, YAMLSeq } from "yaml";
 import { listsHost } from "../policy/addresses.ts";
 import { parsePolicy } from "../policy/policy.ts";
+import { parseYaml } from "../policy/yaml.ts";
 import { spellAuthority } from "../request/url.ts";
 import { redacted } from "../secrets/redact.ts";
 import { NO_VAULT } from "../secrets/vault.ts";
+import { counted } from "../text.ts";
 import { type Draft, type DraftRule, FREQUENT, rulesFor } from "./draft.ts";
 import { calls, type Endpoint, nameOf } from "./endpoints.ts";
 import type { Evidence } from "./evidence.ts";
@@ -27,9 +29,7 @@ export async function render(
   agent?: string,
 ): Promise<{ text: string; summary: string[] }> {
   const { base, survey } = evidence;
-  const document: Document = base
-    ? parseDocument(base.text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " "), { merge: true })
-    : new Document({});
+  const document: Document = base ? parseYaml(base.text) : new Document({});
   if (!isMap(document.contents)) document.contents = document.createNode({});
   if (!base) {
     if (agent && /^[^:\p{C}]{1,100}$/u.test(agent)) document.set("agent", agent);
@@ -47,9 +47,7 @@ export async function render(
   const report = await heldOutReport(parsePolicy(document.toString(STYLE), "the draft"), survey.heldOut);
   const others = evidence.endpoints.filter((endpoint) => !draft.allowed.has(endpoint));
   const summary = [
-    `${base ? "Added" : "Drafted"} ${rules.length} rule${rules.length === 1 ? "" : "s"} from ${
-      requests(survey.total)
-    }.`,
+    `${base ? "Added" : "Drafted"} ${counted(rules.length, "rule")} from ${requests(survey.total)}.`,
     report,
     `Left out: ${requests(survey.refused)} denied, held or labelled deny; ${
       calls(others.filter(({ kind }) => kind === "write"))

@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import { endpointOf, isIdentifier, type Operation, operationOf } from "../audit/endpoint.ts";
 import { PartialBody, recordedRequest, type Traffic, type TrafficRecord } from "../audit/traffic.ts";
-import { IDENTIFIER } from "../policy/pattern.ts";
+import { globLiteral, IDENTIFIER } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Rule } from "../policy/rules.ts";
 import { UnreadableBody } from "../request/body.ts";
@@ -60,7 +60,7 @@ export class Survey {
     const survey = new Survey();
     for await (const page of traffic.pages("full")) {
       for (const record of page) {
-        survey.#add(record, base !== undefined && (await matching(base, record))?.length !== 0);
+        survey.#add(record, base !== undefined && (await rulesMatching(base, record))?.length !== 0);
       }
     }
     return survey;
@@ -142,13 +142,12 @@ const HEAD_ONLY = { atHand: false, leaks: [], read: () => Promise.reject(new Par
 /** A copy, since a slice would keep all of a long text in memory. */
 const opening = (text: string, length: number): string => Buffer.from(text.slice(0, length)).toString();
 
-/** What the agent sent as `*` or a brace is escaped, so it can only match itself. */
 function globSegment(host: string, segments: string[], at: number): string {
   const text = segments[at];
   if (isIdentifier(text) && !namesOwner(host, segments, at)) {
     return IDENTIFIER.test(text) ? "{id}" : text.replace(/[^_-]+$/, "*");
   }
-  return text.replace(/[*{}]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
+  return globLiteral(text);
 }
 
 /** What a person had to approve is no evidence that it may pass unasked. */
@@ -157,7 +156,7 @@ export function wasAllowed({ decision = "allow", answer, label }: TrafficRecord)
 }
 
 /** The rules that decide a past request, or undefined where that takes more of the body than the record has. */
-export async function matching(policy: Policy, record: TrafficRecord): Promise<Rule[] | undefined> {
+export async function rulesMatching(policy: Policy, record: TrafficRecord): Promise<Rule[] | undefined> {
   try {
     return await policy.rules.match(recordedRequest(record));
   } catch (error) {

@@ -2,6 +2,7 @@
 import { PartialBody, recordedRequest, type TrafficRecord } from "../audit/traffic.ts";
 import { decide } from "../decide/decide.ts";
 import type { Policy } from "../policy/policy.ts";
+import { counted } from "../text.ts";
 import { wasAllowed } from "./survey.ts";
 
 export async function heldOutReport(policy: Policy, records: TrafficRecord[]): Promise<string> {
@@ -26,4 +27,4 @@ export async function heldOutReport(policy: Policy, records: TrafficRecord[]): P
   }.`;
 }
 
-export const requests = (count: number): string => `${count} request${count === 1 ? "" : "s"}`;
+export const requests = (count: number): string => counted(count, "request");

@@ -1,8 +1,9 @@
 /** The CA in the home folder. Processes that start together get the same one, and a crash leaves none or a whole one. */
 import { createPrivateKey } from "node:crypto";
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { causeOf, UserError } from "../errors.ts";
+import { writeWhole } from "../files.ts";
 import { type CaFiles, type LoadedCa, readCa } from "./files.ts";
 import { keyPem, newKey, rootCertificate } from "./x509.ts";
 
@@ -50,11 +51,4 @@ function makePrivateFolder(path: string): void {
   const { uid, mode } = Deno.statSync(path);
   const sticky = (mode! & 0o1000) !== 0;
   if (uid === Deno.uid() && !sticky && [...Deno.readDirSync(path)].length === 0) Deno.chmodSync(path, 0o700);
-}
-
-function writeWhole(path: string, text: string, mode: number): void {
-  const draft = `${path}.new`;
-  rmSync(draft, { force: true });
-  writeFileSync(draft, text, { mode, flag: "wx", flush: true });
-  Deno.renameSync(draft, path);
 }

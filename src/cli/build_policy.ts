@@ -7,6 +7,7 @@ import { revise } from "../builder/loop.ts";
 import { render } from "../builder/render.ts";
 import { Survey } from "../builder/survey.ts";
 import { causeOf, UserError } from "../errors.ts";
+import { writeWhole } from "../files.ts";
 import { loadPolicy } from "../policy/policy.ts";
 import { openModel } from "./judge.ts";
 import { notice, print } from "./output.ts";
@@ -51,10 +52,7 @@ function replaceFile(path: string, text: string): void {
   try {
     const old = statSync(path, { throwIfNoEntry: false });
     if (old && !old.isFile()) return Deno.writeTextFileSync(path, text);
-    const target = old ? Deno.realPathSync(path) : path;
-    const temporary = `${target}.${Deno.pid}.tmp`;
-    Deno.writeTextFileSync(temporary, text, { createNew: true, mode: old?.mode });
-    Deno.renameSync(temporary, target);
+    writeWhole(old ? Deno.realPathSync(path) : path, text, old?.mode);
   } catch (error) {
     throw new UserError(`Cannot write the draft to ${path}: ${causeOf(error)}.`);
   }

@@ -3,7 +3,8 @@ import { type Failure, FAILURES } from "../eval/failures.ts";
 import type { Change, Result } from "../eval/result.ts";
 import type { Summary, TestOutcome } from "../eval/run.ts";
 import type { Counts } from "../eval/tally.ts";
-import { printable, shortened } from "./output.ts";
+import { shortened } from "../text.ts";
+import { printable } from "./output.ts";
 
 const SHOWN = 25;
 

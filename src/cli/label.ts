@@ -1,6 +1,7 @@
 import { openAuditReader } from "../audit/reader.ts";
 import { labelAs } from "../people/labels.ts";
-import { notice, print, printable, shortened } from "./output.ts";
+import { shortened } from "../text.ts";
+import { notice, print, printable } from "./output.ts";
 import { localUser, type Settings } from "./settings.ts";
 
 export default async function label(options: Settings, [id, given]: string[]): Promise<void> {

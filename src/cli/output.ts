@@ -1,6 +1,7 @@
 /** All that commands print. Text from agents and models passes through `printable`, so it stays text. */
 import process from "node:process";
 import type { AuditRecord } from "../audit/record.ts";
+import { shortened } from "../text.ts";
 
 /** Controls, and the invisible marks that reorder or break a line. */
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
@@ -22,10 +23,6 @@ export function print(text: string): Promise<void> {
 /** Prints progress, notices and errors to stderr. */
 export function notice(text: string): void {
   console.error("%s", text.split("\n").map(printable).join("\n"));
-}
-
-export function shortened(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
 }
 
 type Summary = Pick<AuditRecord, "id" | "time" | "agent" | "method" | "url" | "decision" | "decided_by" | "reason">;

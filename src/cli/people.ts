@@ -3,13 +3,14 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Authority } from "../ca/authority.ts";
 import { causeOf, UserError } from "../errors.ts";
+import { within } from "../http/deadline.ts";
 import { lazily } from "../lazily.ts";
 import { Approvals } from "../proxy/approvals.ts";
 import { readUrl } from "../request/url.ts";
+import { shortened } from "../text.ts";
 import { startThread, type Thread } from "../threads.ts";
-import { within } from "../upstream/failure.ts";
 import { parentFor } from "./judge.ts";
-import { notice, shortened } from "./output.ts";
+import { notice } from "./output.ts";
 import type { PeopleThread } from "./people_thread.ts";
 import type { Settings } from "./settings.ts";
 

@@ -15,7 +15,8 @@ import { BRIDGE_PORT, PROXY_SOCKET } from "../sandbox/link.ts";
 import { readNoProxy } from "../sandbox/no_proxy.ts";
 import { runIsolated } from "../sandbox/outside.ts";
 import { variablesHolding } from "../secrets/vault.ts";
-import { notice, shortened } from "./output.ts";
+import { shortened } from "../text.ts";
+import { notice } from "./output.ts";
 import { startProxy } from "./proxy.ts";
 import type { Settings } from "./settings.ts";
 
@@ -29,7 +30,6 @@ export default async function run(options: Options, command: string[]): Promise<
   const token = newToken();
   const policy = { ...loadPolicy(options.policy), tokens: [tokenHash(token)] };
   const revealing = variablesHolding(policy.secrets);
-  // Taken before the proxy changes our own environment.
   const inherited = Object.fromEntries(
     Object.entries(Deno.env.toObject()).filter(([name]) => !isWithheld(name) && !revealing.includes(name)),
   );

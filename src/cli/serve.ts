@@ -4,6 +4,7 @@ import { isLoopback } from "../policy/addresses.ts";
 import { loadPolicies, type Policy } from "../policy/policy.ts";
 import type { Announcement } from "../proxy/exchange.ts";
 import { readAuthority, spellAuthority } from "../request/url.ts";
+import { counted } from "../text.ts";
 import { startAdmin } from "./admin.ts";
 import { decisionLine, jsonLine, notice, print } from "./output.ts";
 import { startProxy } from "./proxy.ts";
@@ -79,7 +80,7 @@ function describe({ agent, rules, mode, instructions }: Policy, model?: string):
     : model
     ? `judged by ${model}`
     : "denied (for a judge, set CRABTRAP_LLM_KEY or --llm-url)";
-  return `Agent ${agent}: ${rules.all.length} rule${rules.all.length === 1 ? "" : "s"}; other requests are ${rest}.`;
+  return `Agent ${agent}: ${counted(rules.all.length, "rule")}; other requests are ${rest}.`;
 }
 
 function nextStopSignal(): Promise<void> {

@@ -2,7 +2,8 @@ import { parseFilter } from "../audit/filter.ts";
 import { statsOf } from "../audit/stats.ts";
 import type { AgentStats } from "../audit/summary.ts";
 import { openTraffic } from "../audit/traffic.ts";
-import { jsonLine, notice, print, printable, shortened } from "./output.ts";
+import { shortened } from "../text.ts";
+import { jsonLine, notice, print, printable } from "./output.ts";
 import type { Settings } from "./settings.ts";
 
 type Options = Settings & { format: "text" | "json"; from?: string };

@@ -35,8 +35,10 @@ export async function decide(request: RequestView, policy: Policy, judge?: Judgi
   }
 }
 
+export const UNREADABLE = "The request cannot be read in full";
+
 export function unreadable({ method, shown, websocket }: RequestView, error: UnreadableBody): Decision {
-  const reason = `The request cannot be read in full: ${error.message}.`;
+  const reason = `${UNREADABLE}: ${error.message}.`;
   if (error.passing) return denial("guard", reason, TRY_AGAIN);
   const rule = suggestedRule(websocket ? "WEBSOCKET" : method, shown.url, {
     leaks: error.unsearchable ? "allow" : undefined,

@@ -9,7 +9,9 @@ import type { RequestView } from "../request/view.ts";
 /** The policy's own answer, before a person or a check on the wire had the last word. */
 export function recordedAnswer(record: TrafficRecord): Decision {
   // A credential that was found in a streaming body is in the record, so a replay finds it at once.
-  if (record.answer && !deniedForLeak(record)) return { ...record.answer, rule: record.rule };
+  if (record.answer && !deniedForLeak(record)) {
+    return { ...record.answer, reason: record.answer.reason ?? "", rule: record.rule };
+  }
   // A line that gives no decision is a request that was made.
   const { decision = "allow", decided_by = "observe", reason = "", rule } = record;
   return { decision, decided_by, reason, rule };

@@ -1,6 +1,6 @@
 /** Replays one record against a draft, and compares the answer with the reference. */
 import { PartialBody, recordedRequest, type TrafficRecord } from "../audit/traffic.ts";
-import { decide, NO_JUDGE } from "../decide/decide.ts";
+import { decide, NO_JUDGE, UNREADABLE } from "../decide/decide.ts";
 import type { Decision } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { RequestView } from "../request/view.ts";
@@ -57,8 +57,10 @@ async function route(
   policy: Policy,
   rejudge?: boolean,
 ): Promise<Answer> {
-  if (refusedUnseen(record, recorded, request, policy)) return recorded;
   const answer = await decide(request, policy).catch(partial);
+  // A rule lets through what was too much for the judge to read.
+  const lifted = recorded.reason.startsWith(UNREADABLE) && answer.decided_by === "rule";
+  if (!lifted && refusedUnseen(record, recorded, request, policy)) return recorded;
   const outage = recorded.decided_by === "fallback" && record.judge && answer === NO_JUDGE;
   if (outage && !rejudge && record.instructions_hash === policy.instructionsHash) return recorded;
   if (record.policy_hash !== policy.hash) return answer;

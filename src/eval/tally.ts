@@ -30,7 +30,7 @@ export interface ChangedEndpoint {
 }
 
 export interface Totals extends Counts {
-  /** The share of requests that the draft leaves to the judge. */
+  /** The share of requests that the draft leaves to the judge, or would if it did not only observe. */
   judge_rate: number;
   labels: { total: number; agreed: number };
   /** Newly allowed first, and within a kind the most frequent first. */
@@ -53,7 +53,7 @@ export class Tally {
     const { change, label, decision } = result;
     count(this.#counts, result);
     if (this.groupBy) count(bounded(this.#groups, GROUPINGS[this.groupBy](result, record), noCounts), result);
-    if (result.decided_by === "judge") this.#judged++;
+    if (result.decided_by === "judge" || result.decided_by === "observe") this.#judged++;
     if (label && decision) this.#labels.total++;
     if (label === decision) this.#labels.agreed++;
     if (change === "same") return;

@@ -35,3 +35,22 @@ export class Deadline {
     watched.delete(this);
   }
 }
+
+/** Nothing came within the time allowed. */
+export class Silence extends Error {
+  override message = "it did not answer in time";
+}
+
+/** Bounds a wait, and stops the work behind it when it fails. */
+export async function within<T>(ms: number, work: Promise<T>, stop?: () => void): Promise<T> {
+  const { promise: late, reject } = Promise.withResolvers<never>();
+  const timer = setTimeout(() => reject(new Silence()), ms);
+  try {
+    return await Promise.race([work, late]);
+  } catch (error) {
+    stop?.();
+    throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+}

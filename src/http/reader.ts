@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import type { Duplex } from "node:stream";
 import { BodyStream, joined } from "./body_stream.ts";
-import { Deadline } from "./deadline.ts";
+import { Deadline, Silence } from "./deadline.ts";
 import { type Header, headerValue, NO_BODY } from "./message.ts";
 import { type Head, type MessageKind, Parser, type Sequel, WireError } from "./parser.ts";
 import { wasReset } from "./sockets.ts";
@@ -171,11 +171,6 @@ export class MessageReader {
     this.#stream?.end(why === "closed" ? new Error("the connection closed in the middle of a body") : why);
     this.#wake?.();
   }
-}
-
-/** Nothing came within the time allowed. */
-export class Silence extends Error {
-  override message = "it did not answer in time";
 }
 
 /** Refuses what llhttp takes, but an origin might frame or read in another way. */

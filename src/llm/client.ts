@@ -35,7 +35,7 @@ export function openClient({ url, key, proxy }: Endpoint): OpenAI {
       async fetch(url, init) {
         const response = await fetch(url, { ...init as RequestInit, client, redirect: "manual" });
         // The SDK would read an error of any size, and keep only the kind that OpenAI sends.
-        if (response.status !== 200) throw refusal(response.status, await readJson(response).catch(() => undefined));
+        if (response.status !== 200) throw refusal(response.status, await bodyOf(response).catch(() => undefined));
         return response;
       },
     });
@@ -43,7 +43,7 @@ export function openClient({ url, key, proxy }: Endpoint): OpenAI {
 }
 
 /** The body, or nothing if it is not JSON. */
-export async function readJson(response: Response): Promise<unknown> {
+export async function bodyOf(response: Response): Promise<unknown> {
   const chunks = [];
   let size = 0;
   for await (const chunk of response.body ?? []) {

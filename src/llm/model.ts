@@ -1,7 +1,7 @@
 /** Asks an OpenAI-compatible endpoint for one answer of a given form. Every reply is validated here. */
 import type OpenAI from "openai";
 import { z } from "zod";
-import { type Endpoint, openClient, readJson } from "./client.ts";
+import { bodyOf, type Endpoint, openClient } from "./client.ts";
 import { ModelError, unreachable, WIDEN_WINDOW } from "./failure.ts";
 import { answerIn, readReply } from "./reply.ts";
 import { wasTruncated } from "./truncation.ts";
@@ -42,7 +42,7 @@ export class Model {
       ...this.#options,
       messages: [{ role: "system", content: system }, { role: "user", content: user }],
       stream: undefined,
-    }, { signal }).asResponse().then(readJson).catch((error) => {
+    }, { signal }).asResponse().then(bodyOf).catch((error) => {
       signal.throwIfAborted();
       throw unreachable(error);
     });

@@ -1,5 +1,6 @@
 /** Reads the one answer in a chat completion. Whatever could be read in two ways is no answer. */
 import { z } from "zod";
+import { readJson } from "../json.ts";
 import { FILTERED, ModelError, refusal } from "./failure.ts";
 
 const count = z.number().int().nonnegative().max(2 ** 31 - 1).catch(0);
@@ -27,7 +28,6 @@ const FINISHED = /^(stop|stop_sequence|end_turn|eos|eos_token|)$/i;
 /** Some chat templates write the opening tag themselves, so it may be missing. */
 const THOUGHT = /^(?:<(think|thinking|thought|reasoning)>.*?<\/\1>|[^<{[`].*?<\/think>)/s;
 const FENCED = /^```(?:json)?(.*)```$/is;
-const STRING_AND_COLON = /"[^"\\]*(?:\\.[^"\\]*)*"\s*(:?)/g;
 
 const unusable = (message: string): ModelError => new ModelError(message, false);
 const malformed = (): ModelError =>
@@ -52,22 +52,7 @@ export function answerIn<T>({ choices }: Reply, schema: z.ZodType<T>): T {
   // A thought ends at its first closing tag: if that one was only quoted, what follows is not JSON.
   const text = (message?.content ?? "").trim().replace(THOUGHT, "").trim();
   if (!text) throw unusable("the reply holds no answer; try another --llm-model");
-  const answer = schema.safeParse(parseUnambiguous(FENCED.exec(text)?.[1] ?? text));
+  const answer = schema.safeParse(readJson(FENCED.exec(text)?.[1] ?? text));
   if (!answer.success) throw malformed();
   return answer.data;
-}
-
-/** `JSON.parse` keeps the last of two equal keys, so the keys that it kept are counted against those written. */
-function parseUnambiguous(json: string): unknown {
-  let [kept, value]: [number, unknown] = [-1, undefined];
-  try {
-    value = JSON.parse(json, function (_, member) {
-      if (!Array.isArray(this)) kept++;
-      return member;
-    });
-  } catch {
-    throw malformed();
-  }
-  if (json.matchAll(STRING_AND_COLON).filter(([, colon]) => colon).toArray().length !== kept) throw malformed();
-  return value;
 }

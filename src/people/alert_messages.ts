@@ -1,4 +1,5 @@
 /** Messages for Slack's incoming webhooks. Whatever an agent can influence goes through `inert`, into plain text. */
+import { counted } from "../text.ts";
 import type { Approval } from "./approvals.ts";
 
 /** Each takes two blocks, and Slack allows 50 in a message and 3,000 characters in a block. */
@@ -27,9 +28,6 @@ function inert(text: string): string {
     .replace(/@|[.:。](?=\S)/g, "[$&]");
   return text.length > MAX_FIELD || line.length > MAX_FIELD ? `${line.slice(0, MAX_FIELD).toWellFormed()}…` : line;
 }
-
-const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 const plain = (...lines: string[]): object => ({
   type: "section",

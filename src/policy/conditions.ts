@@ -1,7 +1,8 @@
 /** A rule's `when`. For an allow every reading and every call must pass; for a deny one is enough, and so is doubt. */
 import { headerValue } from "../http/message.ts";
+import { foldedKey, readJson } from "../json.ts";
 import type { BodyView } from "../request/body.ts";
-import { foldedKey, type GraphqlCall, graphqlCalls, readJson } from "../request/structure.ts";
+import { type GraphqlCall, graphqlCalls } from "../request/graphql.ts";
 import type { RequestView } from "../request/view.ts";
 import { fitsPieces } from "./pattern.ts";
 

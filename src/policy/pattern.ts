@@ -87,3 +87,8 @@ export function fitsPieces(pieces: string[], text: string): boolean {
   }
   return true;
 }
+
+/** Text from a request's path, spelled so that in a glob it matches only itself. */
+export function globLiteral(text: string): string {
+  return text.replace(/[*{}]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
+}

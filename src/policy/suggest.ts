@@ -3,12 +3,13 @@ import { readUrl } from "../request/url.ts";
 import type { ShownHead } from "../request/view.ts";
 import { isRedacted } from "../secrets/redact.ts";
 import type { Action } from "./decision.ts";
+import { globLiteral } from "./pattern.ts";
 
 /** The narrowest allow rule that takes a request with any query, as YAML on one line. */
 export function suggestedRule(method: string, url: string, more: { when?: object; leaks?: "allow" } = {}): string {
   const { origin, path } = readUrl(url.replace(/[?#].*/s, "").replace(/[^/]*\[redacted [^/]*/g, "\uffff"));
   const glob = origin +
-    path.replace(/[*{}]/g, (char) => `%${char.charCodeAt(0).toString(16)}`).replaceAll("\uffff", "*");
+    globLiteral(path).replaceAll("\uffff", "*");
   const keys = Object.entries(more).filter(([, value]) => value).map(([key, value]) =>
     `, ${key}: ${JSON.stringify(value)}`
   );

@@ -10,14 +10,15 @@ interface Mistake {
   message: string;
 }
 
+/** The parser reads a lone CR as part of a line, and so of a comment. No-break spaces come from pasted web pages. */
+export function parseYaml(text: string, lineCounter?: LineCounter): Document {
+  const tidy = text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
+  return parseDocument(tidy, { lineCounter, prettyErrors: false, merge: true });
+}
+
 export function readYaml<T extends z.ZodType>(schema: T, text: string, file: string): z.output<T> {
   const lineCounter = new LineCounter();
-  // The parser reads a lone CR as part of a line, and so of a comment. No-break spaces come from pasted web pages.
-  const document = parseDocument(text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " "), {
-    lineCounter,
-    prettyErrors: false,
-    merge: true,
-  });
+  const document = parseYaml(text, lineCounter);
   const refuse = (mistakes: Mistake[]): never => {
     const lines = mistakes.sort((a, b) => a.offset - b.offset)
       .map(({ offset, message }) => `${file}:${lineCounter.linePos(offset).line}: ${message}`);

@@ -1,13 +1,13 @@
 /** The call by which an agent asks a person to allow a request that the judge or the fallback denied. */
 import { z } from "zod";
 import { causeOf, UserError } from "../errors.ts";
+import { within } from "../http/deadline.ts";
 import type { Header, HttpResponse } from "../http/message.ts";
+import { readJson } from "../json.ts";
 import type { Policy } from "../policy/policy.ts";
 import { UnreadableBody } from "../request/body.ts";
-import { readJson } from "../request/structure.ts";
 import type { RequestView } from "../request/view.ts";
 import { redacted } from "../secrets/redact.ts";
-import { within } from "../upstream/failure.ts";
 import { jsonAnswer } from "./answers.ts";
 import type { Services } from "./exchange.ts";
 

@@ -2,13 +2,13 @@
 import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { causeOf, UserError } from "../errors.ts";
+import { within } from "../http/deadline.ts";
 import type { Hangup } from "../http/hangup.ts";
 import type { Approval, Question } from "../people/approvals.ts";
 import type { Desk } from "../people/desk.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import { spellUrl } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
-import { within } from "../upstream/failure.ts";
 
 /** SDKs give up at about 30 s. */
 const HOLD_MS = 25_000;

@@ -3,8 +3,8 @@ import { LRUCache } from "lru-cache";
 import type { Duplex } from "node:stream";
 import tls from "node:tls";
 import type { Authority } from "../ca/authority.ts";
+import { within } from "../http/deadline.ts";
 import { plainSocket, tamed } from "../http/sockets.ts";
-import { within } from "../upstream/failure.ts";
 
 const HANDSHAKE_MS = 30_000;
 /** In order of preference: HTTP/2 is slower here, so only a client that needs it gets it. */

@@ -2,9 +2,9 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type ListenOptions, type Server, type Socket } from "node:net";
 import type { Authority } from "../ca/authority.ts";
+import { within } from "../http/deadline.ts";
 import { closeGently, reset } from "../http/sockets.ts";
 import { denial, TRY_AGAIN } from "../policy/decision.ts";
-import { within } from "../upstream/failure.ts";
 import type { Agents } from "./agents.ts";
 import { Connection } from "./connection.ts";
 import type { Services } from "./exchange.ts";

@@ -1,7 +1,7 @@
 /** The variables that send an agent's clients through the proxy, and make them trust it. */
-import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import tls from "node:tls";
+import { writeWhole } from "../files.ts";
 import { javaOptions, trustStore } from "./java.ts";
 
 const PROXY = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"];
@@ -17,11 +17,13 @@ const REPLACING_ROOTS = [
   "AWS_CA_BUNDLE",
   "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
   "CODEX_CA_CERTIFICATE",
+  // A company's npmrc often has a `cafile`, and npm then ignores the roots that Node was given.
+  "npm_config_cafile",
 ];
 
 /** Inherited variables that an agent must not get: each is a way round the proxy, or a setting or key of ours. */
 const WITHHELD =
-  /^(?:(?:no|all|pip|grpc|no_grpc)_proxy|npm_config_(?:https?_proxy|proxy|noproxy)|cargo_http_proxy|crabtrap_.*)$/i;
+  /^(?:(?:no|all|pip|grpc|no_grpc)_proxy|npm_config_(?:https?_proxy|proxy|noproxy|cafile)|cargo_http_proxy|crabtrap_.*)$/i;
 
 export function isWithheld(name: string): boolean {
   return WITHHELD.test(name);
@@ -41,10 +43,10 @@ export function agentVariables(
   const wgetrc = resolve(folder, "trust-wgetrc");
   const system = tls.getCACertificates("system");
   const roots = [caPem, ...system.length > 0 ? system : tls.rootCertificates].join("\n");
-  publish(ca, caPem);
-  publish(bundle, roots);
-  publish(store, trustStore(roots));
-  publish(wgetrc, `ca_certificate = ${bundle}\n`);
+  writeWhole(ca, caPem);
+  writeWhole(bundle, roots);
+  writeWhole(store, trustStore(roots));
+  writeWhole(wgetrc, `ca_certificate = ${bundle}\n`);
   return Object.fromEntries([
     ...PROXY.map((name) => [name, proxyUrl]),
     ...direct.length > 0 ? NO_PROXY.map((name) => [name, direct.join(",")]) : [],
@@ -56,12 +58,6 @@ export function agentVariables(
     ["SYSTEM_WGETRC", wgetrc],
     ["JAVA_TOOL_OPTIONS", javaOptions(new URL(proxyUrl), store, direct, inherited.JAVA_TOOL_OPTIONS)],
   ]);
-}
-
-/** By renaming, since a running agent may be reading the file. */
-function publish(path: string, content: string | Uint8Array): void {
-  writeFileSync(`${path}.${Deno.pid}`, content);
-  Deno.renameSync(`${path}.${Deno.pid}`, path);
 }
 
 export function withLogin(proxy: URL, agent: string, token: string): string {

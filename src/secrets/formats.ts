@@ -22,6 +22,8 @@ const [ALNUM, WORD, URL_SAFE, DOTTED, HEX] = [/[A-Za-z\d]/, /\w/, /[\w-]/, /[\w.
 const AWS = "*.amazonaws.com *.amazonaws.com.cn *.api.aws *.on.aws";
 const GITHUB = "github.com *.github.com *.githubusercontent.com *.githubcopilot.com";
 const GOOGLE = "*.googleapis.com accounts.google.com";
+/** Registries are mirrored under every name, so their tokens go only to a host that an allow rule names. */
+const REGISTRY = "";
 const SLACK = "slack.com *.slack.com";
 
 function format(
@@ -32,7 +34,7 @@ function format(
   [min, max = min]: number[],
   rest: Partial<Format> = {},
 ): Format {
-  return { kind, issuers: issuers.split(" "), prefixes: prefixes.split(" "), alphabet, min, max, ...rest };
+  return { kind, issuers: issuers.match(/\S+/g) ?? [], prefixes: prefixes.split(" "), alphabet, min, max, ...rest };
 }
 
 // deno-fmt-ignore
@@ -51,10 +53,10 @@ export const FORMATS: Format[] = [
   format("Google client secret", GOOGLE, "GOCSPX-", URL_SAFE, [28]),
   format("Slack token", SLACK, "xoxb- xoxp- xoxa- xoxr- xoxs- xapp-", /[A-Za-z\d-]/, [30, 250], { opening: /^\d+-/ }),
   format("Stripe key", "*.stripe.com", "sk_live_ sk_test_ rk_live_ rk_test_", ALNUM, [24, 247]),
-  format("npm token", "registry.example.com registry.example.com", "npm_", ALNUM, [36]),
-  format("PyPI token", "registry.example.com", "pypi-AgE", URL_SAFE, [50, 1000]),
-  format("Hugging Face token", "*.huggingface.co *.huggingface.cloud", "hf_", ALNUM, [34]),
-  format("Docker token", "registry.example.com registry.example.com", "dckr_pat_", URL_SAFE, [27]),
+  format("npm token", REGISTRY, "npm_", ALNUM, [36]),
+  format("PyPI token", REGISTRY, "pypi-AgE", URL_SAFE, [50, 1000]),
+  format("Hugging Face token", "huggingface.co *.huggingface.co *.huggingface.cloud", "hf_", ALNUM, [34]),
+  format("Docker token", REGISTRY, "dckr_pat_", URL_SAFE, [27]),
   format("SendGrid key", "*.sendgrid.com *.sendgrid.net", "SG.", DOTTED, [66], { opening: /^[\w-]+$/ }),
   format("Groq key", "*.groq.com", "gsk_", ALNUM, [52]),
   format("xAI key", "*.x.ai", "xai-", ALNUM, [80]),

@@ -4,11 +4,12 @@ import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import tls from "node:tls";
+import { within } from "../http/deadline.ts";
 import type { Header } from "../http/message.ts";
 import { tamed } from "../http/sockets.ts";
 import { isAddress, knownAddresses, listsHost } from "../policy/addresses.ts";
 import { spellAuthority, type Url } from "../request/url.ts";
-import { AddressRefused, OriginFailure, within } from "./failure.ts";
+import { AddressRefused, OriginFailure } from "./failure.ts";
 import { OwnListeners } from "./listeners.ts";
 import { type Parent, tunnelThrough } from "./parent.ts";
 

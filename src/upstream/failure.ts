@@ -1,5 +1,5 @@
 import { causeOf } from "../errors.ts";
-import { Silence } from "../http/reader.ts";
+import { Silence } from "../http/deadline.ts";
 
 /** Every address of a host is one that the agent may not reach. */
 export class AddressRefused extends Error {
@@ -36,17 +36,3 @@ const CAUSES: Record<string, string> = {
   UNABLE_TO_GET_ISSUER_CERT_LOCALLY: UNKNOWN_CA,
   UNABLE_TO_VERIFY_LEAF_SIGNATURE: UNKNOWN_CA,
 };
-
-/** Bounds a wait, and stops the work behind it when it fails. */
-export async function within<T>(ms: number, work: Promise<T>, stop?: () => void): Promise<T> {
-  const { promise: late, reject } = Promise.withResolvers<never>();
-  const timer = setTimeout(() => reject(new Silence()), ms);
-  try {
-    return await Promise.race([work, late]);
-  } catch (error) {
-    stop?.();
-    throw error;
-  } finally {
-    clearTimeout(timer);
-  }
-}

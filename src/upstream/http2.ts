@@ -1,5 +1,6 @@
 /** One HTTP/2 connection to an origin, shared by all of an agent's requests to it. */
 import { type ClientHttp2Session, connect, type IncomingHttpHeaders } from "node:http2";
+import { within } from "../http/deadline.ts";
 import {
   CANCEL,
   outgoing,
@@ -14,7 +15,6 @@ import { endToEnd, headerValue, type HttpRequest, type HttpResponse, NO_BODY } f
 import type { Url } from "../request/url.ts";
 import { type Caller, IDLE_MS, type Keeper, type OriginConnection, RESPONSE_MS } from "./connection.ts";
 import type { Link } from "./dial.ts";
-import { within } from "./failure.ts";
 
 export class Http2Connection implements OriginConnection {
   #session: ClientHttp2Session;

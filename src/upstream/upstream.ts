@@ -1,7 +1,7 @@
 /** Sends allowed requests to their origins, over pooled connections. */
 import { isWhole } from "../http/body_stream.ts";
+import { Silence } from "../http/deadline.ts";
 import { type HttpRequest, type HttpResponse, NO_BODY } from "../http/message.ts";
-import { Silence } from "../http/reader.ts";
 import type { Caller, Keeper, OriginConnection } from "./connection.ts";
 import type { Destination, Dialler, Purpose } from "./dial.ts";
 import { OriginFailure } from "./failure.ts";

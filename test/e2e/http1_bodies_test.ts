@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { within } from "../../src/upstream/failure.ts";
+import { within } from "../../src/http/deadline.ts";
 import { chunk, ok, startWire } from "../support/wire.ts";
 
 const MIB = 1024 * 1024;

@@ -1,13 +1,13 @@
 /** Set RUNS and SEED for a longer search. */
+import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { connect } from "node:net";
-import * as fc from "fast-check";
-import { within } from "../../src/upstream/failure.ts";
+import { within } from "../../src/http/deadline.ts";
+import { RawClient } from "../support/client.ts";
 import { startInProcess } from "../support/in_process.ts";
 import { startRawOrigin } from "../support/origin.ts";
 import { allowing, startProxy } from "../support/proxy.ts";
-import { RawClient } from "../support/client.ts";
 import { bytes, chunk, ok } from "../support/wire.ts";
 
 const SEARCH = { seed: Number(Deno.env.get("SEED") ?? 1), numRuns: Number(Deno.env.get("RUNS") ?? 60) };

@@ -21,8 +21,10 @@ Deno.test("each variable names the proxy, our CA alone, or our CA with the syste
   for (const name of names("NODE_EXTRA_CA_CERTS DENO_CERT")) {
     assert.equal(readFileSync(variables[name], "utf8"), certPem);
   }
-  const replacing = names(`SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE PIP_CERT GIT_SSL_CAINFO CARGO_HTTP_CAINFO
-    AWS_CA_BUNDLE GRPC_DEFAULT_SSL_ROOTS_FILE_PATH CODEX_CA_CERTIFICATE`);
+  const replacing = names(
+    `npm_config_cafile SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE PIP_CERT GIT_SSL_CAINFO CARGO_HTTP_CAINFO
+    AWS_CA_BUNDLE GRPC_DEFAULT_SSL_ROOTS_FILE_PATH CODEX_CA_CERTIFICATE`,
+  );
   for (const name of replacing) {
     assert.ok(readFileSync(variables[name], "utf8").includes(certPem) && countOf(variables[name]) > 1, name);
   }

@@ -1,35 +1,8 @@
-/** A body as JSON or as GraphQL calls. What could be read in more than one way is not read at all. */
+/** The operations in a GraphQL document. */
 import type { DocumentNode, FragmentDefinitionNode, SelectionSetNode } from "graphql";
 import { Kind, parse } from "graphql/language";
 
 const MAX_GRAPHQL_TOKENS = 50_000;
-
-/** A string, with its colon if it is a key; or a brace. */
-const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?|[{}]/g;
-
-/** Nothing if it is malformed or has a key twice, even in another letter case, since parsers differ on which one wins. */
-export function readJson(text: string): unknown {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-    const open: Set<string>[] = [];
-    for (const [token, colon] of text.matchAll(JSON_TOKEN)) {
-      if (token === "{") open.push(new Set());
-      else if (token === "}") open.pop();
-      else if (
-        colon && open.at(-1)!.size === open.at(-1)!.add(foldedKey(JSON.parse(token.slice(0, -colon.length)))).size
-      ) return undefined;
-    }
-  } catch {
-    return undefined;
-  }
-  return value;
-}
-
-/** Go matches keys whatever their case, and takes `ſ` for `s`. */
-export function foldedKey(key: string): string {
-  return key.toUpperCase().toLowerCase();
-}
 
 export interface GraphqlCall {
   operation: string;
