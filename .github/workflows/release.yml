@@ -37,7 +37,7 @@ jobs:
       - name: Test the binary
         # Without CI, a test that needs a program which the runner lacks is skipped.
         run: env -u CI CRABTRAP_TEST_COMMAND="$PWD/dist/crabtrap" deno test -A --no-check --parallel test/e2e
-      - run: tar -czf "crabtrap-${{ matrix.name }}.tar.gz" -C dist crabtrap
+      - run: tar -czf "crabtrap-${{ matrix.name }}.tar.gz" LICENSE -C dist crabtrap
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.name }}
