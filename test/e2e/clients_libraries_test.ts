@@ -32,6 +32,10 @@ testUnless(hasEnvProxy ? undefined : "Node 22.21 or 24.5", "Node's fetch goes th
   assert.equal(await proxied(origin, ["node", "-e", script]), "hello\n");
 });
 
+// These clients need our modules, whatever cache and home crabtrap itself was given.
+const { denoDir } = JSON.parse((await run([Deno.execPath(), "info", "--json"])).stdout);
+const CACHED_DENO = ["env", `DENO_DIR=${denoDir}`, ...DENO];
+
 testWith(["go"], "Go goes through the proxy", async () => {
   // Go never sends "localhost" itself to a proxy.
   await using origin = await startOrigin({ host: "go.localhost" });
@@ -84,7 +88,7 @@ Deno.test("the openai SDK gets each event of a stream as it is sent", async () =
     },
   });
 
-  assert.equal(await proxied(origin, [...DENO, client("openai_stream.ts"), origin.url]), "one\ntwo\nthree\n");
+  assert.equal(await proxied(origin, [...CACHED_DENO, client("openai_stream.ts"), origin.url]), "one\ntwo\nthree\n");
   assert.equal(origin.requests[0].headers.authorization, "Bearer test-key");
 });
 
@@ -116,12 +120,11 @@ testWith(["chromium", "certutil"], "Chromium loads a page and runs its fetch, gi
   });
   const trust =
     `mkdir -p ~/.pki/nssdb && certutil -d sql:$HOME/.pki/nssdb -A -t C,, -n crabtrap -i "$NODE_EXTRA_CA_CERTS"`;
-  const browse = [...DENO, client("browse.ts"), findProgram("chromium"), origin.url];
-  const { denoDir } = JSON.parse((await run([Deno.execPath(), "info", "--json"])).stdout);
+  const browse = [...CACHED_DENO, client("browse.ts"), findProgram("chromium"), origin.url];
 
   // Whatever Chromium asks of its makers in the background is denied, so denials are not counted.
   const { stdout, allowed } = await throughRun(origin, ["sh", "-c", `${trust} && exec "$@"`, "sh", ...browse], {
-    env: { HOME: home.path, DENO_DIR: denoDir },
+    env: { HOME: home.path },
   });
 
   assert.deepEqual([stdout, allowed, origin.requests.length], ["posted\n", 2, 2]);
