@@ -124,7 +124,7 @@ testWith(["chromium", "certutil"], "Chromium loads a page and runs its fetch, gi
 
   // Whatever Chromium asks of its makers in the background is denied, so denials are not counted.
   const { stdout, allowed } = await throughRun(origin, ["sh", "-c", `${trust} && exec "$@"`, "sh", ...browse], {
-    env: { HOME: home.path },
+    env: { HOME: home.path, DENO_DIR: denoDir },
   });
 
   assert.deepEqual([stdout, allowed, origin.requests.length], ["posted\n", 2, 2]);
