@@ -1,6 +1,9 @@
 /** Work that must never slow the proxy's thread runs in Workers, which start on main.ts and branch there by name. */
 import { type Endpoint, expose, type Remote, transferHandlers, wrap } from "comlink";
-import { UserError } from "./errors.ts";
+import { causeOf, UserError } from "./errors.ts";
+import { within } from "./http/deadline.ts";
+
+const STOP_MS = 5000;
 
 /** main.ts, or in a bundle the one file that holds everything. */
 export const ENTRY: string = import.meta.url.endsWith("/threads.ts")
@@ -23,11 +26,19 @@ transferHandlers.set("throw", {
   },
 });
 
-export interface Thread<T> extends Disposable {
+interface Stoppable {
+  stop(): Promise<void>;
+}
+
+/** Disposing of it lets it stop by itself for a while, and then ends it. */
+export interface Thread<T> extends AsyncDisposable {
   calls: Remote<T>;
 }
 
-export async function startThread<T>(name: ThreadName, warn: (text: string) => void): Promise<Thread<T>> {
+export async function startThread<T extends Stoppable>(
+  name: ThreadName,
+  warn: (text: string) => void,
+): Promise<Thread<T>> {
   const worker = new Worker(ENTRY, { type: "module", name });
   await new Promise((ready, failed) => {
     worker.addEventListener("message", ready, { once: true });
@@ -37,7 +48,15 @@ export async function startThread<T>(name: ThreadName, warn: (text: string) => v
       failed(new Error(event.message));
     };
   });
-  return { calls: wrap<T>(worker), [Symbol.dispose]: () => worker.terminate() };
+  const calls = wrap<T>(worker);
+  return {
+    calls,
+    async [Symbol.asyncDispose]() {
+      await within(STOP_MS, (calls as Remote<Stoppable>).stop())
+        .catch((error) => warn(`The ${name} thread was cut off: ${causeOf(error)}.`));
+      worker.terminate();
+    },
+  };
 }
 
 /** Answers the calls of the thread that started this one. */

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import type { ProxyControl } from "../admin/backend.ts";
 import { readSsoSettings } from "../admin/sso_settings.ts";
 import { causeOf, UserError } from "../errors.ts";
-import { within } from "../http/deadline.ts";
 import { newToken } from "../policy/tokens.ts";
 import { readUrl, spellAuthority } from "../request/url.ts";
 import { startThread } from "../threads.ts";
@@ -13,8 +12,6 @@ import { parentFor } from "./judge.ts";
 import { notice } from "./output.ts";
 import { cannotListen, type RunningProxy } from "./proxy.ts";
 import type { Settings } from "./settings.ts";
-
-const STOP_MS = 5000;
 
 export interface RunningAdmin extends AsyncDisposable {
   /** It logs in once. */
@@ -38,12 +35,7 @@ export async function startAdmin(
   proxy.server.services.upstream.dialler.own.add(host, port);
   return {
     link: `http://${spellAuthority(host === "0.0.0.0" || host === "::" ? "localhost" : host, port)}/login?code=${code}`,
-    async [Symbol.asyncDispose]() {
-      using _ = thread;
-      await within(STOP_MS, thread.calls.stop()).catch((error) =>
-        notice(`The admin thread was cut off: ${causeOf(error)}.`)
-      );
-    },
+    [Symbol.asyncDispose]: () => thread[Symbol.asyncDispose](),
   };
 }
 

@@ -2,8 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Authority } from "../ca/authority.ts";
-import { causeOf, UserError } from "../errors.ts";
-import { within } from "../http/deadline.ts";
+import { UserError } from "../errors.ts";
 import { lazily } from "../lazily.ts";
 import { Approvals } from "../proxy/approvals.ts";
 import { readUrl } from "../request/url.ts";
@@ -13,8 +12,6 @@ import { parentFor } from "./judge.ts";
 import { notice } from "./output.ts";
 import type { PeopleThread } from "./people_thread.ts";
 import type { Settings } from "./settings.ts";
-
-const STOP_MS = 5000;
 
 export interface People extends AsyncDisposable {
   approvals: Approvals;
@@ -63,12 +60,7 @@ export function openPeople(settings: Settings, authority: Authority, warn: (text
       await (await calls())[0].alert({ webhook, dashboard: settings.publicUrl ?? dashboard, proxy });
     },
     async [Symbol.asyncDispose]() {
-      using running = thread;
-      if (running) {
-        await within(STOP_MS, running.calls.stop()).catch((error) =>
-          notice(`The people thread was cut off: ${causeOf(error)}.`)
-        );
-      }
+      await thread?.[Symbol.asyncDispose]();
     },
   };
 }
