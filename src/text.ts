@@ -2,7 +2,11 @@ export function shortened(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
 }
 
+export const number = (value: number): string => value.toLocaleString("en");
+
+export const percent = (share: number): string => `${(share * 100).toFixed(1)}%`;
+
 /** Such as "1 rule" or "1,200 rules". */
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }

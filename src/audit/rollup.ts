@@ -104,7 +104,5 @@ export class Rollup {
 }
 
 function periodIn(periods: Map<string, Period>, place: Omit<Period, "tally">): Period {
-  const key = keyOf(place);
-  if (!periods.has(key)) periods.set(key, { ...place, tally: emptyTally() });
-  return periods.get(key)!;
+  return periods.getOrInsertComputed(keyOf(place), () => ({ ...place, tally: emptyTally() }));
 }

@@ -99,8 +99,7 @@ class Sum {
   }
 
   #tally(agent: string | null): Tally {
-    if (!this.#agents.has(agent)) this.#agents.set(agent, emptyTally());
-    return this.#agents.get(agent)!;
+    return this.#agents.getOrInsertComputed(agent, emptyTally);
   }
 
   #plot(time: number, requests: number, denied: number): void {

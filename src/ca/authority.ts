@@ -1,8 +1,9 @@
 /** The certificate authority that signs a leaf for each host: the home folder's, or a company's own. */
 import { Buffer } from "node:buffer";
-import { createHash, hkdfSync, type X509Certificate } from "node:crypto";
+import { hkdfSync, type X509Certificate } from "node:crypto";
 import { resolve } from "node:path";
 import { UserError } from "../errors.ts";
+import { shortHash } from "../short_hash.ts";
 import { isRoot, type LoadedCa, readCa } from "./files.ts";
 import { homeCaFiles, openHomeCa, publishInHome } from "./home.ts";
 import { certificatePem, issuerOf, type Leaf, mintLeaf } from "./x509.ts";
@@ -32,7 +33,7 @@ export async function openAuthority({ home, caCert, caKey }: AuthorityOptions): 
   const ca = readCa({ certPath: caCert, keyPath: caKey, mend });
   if (!ca.holdsKey) return authorityOf(ca, resolve(caCert));
   const pem = pemOf(ca.chain);
-  const name = `ca-${createHash("sha256").update(pem).digest("hex").slice(0, 16)}.pem`;
+  const name = `ca-${shortHash(pem)}.pem`;
   return authorityOf(ca, await publishInHome(home, name, pem));
 }
 

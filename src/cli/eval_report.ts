@@ -3,7 +3,7 @@ import { type Failure, FAILURES } from "../eval/failures.ts";
 import type { Change, Result } from "../eval/result.ts";
 import type { Summary, TestOutcome } from "../eval/run.ts";
 import type { Counts } from "../eval/tally.ts";
-import { shortened } from "../text.ts";
+import { number, percent, shortened } from "../text.ts";
 import { printable } from "./output.ts";
 
 const SHOWN = 25;
@@ -13,9 +13,6 @@ export interface Section {
   lines: string[];
   failure?: Failure;
 }
-
-const number = (value: number): string => value.toLocaleString("en-US");
-const percent = (share: number): string => `${(share * 100).toFixed(1)}%`;
 
 function countsLine({ total, same, newly_allowed, newly_denied, newly_asked, errors }: Counts): string {
   return `${number(total)} replayed: ${number(newly_allowed)} newly allowed, ${number(newly_denied)} newly denied, ` +

@@ -2,7 +2,7 @@ import { parseFilter } from "../audit/filter.ts";
 import { statsOf } from "../audit/stats.ts";
 import type { AgentStats } from "../audit/summary.ts";
 import { openTraffic } from "../audit/traffic.ts";
-import { shortened } from "../text.ts";
+import { counted, number, percent, shortened } from "../text.ts";
 import { jsonLine, notice, print, printable } from "./output.ts";
 import type { Settings } from "./settings.ts";
 
@@ -17,8 +17,6 @@ export default async function stats(options: Options): Promise<void> {
   else await print(found.agents.map((agent) => linesOf(agent).map(printable).join("\n")).join("\n\n"));
 }
 
-const number = (value: number): string => value.toLocaleString("en-US");
-const percent = (share: number): string => `${(share * 100).toFixed(1)}%`;
 const duration = (ms: number): string => ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
 const listed = (counts: Record<string, number>): string =>
   Object.entries(counts).filter(([, count]) => count > 0).map(([name, count]) => `${name} ${number(count)}`).join(", ");
@@ -37,7 +35,7 @@ function linesOf(stats: AgentStats): string[] {
     ["Unlisted", unlisted_requests > 0 ? `${number(unlisted_requests)} requests to rare endpoints` : ""],
   ];
   return [
-    `${agent ?? "Unnamed agent"}: ${number(requests)} ${requests === 1 ? "request" : "requests"}`,
+    `${agent ?? "Unnamed agent"}: ${counted(requests, "request")}`,
     ...facts.filter(([, text]) => text).map(([name, text]) => `  ${name.padEnd(15)}${text}`),
     ...table(
       ["requests", "judged", "denied", "failed", "Top endpoints"],

@@ -1,8 +1,8 @@
 /** Where a database and its files are. This file loads no driver, so the proxy's thread can use it. */
 import { Buffer } from "node:buffer";
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { UserError } from "../errors.ts";
+import { shortHash } from "../short_hash.ts";
 
 /** A Postgres server if there is a URL, and otherwise the embedded database of the home folder. */
 export interface Location {
@@ -12,8 +12,6 @@ export interface Location {
 
 /** macOS allows 104 bytes for a socket's path, and Linux 108. */
 const MAX_SOCKET_FOLDER_BYTES = 90;
-
-const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
 /** The server and database that a URL names, without the user, the password or any option. */
 export function serverName(databaseUrl: string): string {
@@ -33,7 +31,7 @@ export function serverName(databaseUrl: string): string {
 
 /** Each database has its own journal, so that no record is loaded into another. */
 export function journalFolder({ home, databaseUrl }: Location): string {
-  return join(home, "journal", databaseUrl ? digest(serverName(databaseUrl)) : "embedded");
+  return join(home, "journal", databaseUrl ? shortHash(serverName(databaseUrl)) : "embedded");
 }
 
 /** Makes the folder of the embedded database's socket. It asks no password, so only the owner may enter. */
@@ -41,7 +39,7 @@ export function socketFolder(home: string): string {
   Deno.mkdirSync(home, { recursive: true, mode: 0o700 });
   const inHome = join(Deno.realPathSync(home), "socket");
   // Not TMPDIR: every process of this home must arrive at the same place.
-  const folder = Buffer.byteLength(inHome) <= MAX_SOCKET_FOLDER_BYTES ? inHome : `/tmp/crabtrap-${digest(inHome)}`;
+  const folder = Buffer.byteLength(inHome) <= MAX_SOCKET_FOLDER_BYTES ? inHome : `/tmp/crabtrap-${shortHash(inHome)}`;
   Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
   const { isDirectory, uid } = Deno.lstatSync(folder);
   if (!isDirectory || uid !== Deno.uid()) throw new UserError(`${folder} is not a folder of this user.`);

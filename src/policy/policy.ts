@@ -1,9 +1,9 @@
 /** A policy, from its file to its compiled form. */
 import { isUtf8 } from "node:buffer";
-import { hash } from "node:crypto";
 import { extname, join, parse } from "node:path";
 import { causeOf, UserError } from "../errors.ts";
 import type { SecretSetting } from "../secrets/vault.ts";
+import { shortHash } from "../short_hash.ts";
 import type { Place } from "./addresses.ts";
 import type { Limit } from "./decision.ts";
 import { type Rule, Rules } from "./rules.ts";
@@ -31,8 +31,6 @@ export interface Policy {
   hash: string;
   instructionsHash?: string;
 }
-
-const shortHash = (text: string): string => hash("sha256", text).slice(0, 16);
 
 const limitOf = (rate: PolicyFile["limit"], owner: string): Limit | undefined =>
   rate && { ...rate, name: `${rate.text} for ${owner}` };
