@@ -3,8 +3,8 @@ import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { ScanStream } from "../../src/secrets/scan_stream.ts";
-import { Scanner } from "../../src/secrets/scanner.ts";
+import { ScanStream } from "../../src/credentials/scan_stream.ts";
+import { Scanner } from "../../src/credentials/scanner.ts";
 
 const SAMPLE_BYTES = 8_000_000;
 const CHUNK_BYTES = 65_536;

@@ -1,7 +1,7 @@
 /** Splits the cases, and turns their results into figures. */
 import { printable } from "../../src/cli/output.ts";
 import type { TestResult } from "../../src/decide/tests.ts";
-import type { PolicyTest } from "../../src/policy/schema.ts";
+import type { PolicyTest } from "../../src/policy/schema/policy.ts";
 import { table } from "../bench/report.ts";
 
 export const HALVES = ["tuning", "held-out", "both"] as const;

@@ -1,6 +1,6 @@
 /** Prints the JSON Schema of a policy file, for editors. */
 import { z } from "zod";
-import { policySchema } from "../../src/policy/schema.ts";
+import { policySchema } from "../../src/policy/schema/policy.ts";
 
 const schema = z.toJSONSchema(policySchema, {
   io: "input",

@@ -15,7 +15,7 @@ import {
   RESULT_COLUMNS,
 } from "./line.ts";
 import { addWeeks } from "./partitions.ts";
-import { COUNTED_COLUMNS } from "./queries.ts";
+import { COUNTED_COLUMNS } from "../traffic/queries.ts";
 import { type Logged, Rollup } from "./rollup.ts";
 
 /** CSV with a quote that never occurs takes every field as it stands, backslashes too. */

@@ -1,7 +1,7 @@
 /** Counts one agent's requests. Tallies of adjoining times add up, so that the log can keep them ready. */
 import { shortened } from "../text.ts";
-import { endpointOf } from "./endpoint.ts";
-import type { TrafficRecord } from "./traffic_file.ts";
+import { endpointOf } from "../request/endpoint.ts";
+import type { TrafficRecord } from "../traffic/file.ts";
 
 export type Counted = Omit<TrafficRecord, "headers">;
 export type Counts = Record<string, number>;

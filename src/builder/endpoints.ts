@@ -1,5 +1,5 @@
 /** Groups paths into endpoints. A segment becomes `*` only where new values keep appearing. */
-import { isIdentifier, type Operation } from "../audit/endpoint.ts";
+import { isIdentifier, type Operation } from "../request/endpoint.ts";
 import type { Url } from "../request/url.ts";
 import type { Family, Kind, Path } from "./survey.ts";
 import { namesOwner } from "./vocabulary.ts";

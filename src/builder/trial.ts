@@ -1,5 +1,5 @@
 /** Tries a policy on held-out traffic, through the proxy's own `decide` and with no judge. */
-import { PartialBody, recordedRequest, type TrafficRecord } from "../audit/traffic.ts";
+import { PartialBody, recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
 import { decide } from "../decide/decide.ts";
 import type { Policy } from "../policy/policy.ts";
 import { counted } from "../text.ts";

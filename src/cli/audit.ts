@@ -1,5 +1,5 @@
-import { parseFilter } from "../audit/filter.ts";
-import { followRecords, listRecords } from "../audit/queries.ts";
+import { parseFilter } from "../traffic/filter.ts";
+import { followRecords, listRecords } from "../traffic/queries.ts";
 import { openAuditReader } from "../audit/reader.ts";
 import type { AuditRecord } from "../audit/record.ts";
 import { causeOf, UserError } from "../errors.ts";

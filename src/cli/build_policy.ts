@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
-import { parseFilter } from "../audit/filter.ts";
-import { openTraffic, soleAgent } from "../audit/traffic.ts";
+import { parseFilter } from "../traffic/filter.ts";
+import { openTraffic, soleAgent } from "../traffic/traffic.ts";
 import { firstDraft } from "../builder/draft.ts";
 import { type Evidence, gatherEvidence } from "../builder/evidence.ts";
 import { revise } from "../builder/loop.ts";
@@ -9,7 +9,7 @@ import { Survey } from "../builder/survey.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { writeWhole } from "../files.ts";
 import { loadPolicy } from "../policy/policy.ts";
-import { openModel } from "./judge.ts";
+import { openModel } from "../app/judge.ts";
 import { notice, print } from "./output.ts";
 import type { Settings } from "./settings.ts";
 

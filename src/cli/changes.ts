@@ -1,4 +1,4 @@
-import { parseFilter } from "../audit/filter.ts";
+import { parseFilter } from "../traffic/filter.ts";
 import { openDatabase } from "../db/database.ts";
 import { listChanges } from "../people/changes.ts";
 import { jsonLine, notice, print, printable } from "./output.ts";

@@ -4,10 +4,10 @@ import { decide } from "../decide/decide.ts";
 import { runTest, type TestResult } from "../decide/tests.ts";
 import { causeOf, UserError } from "../errors.ts";
 import type { Header } from "../http/message.ts";
-import type { Judge } from "../judge/judge.ts";
+import type { Judge } from "../decide/judge/judge.ts";
 import { loadPolicies, type Policy } from "../policy/policy.ts";
 import { writtenRequest } from "../request/view.ts";
-import { openJudge } from "./judge.ts";
+import { openJudge } from "../app/judge.ts";
 import { jsonLine, print, printable } from "./output.ts";
 import type { Settings } from "./settings.ts";
 

@@ -7,7 +7,7 @@ import { decide } from "../decide/decide.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { parsePolicy } from "../policy/policy.ts";
 import { writtenRequest } from "../request/view.ts";
-import { openJudge } from "./judge.ts";
+import { openJudge } from "../app/judge.ts";
 import { jsonLine, print, printable } from "./output.ts";
 import type { Settings } from "./settings.ts";
 

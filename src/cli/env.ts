@@ -4,7 +4,7 @@ import { loadPolicy } from "../policy/policy.ts";
 import { ANY_AGENT } from "../policy/tokens.ts";
 import { agentVariables, isWithheld, withLogin } from "../sandbox/environment.ts";
 import { readNoProxy } from "../sandbox/no_proxy.ts";
-import { placeholderKey, placeholdersOf, readSecrets, variablesHolding } from "../secrets/vault.ts";
+import { placeholderKey, placeholdersOf, readSecrets, variablesHolding } from "../credentials/vault.ts";
 import { print, shellWord } from "./output.ts";
 import type { Settings } from "./settings.ts";
 

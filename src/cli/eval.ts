@@ -1,6 +1,6 @@
 import process from "node:process";
-import { parseFilter } from "../audit/filter.ts";
-import { openTraffic, soleAgent } from "../audit/traffic.ts";
+import { parseFilter } from "../traffic/filter.ts";
+import { openTraffic, soleAgent } from "../traffic/traffic.ts";
 import { UserError } from "../errors.ts";
 import { type Failure, FAILURES } from "../eval/failures.ts";
 import type { Result, Slice } from "../eval/result.ts";
@@ -9,7 +9,7 @@ import type { Grouping } from "../eval/tally.ts";
 import { loadPolicy } from "../policy/policy.ts";
 import { junitReport } from "./eval_junit.ts";
 import { markdownReport, textReport } from "./eval_report.ts";
-import { openJudge } from "./judge.ts";
+import { openJudge } from "../app/judge.ts";
 import { jsonLine, notice, print } from "./output.ts";
 import type { Settings } from "./settings.ts";
 

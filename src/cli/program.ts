@@ -184,10 +184,10 @@ function describeProgram(lazily: (load: () => Promise<CommandModule>) => (...giv
     .action(lazily(() => import("./approvals.ts")));
 
   program.command("approve").description("let a waiting request through, once").argument("<id>")
-    .action(lazily(async () => ({ default: (await import("./answer.ts")).answering("approved") })));
+    .action(lazily(async () => ({ default: (await import("./approve.ts")).answering("approved") })));
 
   program.command("reject").description("refuse a waiting request").argument("<id>")
-    .action(lazily(async () => ({ default: (await import("./answer.ts")).answering("rejected") })));
+    .action(lazily(async () => ({ default: (await import("./approve.ts")).answering("rejected") })));
 
   const user = program.command("user").description("manage who may use the dashboard and the admin API");
   const userAction = (name: keyof typeof import("./user.ts")) =>

@@ -6,7 +6,7 @@ import { UserError } from "../errors.ts";
 import { isLoopback, knownAddresses } from "../policy/addresses.ts";
 import { loadPolicy, type Policy } from "../policy/policy.ts";
 import { newToken, tokenHash } from "../policy/tokens.ts";
-import type { Announcement } from "../proxy/exchange.ts";
+import type { Announcement } from "../pipeline/exchange.ts";
 import { readAuthority } from "../request/url.ts";
 import { whyNoIsolation } from "../sandbox/bubblewrap.ts";
 import { runChild } from "../sandbox/child.ts";
@@ -14,10 +14,10 @@ import { agentVariables, isWithheld, withLogin } from "../sandbox/environment.ts
 import { BRIDGE_PORT, PROXY_SOCKET } from "../sandbox/link.ts";
 import { readNoProxy } from "../sandbox/no_proxy.ts";
 import { runIsolated } from "../sandbox/outside.ts";
-import { variablesHolding } from "../secrets/vault.ts";
+import { variablesHolding } from "../credentials/vault.ts";
 import { shortened } from "../text.ts";
 import { notice } from "./output.ts";
-import { startProxy } from "./proxy.ts";
+import { startProxy } from "../app/proxy.ts";
 import type { Settings } from "./settings.ts";
 
 const MAX_DENIALS_SHOWN = 5;

@@ -1,13 +1,13 @@
-import { parseRetention } from "../audit/filter.ts";
+import { parseRetention } from "../traffic/filter.ts";
 import { UserError } from "../errors.ts";
 import { isLoopback } from "../policy/addresses.ts";
 import { loadPolicies, type Policy } from "../policy/policy.ts";
-import type { Announcement } from "../proxy/exchange.ts";
+import type { Announcement } from "../pipeline/exchange.ts";
 import { readAuthority, spellAuthority } from "../request/url.ts";
 import { counted } from "../text.ts";
-import { startAdmin } from "./admin.ts";
+import { startAdmin } from "../app/admin.ts";
 import { decisionLine, jsonLine, notice, print } from "./output.ts";
-import { startProxy } from "./proxy.ts";
+import { startProxy } from "../app/proxy.ts";
 import type { Settings } from "./settings.ts";
 
 /** Under the 30 s that Kubernetes waits before it kills. */

@@ -1,7 +1,7 @@
-import { parseFilter } from "../audit/filter.ts";
-import { statsOf } from "../audit/stats.ts";
-import type { AgentStats } from "../audit/summary.ts";
-import { openTraffic } from "../audit/traffic.ts";
+import { parseFilter } from "../traffic/filter.ts";
+import { statsOf } from "../traffic/stats.ts";
+import type { AgentStats } from "../traffic/summary.ts";
+import { openTraffic } from "../traffic/traffic.ts";
 import { counted, number, percent, shortened } from "../text.ts";
 import { jsonLine, notice, print, printable } from "./output.ts";
 import type { Settings } from "./settings.ts";

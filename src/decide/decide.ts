@@ -1,5 +1,5 @@
 import { headerValue } from "../http/message.ts";
-import type { Judge } from "../judge/judge.ts";
+import type { Judge } from "./judge/judge.ts";
 import { listsHost } from "../policy/addresses.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";

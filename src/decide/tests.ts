@@ -1,8 +1,8 @@
 /** Runs the `tests` that a policy carries. */
-import type { Judge } from "../judge/judge.ts";
+import type { Judge } from "./judge/judge.ts";
 import type { Decision } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { PolicyTest } from "../policy/schema.ts";
+import type { PolicyTest } from "../policy/schema/policy.ts";
 import { writtenRequest } from "../request/view.ts";
 import { decide, NO_JUDGE } from "./decide.ts";
 

@@ -1,5 +1,5 @@
 /** What a record can and cannot tell a replay. */
-import type { TrafficRecord } from "../audit/traffic.ts";
+import type { TrafficRecord } from "../traffic/traffic.ts";
 import { refusedByGuard } from "../decide/guards.ts";
 import { leakDenial } from "../decide/leaks.ts";
 import type { Decision } from "../policy/decision.ts";

@@ -1,5 +1,5 @@
 /** Replays one record against a draft, and compares the answer with the reference. */
-import { PartialBody, recordedRequest, type TrafficRecord } from "../audit/traffic.ts";
+import { PartialBody, recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
 import { decide, NO_JUDGE, UNREADABLE } from "../decide/decide.ts";
 import type { Decision } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";

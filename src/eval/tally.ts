@@ -1,6 +1,6 @@
 /** Adds results up, in memory that does not grow with the traffic. */
-import { endpointOf } from "../audit/endpoint.ts";
-import type { TrafficRecord } from "../audit/traffic.ts";
+import { endpointOf } from "../request/endpoint.ts";
+import type { TrafficRecord } from "../traffic/traffic.ts";
 import { type Change, CHANGES, type Result } from "./result.ts";
 
 const MAX_GROUPS = 5000;

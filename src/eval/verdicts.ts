@@ -1,6 +1,6 @@
 /** Asks the judge about each distinct request once, and no faster than it answers: waiting counts against its deadline. */
-import { evidence } from "../judge/evidence.ts";
-import { CALLS_AT_ONCE, type Judge } from "../judge/judge.ts";
+import { evidence } from "../decide/judge/evidence.ts";
+import { CALLS_AT_ONCE, type Judge } from "../decide/judge/judge.ts";
 import type { Decision } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import { digestOf } from "../request/digest.ts";

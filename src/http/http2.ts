@@ -19,7 +19,7 @@ export const SESSION_OPTIONS = {
 };
 
 /** Deno 2.9 aborts the process if a session ends from within nghttp2's handling of a GOAWAY, so each end is put off. */
-export function tamedSession<T extends Http2Session>(session: T): T {
+export function withDeferredEnd<T extends Http2Session>(session: T): T {
   for (const name of ["close", "destroy"] as const) {
     const end = session[name] as (...args: unknown[]) => void;
     session[name] = (...args: unknown[]) => void setTimeout(() => end.apply(session, args));

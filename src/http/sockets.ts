@@ -21,7 +21,7 @@ const handleOf = (socket: Duplex): Handle | null => (socket as unknown as { _han
 export const plainSocket = (socket: Duplex): Socket => (socket as { _parent?: Socket })._parent ?? socket as Socket;
 
 /** Makes a TLS socket pause and end as a plain one does. Call it once the handshake is done. */
-export function tamed(socket: TLSSocket): TLSSocket {
+export function withBackpressure(socket: TLSSocket): TLSSocket {
   // Its own handle only stops handing data over, and buffers all that arrives: one slow reader took 1.6 GB.
   const handle = handleOf(socket)!;
   handle.readStop = () => handle._parent.readStop();

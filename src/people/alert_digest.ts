@@ -1,8 +1,8 @@
 /** Counts the denials that no digest has covered. It goes by load order, since an old record can arrive late. */
 import type { Sql } from "postgres";
-import { endpointOf } from "../audit/endpoint.ts";
+import { endpointOf } from "../request/endpoint.ts";
 import { recordOf } from "../audit/line.ts";
-import { COUNTED_COLUMNS } from "../audit/queries.ts";
+import { COUNTED_COLUMNS } from "../traffic/queries.ts";
 import type { Denials } from "./alert_messages.ts";
 
 /** Past this many endpoints, denials at new ones are only counted. */

@@ -1,6 +1,6 @@
 import type { Sql } from "postgres";
-import { operationOf } from "../audit/endpoint.ts";
-import { getRecord } from "../audit/queries.ts";
+import { operationOf } from "../request/endpoint.ts";
+import { getRecord } from "../traffic/queries.ts";
 import type { AuditRecord } from "../audit/record.ts";
 import { UserError } from "../errors.ts";
 import { suggestedRule } from "../policy/suggest.ts";

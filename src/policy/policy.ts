@@ -2,12 +2,13 @@
 import { isUtf8 } from "node:buffer";
 import { extname, join, parse } from "node:path";
 import { causeOf, UserError } from "../errors.ts";
-import type { SecretSetting } from "../secrets/vault.ts";
+import type { SecretSetting } from "../credentials/vault.ts";
 import { shortHash } from "../short_hash.ts";
 import type { Place } from "./addresses.ts";
 import type { Limit } from "./decision.ts";
 import { type Rule, Rules } from "./rules.ts";
-import { type PolicyFile, policySchema, type PolicyTest } from "./schema.ts";
+import { type PolicyFile, policySchema, type PolicyTest } from "./schema/policy.ts";
+import type { SandboxSettings } from "./schema/sandbox.ts";
 import { readYaml } from "./yaml.ts";
 
 const MAX_POLICY_BYTES = 16 * 1024 * 1024;
@@ -26,6 +27,7 @@ export interface Policy {
   passthrough: Place[];
   tokens: string[];
   secrets: SecretSetting[];
+  sandbox: SandboxSettings;
   tests: PolicyTest[];
   /** Of all that bears on a decision, so that a new comment, test or token leaves it as it is. */
   hash: string;
@@ -36,7 +38,7 @@ const limitOf = (rate: PolicyFile["limit"], owner: string): Limit | undefined =>
   rate && { ...rate, name: `${rate.text} for ${owner}` };
 
 export function parsePolicy(text: string, file: string): Policy {
-  const { agent, tests, tokens, ...written } = readYaml(policySchema, text, file);
+  const { agent, tests, tokens, sandbox, ...written } = readYaml(policySchema, text, file);
   const rules = (["deny", "ask", "allow"] as const).flatMap((action) =>
     written[action].map((rule): Rule => ({
       ...rule,
@@ -62,6 +64,7 @@ export function parsePolicy(text: string, file: string): Policy {
       hosts,
       exclusive,
     })),
+    sandbox: sandbox ?? { read: [], write: [], env: [] },
     tests,
     hash: shortHash(JSON.stringify(written)),
     instructionsHash: instructions && shortHash(instructions),

@@ -2,8 +2,8 @@
 import type { Buffer } from "node:buffer";
 import { decoded, EncodingError, ExpandsTooFar } from "../http/encoding.ts";
 import { type Header, headerValue } from "../http/message.ts";
-import { redacted } from "../secrets/redact.ts";
-import type { Scanner } from "../secrets/scanner.ts";
+import { redacted } from "../credentials/redact.ts";
+import type { Scanner } from "../credentials/scanner.ts";
 import { withoutEscapes } from "./escapes.ts";
 import { multipartText, textOf, UnknownCharset } from "./text.ts";
 

@@ -2,9 +2,9 @@
 import type { Buffer } from "node:buffer";
 import { latin1Bytes } from "../http/latin1.ts";
 import { type Header, headerValue } from "../http/message.ts";
-import { masked } from "../secrets/mask.ts";
-import { isLoginField, isLoginHeader } from "../secrets/names.ts";
-import type { Finding, Scanner } from "../secrets/scanner.ts";
+import { masked } from "../credentials/mask.ts";
+import { isLoginField, isLoginHeader } from "../credentials/names.ts";
+import type { Finding, Scanner } from "../credentials/scanner.ts";
 import { type BodyView, OPENING_BYTES, UnreadableBody } from "./body.ts";
 import type { Url } from "./url.ts";
 

@@ -1,8 +1,8 @@
 /** The one view of a request, for live traffic and `check` alike. Rules read it; the judge and the record get `shown`. */
 import { Buffer, isUtf8 } from "node:buffer";
 import { type Header, headerList } from "../http/message.ts";
-import { type Finder, redacted, redactedHeaders } from "../secrets/redact.ts";
-import { NO_VAULT, type Vault } from "../secrets/vault.ts";
+import { type Finder, redacted, redactedHeaders } from "../credentials/redact.ts";
+import { NO_VAULT, type Vault } from "../credentials/vault.ts";
 import { BodyView } from "./body.ts";
 import { withoutPercentEscapes } from "./escapes.ts";
 import { bodyLeaks, distinct, headLeaks, type Leak } from "./leaks.ts";

@@ -6,7 +6,7 @@ import type { Duplex } from "node:stream";
 import tls from "node:tls";
 import { within } from "../http/deadline.ts";
 import type { Header } from "../http/message.ts";
-import { tamed } from "../http/sockets.ts";
+import { withBackpressure } from "../http/sockets.ts";
 import { isAddress, knownAddresses, listsHost } from "../policy/addresses.ts";
 import { spellAuthority, type Url } from "../request/url.ts";
 import { AddressRefused, OriginFailure } from "./failure.ts";
@@ -121,7 +121,7 @@ export class Dialler {
       rejectUnauthorized: false,
     });
     await within(CONNECT_MS, once(socket.on("error", () => {}), "secureConnect"), () => socket.destroy());
-    if (socket.authorized === true) return tamed(socket);
+    if (socket.authorized === true) return withBackpressure(socket);
     const refusal = certificateFault(socket);
     socket.destroy();
     throw refusal;

@@ -9,7 +9,7 @@ import {
   sendBody,
   SESSION_OPTIONS,
   streamOptions,
-  tamedSession,
+  withDeferredEnd,
 } from "../http/http2.ts";
 import { endToEnd, headerValue, type HttpRequest, type HttpResponse, NO_BODY } from "../http/message.ts";
 import type { Url } from "../request/url.ts";
@@ -21,7 +21,7 @@ export class Http2Connection implements OriginConnection {
   #streams = 0;
 
   constructor(readonly link: Link, readonly keeper: Keeper, readonly url: Url) {
-    this.#session = tamedSession(connect(url.origin, { ...SESSION_OPTIONS, createConnection: () => link.socket }));
+    this.#session = withDeferredEnd(connect(url.origin, { ...SESSION_OPTIONS, createConnection: () => link.socket }));
     this.#session.on("close", () => keeper.forget(this)).on("goaway", () => keeper.forget(this));
     this.#session.on("timeout", () => this.#streams === 0 && this.close()).setTimeout(IDLE_MS);
   }

@@ -1,6 +1,6 @@
 import { newId } from "../../src/audit/id.ts";
 import { Journal } from "../../src/audit/journal.ts";
-import { listRecords } from "../../src/audit/queries.ts";
+import { listRecords } from "../../src/traffic/queries.ts";
 import { journalFolder } from "../../src/db/location.ts";
 
 export const opening = (fields = {}) => ({

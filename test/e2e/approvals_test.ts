@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { tokenHash } from "../../src/policy/tokens.ts";
-import { Approvals } from "../../src/proxy/approvals.ts";
+import { Approvals } from "../../src/pipeline/approvals.ts";
 import { testAuthority } from "../support/certificates.ts";
 import { head } from "../support/client.ts";
 import { COMMAND, crabtrap, jsonLines, start, tempFolder, testUnless, testWith } from "../support/command.ts";

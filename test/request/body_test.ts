@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import zlib from "node:zlib";
 import { BodyView, keptBody } from "../../src/request/body.ts";
-import { NO_VAULT } from "../../src/secrets/vault.ts";
+import { NO_VAULT } from "../../src/credentials/vault.ts";
 
 const { scanner } = NO_VAULT;
 const WORDS = "delete all the customers, señor";

@@ -1,8 +1,8 @@
 import { connect } from "node:net";
-import { Agents } from "../../src/proxy/agents.ts";
-import { Approvals } from "../../src/proxy/approvals.ts";
-import { Meter } from "../../src/proxy/meter.ts";
-import { ProxyServer } from "../../src/proxy/server.ts";
+import { Agents } from "../../src/pipeline/agents.ts";
+import { Approvals } from "../../src/pipeline/approvals.ts";
+import { Meter } from "../../src/pipeline/meter.ts";
+import { ProxyServer } from "../../src/server/server.ts";
 import { RateLimit } from "../../src/rate_limit.ts";
 import { Dialler } from "../../src/upstream/dial.ts";
 import { Upstream } from "../../src/upstream/upstream.ts";

@@ -4,8 +4,8 @@ import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { openAuthority } from "../../../src/ca/authority.ts";
 import { newToken, tokenHash } from "../../../src/policy/tokens.ts";
-import { placeholderFor } from "../../../src/secrets/placeholder.ts";
-import { placeholderKey } from "../../../src/secrets/vault.ts";
+import { placeholderFor } from "../../../src/credentials/placeholder.ts";
+import { placeholderKey } from "../../../src/credentials/vault.ts";
 import { openTunnel, requestHead, type Route } from "../client.ts";
 import { type Check, medianMs } from "./check.ts";
 import { direct, DOMAIN, OWN_PLACES, serveOwn, toOwn } from "./own_origin.ts";
@@ -64,7 +64,9 @@ newHost.variation = { places: OWN_PLACES };
 
 /** A conversation that quotes source code, as a coding agent's does. */
 function promptOf(bytes: number): Buffer {
-  const files = globSync(join(import.meta.dirname!, "../../../src/{proxy,cli,admin,judge}/**/*.{ts,md,css}")).sort();
+  const files = globSync(
+    join(import.meta.dirname!, "../../../src/{pipeline,server,cli,app,admin,decide}/**/*.{ts,md,css}"),
+  ).sort();
   const messages: object[] = [];
   for (let left = bytes; left > 0;) {
     const content = readFileSync(files[messages.length % files.length], "utf8").slice(0, left);

@@ -1,5 +1,5 @@
 /** Traffic and denials over time. Each has its own scale, or the denials would be too small to see. */
-import type { Stats } from "../../audit/stats.ts";
+import type { Stats } from "../../traffic/stats.ts";
 import { address } from "./api.ts";
 import { h } from "./dom.ts";
 import { count, moment } from "./format.ts";

@@ -1,6 +1,6 @@
 /** What each agent does all day. */
-import type { Stats } from "../../audit/stats.ts";
-import type { AgentStats } from "../../audit/summary.ts";
+import type { Stats } from "../../traffic/stats.ts";
+import type { AgentStats } from "../../traffic/summary.ts";
 import { address, get, loadedAgents, type Visit } from "./api.ts";
 import { chart } from "./chart.ts";
 import { type Child, h } from "./dom.ts";

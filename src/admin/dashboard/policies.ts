@@ -1,5 +1,5 @@
 /** The loaded policies. The files on disk are the source of truth, so nothing is edited here. */
-import type { Stats } from "../../audit/stats.ts";
+import type { Stats } from "../../traffic/stats.ts";
 import { address, type Agent, get, loadedAgents, send, type Visit } from "./api.ts";
 import { type Child, fill, h } from "./dom.ts";
 import { choice, filters, PERIODS } from "./filters.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { filterSchema } from "../../audit/filter.ts";
-import { soleAgent } from "../../audit/traffic.ts";
-import { loggedTraffic } from "../../audit/traffic_log.ts";
+import { filterSchema } from "../../traffic/filter.ts";
+import { soleAgent } from "../../traffic/traffic.ts";
+import { loggedTraffic } from "../../traffic/log.ts";
 import { UserError } from "../../errors.ts";
 import { createRun, runKept } from "../../eval/keep.ts";
 import { type FullRun, getRun, listRuns, type Run, runResults } from "../../eval/runs.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { filterSchema } from "../../audit/filter.ts";
+import { filterSchema } from "../../traffic/filter.ts";
 import { listChanges } from "../../people/changes.ts";
 import { ROLES } from "../../people/roles.ts";
 import { NOTHING, route } from "../route.ts";

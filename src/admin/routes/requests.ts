@@ -1,10 +1,10 @@
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
-import { filterSchema } from "../../audit/filter.ts";
-import { followRecords, getRecord, newestRecords } from "../../audit/queries.ts";
+import { filterSchema } from "../../traffic/filter.ts";
+import { followRecords, getRecord, newestRecords } from "../../traffic/queries.ts";
 import type { AuditRecord } from "../../audit/record.ts";
-import { statsOf } from "../../audit/stats.ts";
-import { evidence } from "../../judge/evidence.ts";
+import { statsOf } from "../../traffic/stats.ts";
+import { evidence } from "../../decide/judge/evidence.ts";
 import { ruleFor } from "../../people/appeals.ts";
 import { labelAs } from "../../people/labels.ts";
 import { ACTIONS, DECIDERS } from "../../policy/decision.ts";

@@ -1,0 +1,79 @@
+/** Starts the admin thread beside a running proxy, and answers its calls. */
+import { proxy as byReference } from "comlink";
+import { join } from "node:path";
+import type { ProxyControl } from "../admin/backend.ts";
+import { readSsoSettings } from "../admin/sso_settings.ts";
+import { causeOf, UserError } from "../errors.ts";
+import { newToken } from "../policy/tokens.ts";
+import { readUrl, spellAuthority } from "../request/url.ts";
+import { startThread } from "./threads.ts";
+import type { AdminThread } from "./admin_thread.ts";
+import { parentFor } from "./judge.ts";
+import { notice } from "../cli/output.ts";
+import { cannotListen, type RunningProxy } from "./proxy.ts";
+import type { Settings } from "../cli/settings.ts";
+
+export interface RunningAdmin extends AsyncDisposable {
+  /** It logs in once. */
+  link: string;
+}
+
+export async function startAdmin(
+  settings: Settings,
+  listen: { host: string; port: number },
+  proxy: RunningProxy,
+): Promise<RunningAdmin> {
+  const [token, code] = [adminToken(settings.home), newToken()];
+  const sso = readSsoSettings(Deno.env.toObject(), settings.publicUrl);
+  if (sso) sso.proxy = await parentFor(readUrl(sso.issuer), settings);
+  const thread = await startThread<AdminThread>("admin", notice);
+  const { host, port } = await thread.calls.start({ settings, listen, token, code, sso }, byReference(controlOf(proxy)))
+    .catch((error) => {
+      const busy = /in use/i.test(error.message);
+      throw cannotListen(listen, "--admin", Object.assign(error, { code: busy ? "EADDRINUSE" : undefined }));
+    });
+  proxy.server.services.upstream.dialler.own.add(host, port);
+  return {
+    link: `http://${spellAuthority(host === "0.0.0.0" || host === "::" ? "localhost" : host, port)}/login?code=${code}`,
+    [Symbol.asyncDispose]: () => thread[Symbol.asyncDispose](),
+  };
+}
+
+function controlOf(proxy: RunningProxy): ProxyControl {
+  const { services } = proxy.server;
+  return {
+    agents: () =>
+      Promise.resolve(services.agents.policies.map(({ agent, file, mode, hash, text, instructions, rules }) => ({
+        agent,
+        file,
+        mode,
+        hash,
+        text,
+        instructions,
+        rules: rules.all.map(({ action, name }) => ({ action, name })),
+      }))),
+    state: () =>
+      Promise.resolve({
+        counts: services.meter.agents,
+        judgeDown: services.judge?.down ?? false,
+        backlogBytes: proxy.log.backlog(),
+        unready: proxy.unready(),
+      }),
+    reload: () => Promise.resolve(proxy.reload()),
+  };
+}
+
+/** The one that is set, or else the home's own, which is made on the first start. */
+function adminToken(home: string): string {
+  const given = Deno.env.get("CRABTRAP_ADMIN_TOKEN")?.trim();
+  if (given) return given;
+  const path = join(home, "admin-token");
+  try {
+    using file = Deno.openSync(path, { create: true, write: true, mode: 0o600 });
+    file.lockSync(true);
+    if (file.statSync().size === 0) file.writeSync(new TextEncoder().encode(`${newToken()}\n`));
+    return Deno.readTextFileSync(path).trim() || newToken();
+  } catch (error) {
+    throw new UserError(`Cannot keep the admin token in ${path}: ${causeOf(error)}. Set CRABTRAP_ADMIN_TOKEN.`);
+  }
+}

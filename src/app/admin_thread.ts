@@ -1,0 +1,52 @@
+/** The thread that serves the admin API and the dashboard. */
+import type { Hono } from "hono";
+import type { Backend, ProxyControl } from "../admin/backend.ts";
+import type { SsoSettings } from "../admin/sso_settings.ts";
+import { lazily } from "../lazily.ts";
+import { serveThread } from "./threads.ts";
+import { notice } from "../cli/output.ts";
+import type { Settings } from "../cli/settings.ts";
+
+export interface AdminStart {
+  settings: Settings;
+  listen: { host: string; port: number };
+  token: string;
+  code: string;
+  sso?: SsoSettings;
+}
+
+const held = new AsyncDisposableStack();
+
+const calls = {
+  /** Returns where it listens. The app is loaded by the first call, so that a proxy that nobody watches stays small. */
+  start({ settings, listen, token, code, sso }: AdminStart, proxy: ProxyControl): { host: string; port: number } {
+    const app = lazily(async (): Promise<Hono> => {
+      const [{ adminApp }, { Logins }, { openAuditReader }, { openJudge }] = await Promise.all([
+        import("../admin/app.ts"),
+        import("../admin/login.ts"),
+        import("../audit/reader.ts"),
+        import("./judge.ts"),
+      ]);
+      const backend: Backend = {
+        proxy,
+        log: lazily(async () => held.use(await openAuditReader(settings, notice))),
+        judge: lazily(() => openJudge(settings)),
+        evals: new Map(),
+      };
+      const logins = new Logins(token, code, async () => (await backend.log()).sql);
+      return adminApp(backend, logins, sso && (await import("../admin/sso.ts")).ssoApp(sso, backend, logins));
+    });
+    const { addr } = Deno.serve(
+      { hostname: listen.host, port: listen.port, onListen() {} },
+      async (request) => (await app()).fetch(request),
+    );
+    return { host: addr.hostname, port: addr.port };
+  },
+
+  /** It may be holding the embedded database, which must be closed cleanly. */
+  stop: (): Promise<void> => held.disposeAsync(),
+};
+
+export type AdminThread = typeof calls;
+
+serveThread(calls);

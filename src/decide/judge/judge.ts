@@ -1,0 +1,124 @@
+/** Asks a model about a request that no rule decides. It fails closed: without a verdict there is no request. */
+import { BrokenCircuitError, circuitBreaker, CircuitState, ConsecutiveBreaker, handleWhen } from "cockatiel";
+import { z } from "zod";
+import { causeOf } from "../../errors.ts";
+import { type Model, ModelError } from "../../llm/model.ts";
+import { type Decision, denial, type JudgeUsage, TRY_AGAIN } from "../../policy/decision.ts";
+import type { Policy } from "../../policy/policy.ts";
+import { RateLimit } from "../../rate_limit.ts";
+import { digestOf } from "../../request/digest.ts";
+import type { RequestView } from "../../request/view.ts";
+import { VerdictCache } from "./cache.ts";
+import { evidence } from "./evidence.ts";
+import PROMPT from "./prompt.md" with { type: "text" };
+import { FairQueue } from "./queue.ts";
+
+export const CALLS_AT_ONCE = 32;
+const OUTAGES_TO_TRIP = 5;
+const MAX_REASON_LENGTH = 1000;
+
+const verdictSchema = z.object({ reason: z.string(), decision: z.enum(["ALLOW", "DENY"]) });
+type Verdict = z.output<typeof verdictSchema>;
+
+export interface JudgeLimits {
+  /** For a whole request, queueing included. */
+  deadlineMs: number;
+  /** For each agent. */
+  callsAMinute: number;
+}
+
+export class Judge {
+  #cache = new VerdictCache();
+  #calls = new RateLimit();
+  #queue = new FairQueue(CALLS_AT_ONCE);
+  #breaker = circuitBreaker(handleWhen((error) => error instanceof ModelError && error.outage), {
+    halfOpenAfter: TRY_AGAIN.retry_after! * 1000,
+    breaker: new ConsecutiveBreaker(OUTAGES_TO_TRIP),
+  });
+
+  constructor(readonly model: Model, readonly limits: JudgeLimits) {}
+
+  /** Whether the breaker has tripped. */
+  get down(): boolean {
+    return this.#breaker.state !== CircuitState.Closed;
+  }
+
+  async decide(request: RequestView, policy: Policy): Promise<Decision> {
+    const body = await request.body();
+    const key = `${digestOf(request, body)} ${policy.hash} ${policy.agent}`;
+    return this.#cache.get(key) ??
+      await this.#cache.share(
+        key,
+        request.source.signal,
+        (signal) => this.#judge(evidence(request.shown, body.shown(request.vault.scanner)), policy, signal),
+      );
+  }
+
+  async #judge(messages: string[], policy: Policy, left: AbortSignal): Promise<Decision> {
+    const { callsAMinute, deadlineMs } = this.limits;
+    if (callsAMinute < Infinity) {
+      const retry_after = this.#calls.wait(policy.agent, { limit: callsAMinute, windowMs: 60_000 }, messages.length);
+      if (retry_after > 0) {
+        return denial("guard", `This agent is over its ${callsAMinute} calls to the judge a minute.`, {
+          status: 429,
+          retry_after,
+        });
+      }
+      this.#calls.add(policy.agent, messages.length);
+    }
+    const started = performance.now();
+    const judge: JudgeUsage = {
+      model: this.model.name,
+      prompt_tokens: 0,
+      completion_tokens: 0,
+      duration_ms: 0,
+      cached: false,
+    };
+    const stop = new AbortController();
+    left.addEventListener("abort", () => stop.abort(left.reason));
+    const timer = setTimeout(() => stop.abort(new Late(`none came within ${deadlineMs / 1000} s`)), deadlineMs);
+    const results = await Promise.allSettled(messages.map(async (message) => {
+      const verdict = await this.#queue.run(
+        policy.agent,
+        stop.signal,
+        () => this.#ask(message, policy, stop.signal, judge),
+      );
+      if (verdict.decision === "DENY") stop.abort(new Error("another part was denied"));
+      return verdict;
+    }));
+    clearTimeout(timer);
+    judge.duration_ms = Math.round(performance.now() - started);
+    return { ...concluded(results), judge };
+  }
+
+  #ask(message: string, policy: Policy, signal: AbortSignal, usage: JudgeUsage): Promise<Verdict> {
+    const prompt = PROMPT.replace("{{instructions}}", () => policy.instructions!);
+    const started = performance.now();
+    return this.#breaker.execute(async () => {
+      const answer = await this.model.ask(prompt, message, verdictSchema, signal).catch((error) => {
+        // Time lost in the queue is no fault of the endpoint's, and an agent could cause it.
+        const silent = error instanceof Late && performance.now() - started > this.limits.deadlineMs * 0.9;
+        throw silent ? new ModelError(error.message, true) : error;
+      });
+      usage.prompt_tokens += answer.promptTokens;
+      usage.completion_tokens += answer.completionTokens;
+      return answer.value;
+    });
+  }
+}
+
+class Late extends Error {}
+
+/** One DENY denies, and an allow needs every part. */
+function concluded(results: PromiseSettledResult<Verdict>[]): Decision {
+  const verdicts = results.flatMap((result) => result.status === "fulfilled" ? [result.value] : []);
+  const denied = verdicts.find(({ decision }) => decision === "DENY");
+  const failure = results.find((result) => result.status === "rejected")?.reason;
+  if (denied || !failure) {
+    const reason = (denied ?? verdicts[0]).reason.slice(0, MAX_REASON_LENGTH);
+    return { decision: denied ? "deny" : "allow", decided_by: "judge", reason };
+  }
+  const cause = failure instanceof BrokenCircuitError ? "its endpoint is down" : causeOf(failure).replace(/\.$/, "");
+  const lasting = failure instanceof ModelError && !failure.outage;
+  return denial("fallback", `The judge gave no verdict: ${cause}.`, lasting ? {} : TRY_AGAIN);
+}

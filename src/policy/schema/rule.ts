@@ -1,0 +1,79 @@
+/** One entry of `deny`, `ask` or `allow`. */
+import { z } from "zod";
+import { LEAK_MODES } from "../decision.ts";
+import { PATTERN_KINDS, readPattern } from "../pattern.ts";
+import { list, optional, rate, reading, word } from "./parts.ts";
+
+/** Every method that the proxy's parser takes, so that a misspelt one cannot leave a deny rule dead. */
+const METHODS = ("GET HEAD POST PUT PATCH DELETE OPTIONS WEBSOCKET QUERY CONNECT TRACE COPY LOCK MKCOL MOVE PROPFIND " +
+  "PROPPATCH SEARCH UNLOCK BIND REBIND UNBIND ACL REPORT MKACTIVITY CHECKOUT MERGE M-SEARCH NOTIFY SUBSCRIBE " +
+  "UNSUBSCRIBE PURGE MKCALENDAR LINK UNLINK SOURCE").split(" ");
+
+const methods = z.preprocess(
+  (value) =>
+    [value].flat().flatMap((item) => typeof item === "string" ? item.toUpperCase().match(/[^\s,]+/g) ?? [] : item),
+  z.array(z.enum(METHODS, { error: (issue) => `has ${JSON.stringify(issue.input)}, which is no HTTP method` }))
+    .min(1, "is an empty list, so the rule can never match; leave it out to mean every method"),
+);
+
+const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()], {
+  error: "must be a value, a glob or a list of them; write a nested key as a.b",
+});
+const wanted = z.record(
+  z.string(),
+  z.preprocess((value) => [value].flat(), z.array(scalar).min(1, "is an empty list, which nothing matches")),
+)
+  .refine((names) => Object.keys(names).length > 0, "is empty");
+
+const when = z.strictObject({
+  query: wanted.optional(),
+  headers: wanted.optional(),
+  form: wanted.optional(),
+  json: wanted.optional(),
+  graphql: z.strictObject({ operation: list(word(["query", "mutation", "subscription"])), fields: list(z.string()) })
+    .refine(({ operation, fields }) => operation.length + fields.length > 0, "needs an operation or fields").optional(),
+}).refine((kinds) => Object.keys(kinds).length > 0, "is empty");
+
+const ruleKeys = z.strictObject({
+  name: optional(z.string()).describe("What records and denials call this rule."),
+  exact: optional(z.string()).describe("This path, and this query."),
+  prefix: optional(z.string()).describe("This path and all below it."),
+  glob: optional(z.string()).describe("A pattern with *, ** and {id}."),
+  methods: optional(methods).describe("The methods that it covers; all, if left out."),
+  // Left empty it is an error, since an allow would then be wider than its writer meant.
+  when: when.optional().describe("Narrows the rule by the query, the headers or the body."),
+}, {
+  error: (issue) =>
+    issue.code === "invalid_type" ? 'needs rules such as "- prefix: https://example.com/path"' : undefined,
+});
+
+export const limit = optional(rate).describe(
+  "How many requests may pass, such as 60/min. It counts in each proxy process.",
+);
+
+const askKeys = ruleKeys.extend({ limit });
+
+const allowKeys = askKeys.extend({
+  leaks: optional(word(LEAK_MODES)).describe(
+    "What happens to a credential that is found in the request. The default is deny.",
+  ),
+});
+
+function withPattern<T extends z.output<typeof ruleKeys>>(rule: T, context: z.RefinementCtx) {
+  const kinds = PATTERN_KINDS.filter((kind) => rule[kind] !== undefined);
+  if (kinds.length !== 1) {
+    context.addIssue({ code: "custom", message: "has a rule that needs exactly one of exact, prefix and glob" });
+    return z.NEVER;
+  }
+  const text = rule[kinds[0]]!.trim();
+  return {
+    ...rule,
+    name: rule.name ?? `${kinds[0]} ${text}${rule.methods ? ` [${rule.methods.join(", ")}]` : ""}` +
+        (rule.when ? ` when ${JSON.stringify(rule.when).replace(/"|,?"\w+":\[\]/g, "").slice(1, -1)}` : ""),
+    pattern: reading(() => readPattern(kinds[0], text), text, context, kinds),
+  };
+}
+
+export const denyRule = ruleKeys.transform(withPattern);
+export const askRule = askKeys.transform(withPattern);
+export const allowRule = allowKeys.transform(withPattern);

@@ -1,0 +1,130 @@
+/** Serves the HTTP/2 streams in one tunnel. Only a client that offers nothing else gets it, as gRPC's do. */
+import {
+  type IncomingHttpHeaders,
+  performServerHandshake,
+  type ServerHttp2Session,
+  type ServerHttp2Stream,
+} from "node:http2";
+import type { Duplex } from "node:stream";
+import { BodyStream } from "../http/body_stream.ts";
+import { Hangup } from "../http/hangup.ts";
+import {
+  CANCEL,
+  INTERNAL_ERROR,
+  outgoing,
+  receive,
+  sendBody,
+  SESSION_OPTIONS,
+  streamOptions,
+  withDeferredEnd,
+} from "../http/http2.ts";
+import {
+  carriesBody,
+  type Header,
+  headerList,
+  type HttpRequest,
+  type HttpResponse,
+  isNamed,
+  NO_BODY,
+  withoutHeaders,
+} from "../http/message.ts";
+import { type Exchange, IDLE_MS, type ProtocolServer, type Services, type Tunnel } from "../pipeline/exchange.ts";
+import { handle } from "../pipeline/handle.ts";
+
+const MAX_STREAMS = 256;
+
+export class Http2Server implements ProtocolServer {
+  #session: ServerHttp2Session;
+  #handling = new Map<Exchange, Promise<unknown>>();
+
+  constructor(readonly socket: Duplex, readonly services: Services, readonly tunnel?: Tunnel) {
+    const settings = { ...SESSION_OPTIONS.settings, maxConcurrentStreams: MAX_STREAMS };
+    this.#session = withDeferredEnd(performServerHandshake(socket, { ...SESSION_OPTIONS, settings }));
+    this.#session.on("stream", this.#accept).setTimeout(IDLE_MS, () => this.drain());
+  }
+
+  async serve(): Promise<void> {
+    await new Promise((closed) => this.#session.once("close", closed));
+    await Promise.all(this.#handling.values());
+  }
+
+  get exchanges(): Exchange[] {
+    return [...this.#handling.keys()];
+  }
+
+  drain(): void {
+    this.#session.close();
+  }
+
+  #accept = (stream: ServerHttp2Stream, head: IncomingHttpHeaders, flags: number, raw?: string[]): void => {
+    const message = receive(stream.on("error", () => {}), flags, raw!);
+    const request = {
+      ...message,
+      method: head[":method"]!,
+      target: head[":path"] ?? "",
+      headers: asHttp1(message.headers, head[":authority"]),
+    };
+    const exchange = new Http2Exchange(stream, this.socket, request, this.tunnel);
+    const handled = handle(exchange, this.services).catch((error) => {
+      exchange.abort();
+      this.services.warn(`A stream was dropped after an internal error: ${Deno.inspect(error)}`);
+    }).then(() => {
+      if (request.body instanceof BodyStream) request.body.discard();
+      this.#handling.delete(exchange);
+    });
+    this.#handling.set(exchange, handled);
+  };
+}
+
+/** With `:authority` as Host, and the cookies in one field, which is the only form that HTTP/1 has for them. */
+function asHttp1(headers: Header[], authority?: string): Header[] {
+  const cookies = headers.filter((header) => isNamed(header, "cookie")).map(([, value]) => value);
+  const joined: Header[] = cookies.length > 1
+    ? [...withoutHeaders(headers, "cookie"), ["cookie", cookies.join("; ")]]
+    : headers;
+  if (authority === undefined) return joined;
+  return [["host", authority], ...joined.filter((header) => !isNamed(header, "host") || header[1] !== authority)];
+}
+
+class Http2Exchange implements Exchange {
+  readonly hangup = new Hangup();
+  readonly http2 = true;
+  #awaitsInvitation: boolean;
+
+  constructor(
+    readonly stream: ServerHttp2Stream,
+    readonly socket: Duplex,
+    readonly request: HttpRequest,
+    readonly tunnel?: Tunnel,
+  ) {
+    this.#awaitsInvitation = headerList(request.headers, "expect").includes("100-continue");
+    stream.on("close", () => this.hangup.fire());
+  }
+
+  invite(): void {
+    if (this.#awaitsInvitation) this.inform({ status: 100, headers: [] });
+    this.#awaitsInvitation = false;
+  }
+
+  inform({ status, headers }: Pick<HttpResponse, "status" | "headers">): void {
+    if (!this.stream.closed && !this.stream.headersSent) {
+      this.stream.additionalHeaders({ ...outgoing(headers), ":status": status });
+    }
+  }
+
+  async respond(response: HttpResponse): Promise<void> {
+    const message = carriesBody(this.request.method, response.status) ? response : { ...response, body: NO_BODY };
+    try {
+      const options = { ...streamOptions(message), sendDate: false };
+      this.stream.respond({ ...outgoing(message.headers), ":status": response.status }, options);
+      await sendBody(this.stream, this.socket, message);
+    } catch (error) {
+      this.stream.close(INTERNAL_ERROR);
+      throw error;
+    }
+  }
+
+  abort(): void {
+    this.stream.close(CANCEL);
+  }
+}

@@ -1,0 +1,113 @@
+/** Reads a traffic file: one JSON object a line, as `audit --format json` prints them. */
+import { createReadStream } from "node:fs";
+import { causeOf, UserError } from "../errors.ts";
+import type { Header } from "../http/message.ts";
+import { ACTIONS, DECIDERS } from "../policy/decision.ts";
+import type { Filter } from "./filter.ts";
+import type { AuditRecord } from "../audit/record.ts";
+
+export type TrafficRecord = Partial<AuditRecord> & Pick<AuditRecord, "method" | "url" | "headers">;
+
+const MAX_LINE_LENGTH = 32 * 1024 * 1024;
+
+const isText = (value: unknown): boolean => typeof value === "string";
+const isObject = (value: unknown): boolean => typeof value === "object" && !Array.isArray(value);
+const oneOf = (words: readonly string[]): Check => [(value) => words.includes(value as string), words.join(" or ")];
+type Check = [passes: (value: unknown) => boolean, wanted: string];
+
+/** By hand, since a schema library takes longer than all else that `stats` does with a line. */
+const CHECKS: [string, ...Check][] = [
+  ...["id", "agent", "method", "url", "body", "reason", "rule"].map((
+    name,
+  ): [string, ...Check] => [name, isText, "text"]),
+  ...["status", "duration_ms"].map((name): [string, ...Check] => [name, Number.isFinite, "a number"]),
+  ...["judge", "answer"].map((name): [string, ...Check] => [name, isObject, "an object"]),
+  [
+    "time",
+    (value) => isText(value) && /^\d{4}-\d\d-\d\d/.test(value as string) && !Number.isNaN(Date.parse(value as string)),
+    "an ISO date",
+  ],
+  [
+    "headers",
+    (value) => Array.isArray(value) && value.every((pair) => Array.isArray(pair) && isText(pair[0]) && isText(pair[1])),
+    "a list of [name, value]",
+  ],
+  ["leaks", (value) => Array.isArray(value) && value.every((leak) => isText(leak?.kind)), "a list of findings"],
+  ["decision", ...oneOf(ACTIONS)],
+  ["decided_by", ...oneOf(DECIDERS)],
+  ["label", ...oneOf(["allow", "deny"])],
+];
+
+export async function* filePages(path: string, filter: Filter): AsyncIterable<TrafficRecord[]> {
+  let number = 0;
+  for await (const lines of linesOf(path)) {
+    const page: TrafficRecord[] = [];
+    for (const line of lines) {
+      number++;
+      // Trimming also takes a CR, and the BOM of each file that was joined to this one.
+      const text = line.trim();
+      if (text === "") continue;
+      const record = readRecord(text, path, number);
+      if (passes(record, filter)) page.push(record);
+    }
+    if (page.length > 0) yield page;
+  }
+}
+
+async function* linesOf(path: string): AsyncIterable<string[]> {
+  let rest = "";
+  try {
+    if (!Deno.statSync(path).isFile) throw new Error("it must be a file, since it is read more than once");
+    for await (const text of createReadStream(path, { encoding: "utf8", highWaterMark: 256 * 1024 })) {
+      const lines = text.split("\n");
+      lines[0] = rest + lines[0];
+      rest = lines.pop();
+      if (rest.length > MAX_LINE_LENGTH) throw new Error("it has a line of more than 32 MiB");
+      yield lines;
+    }
+  } catch (error) {
+    throw new UserError(`Cannot read the traffic file ${path}: ${causeOf(error)}.`);
+  }
+  yield [rest];
+}
+
+function readRecord(text: string, path: string, number: number): TrafficRecord {
+  const bad = (why: string): UserError => new UserError(`${path}:${number}: ${why}.`);
+  let record;
+  try {
+    record = JSON.parse(text);
+  } catch {
+    throw bad(
+      text.includes("\0")
+        ? "this is not UTF-8 text; save the file as UTF-8"
+        : `this is not one whole JSON object; write one a line (jq -c '.[]' converts a list)`,
+    );
+  }
+  if (!isText(record?.method) || !isText(record.url)) throw bad('this line needs a "method" and a "url"');
+  if (record.headers && isObject(record.headers)) record.headers = Object.entries(record.headers) as Header[];
+  for (const [name, passes, wanted] of CHECKS) {
+    if (record[name] === null && !NULLABLE.includes(name)) record[name] = undefined;
+    if ((record[name] ?? undefined) !== undefined && !passes(record[name])) {
+      throw bad(`"${name}" must be ${wanted}`);
+    }
+  }
+  // The proxy also logs what it refused as malformed.
+  if (record.decided_by !== "guard" && !/^(?:http|ws)s?:\/\//i.test(record.url)) {
+    throw bad('"url" must begin with https:// or http://');
+  }
+  record.method = record.method.toUpperCase();
+  record.headers ??= [];
+  return record;
+}
+
+const NULLABLE = ["status", "duration_ms", "label"];
+
+/** A line without an agent or a time passes those filters. */
+function passes(record: TrafficRecord, { since, until, agent, decision, method, url }: Filter): boolean {
+  const time = (since || until) && record.time ? Date.parse(record.time) : NaN;
+  return !(time < Number(since)) && !(time >= Number(until)) &&
+    (!agent || (record.agent ?? agent) === agent) &&
+    (!decision || record.decision === decision) &&
+    (!method || record.method === method) &&
+    (!url || record.url.toLowerCase().includes(url.toLowerCase()));
+}

@@ -1,0 +1,73 @@
+/** Picks from a tally what a person wants to see. */
+import { ACTIONS, DECIDERS } from "../policy/decision.ts";
+import { type Counts, type EndpointTally, percentile, type Tally } from "../audit/tally.ts";
+
+const TOP = 15;
+/** Fewer than these are chance, not noise. */
+const MIN_POLLS = 10;
+const MIN_FAILURES = 3;
+
+export type AgentStats = ReturnType<typeof summaryOf>;
+
+const latencyOf = (histogram: Counts) => ({
+  p50: percentile(histogram, 0.5),
+  p95: percentile(histogram, 0.95),
+  p99: percentile(histogram, 0.99),
+});
+const each = (keys: readonly string[], counts: Counts): Counts =>
+  Object.fromEntries(keys.map((key) => [key, counts[key] ?? 0]));
+
+export function summaryOf(agent: string | null, tally: Tally) {
+  const { requests = 0, judged = 0, cached = 0, prompt_tokens = 0, completion_tokens = 0 } = tally.totals;
+  const endpoints = [...tally.endpoints].sort(([a], [b]) => a < b ? -1 : 1).map(([endpoint, counts]) => ({
+    endpoint,
+    ...counts,
+  }));
+  const top = (
+    key: "requests" | "denied" | "polls" | "retries",
+    passes: (row: EndpointTally) => boolean = () => true,
+  ) => endpoints.filter((row) => row[key] > 0 && passes(row)).sort((a, b) => b[key] - a[key]).slice(0, TOP);
+  return {
+    agent,
+    requests,
+    decisions: each(ACTIONS, tally.decisions),
+    decided_by: each(DECIDERS, tally.deciders),
+    latency_ms: latencyOf(tally.latency),
+    judge: {
+      requests: judged,
+      rate: judged / (requests || 1),
+      cached,
+      cached_share: cached / (judged || 1),
+      prompt_tokens,
+      completion_tokens,
+      latency_ms: latencyOf(tally.judgeLatency),
+    },
+    endpoints: top("requests").map(({ endpoint, requests, judged, denied, failed }) => ({
+      endpoint,
+      requests,
+      judged,
+      denied,
+      failed,
+    })),
+    /** Requests to rare endpoints that were dropped to bound the tally. They are in every total. */
+    unlisted_requests: requests - endpoints.reduce((sum, row) => sum + row.requests, 0),
+    denials: top("denied").map(({ endpoint, denied, denial }) => ({
+      endpoint,
+      denied,
+      reason: denial?.reason ?? null,
+      example_id: denial?.id ?? null,
+    })),
+    rules: [...tally.rules].filter(([, hits]) => hits > 0).sort(([a, x], [b, y]) => y - x || (a < b ? -1 : 1))
+      .map(([rule, hits]) => ({ rule, hits })),
+    noise: {
+      polling: top("polls", (row) => row.polls >= MIN_POLLS && row.polls >= row.requests / 2)
+        .map(({ endpoint, polls, poll_ms }) => ({ endpoint, polls, interval_ms: Math.round(poll_ms / polls) })),
+      retries: top("retries", (row) => row.retries >= MIN_FAILURES).map(({ endpoint, retries }) => ({
+        endpoint,
+        retries,
+      })),
+      always_failing: top("requests", (row) => row.failed >= MIN_FAILURES && row.failed === row.requests - row.denied)
+        .map(({ endpoint, failed }) => ({ endpoint, failed })),
+    },
+  };
+}
