@@ -6,7 +6,6 @@ import { UserError } from "../errors.ts";
 import { isLoopback, knownAddresses } from "../policy/addresses.ts";
 import { loadPolicy, type Policy } from "../policy/policy.ts";
 import { newToken, tokenHash } from "../policy/tokens.ts";
-import type { Announcement } from "../pipeline/exchange.ts";
 import { readAuthority } from "../request/url.ts";
 import { whyNoIsolation } from "../sandbox/bubblewrap.ts";
 import { runChild } from "../sandbox/child.ts";
@@ -15,12 +14,10 @@ import { BRIDGE_PORT, PROXY_SOCKET } from "../sandbox/link.ts";
 import { readNoProxy } from "../sandbox/no_proxy.ts";
 import { runIsolated } from "../sandbox/outside.ts";
 import { variablesHolding } from "../credentials/vault.ts";
-import { shortened } from "../text.ts";
 import { notice } from "./output.ts";
 import { startProxy } from "../app/proxy.ts";
+import { RunSummary } from "./run_summary.ts";
 import type { Settings } from "./settings.ts";
-
-const MAX_DENIALS_SHOWN = 5;
 
 type Options = Settings & { policy: string; noProxy?: string; isolate: boolean; publish?: string[] };
 
@@ -43,7 +40,7 @@ export default async function run(options: Options, command: string[]): Promise<
   // In a hidden folder, so that one sandbox cannot see another's.
   const linkFolder = isolated ? temporary({ dir: socketFolder(options.home) }) : undefined;
   const listen = linkFolder ? { path: join(linkFolder, PROXY_SOCKET) } : { host: "127.0.0.1", port: 0 };
-  const summary = new Summary();
+  const summary = new RunSummary();
   const proxy = await startProxy(options, () => ({ policies: [policy], exposed: false }), listen, summary.count);
   await proxy.startAlerts();
   cleanup.defer(() => proxy.stop(0));
@@ -107,25 +104,4 @@ function readPort(text: string): number {
   throw new UserError(
     `--publish takes a port from 1 to 65535, other than the proxy's ${BRIDGE_PORT}; got ${JSON.stringify(text)}.`,
   );
-}
-
-class Summary {
-  #allowed = 0;
-  #denied = 0;
-  #denials = new Set<string>();
-
-  count = ({ decision, method, url, reason }: Announcement): void => {
-    if (decision === "allow") return void this.#allowed++;
-    this.#denied++;
-    if (this.#denials.size < MAX_DENIALS_SHOWN) {
-      this.#denials.add(`  denied ${method} ${shortened(url, 120)}: ${shortened(reason.replaceAll("\n", " "), 300)}`);
-    }
-  };
-
-  toString(): string {
-    return [
-      `crabtrap: ${this.#allowed} allowed, ${this.#denied} denied. See them with: crabtrap audit`,
-      ...this.#denials,
-    ].join("\n");
-  }
 }
