@@ -13,7 +13,7 @@ select format($$
   insert into crabtrap.records
   select (lpad(to_hex(ms - %1$s), 12, '0') || substr(id::text, 14))::uuid, time - %1$s * interval '1 ms', batch,
     duration_ms, bytes_sent, bytes_received, status, body_partial, agent, method, url, decision, decided_by, reason,
-    rule, error, judge, answer, leaks, details, body
+    rule, error, judge, answer, leaks, details, body, code
   from seed$$, shift) from shifts \gexec
 insert into crabtrap.tallies select span, start - shift, agent, tally from crabtrap.tallies, shifts;
 analyze crabtrap.records, crabtrap.tallies;

@@ -1,11 +1,12 @@
 /** Measures how often the judge is wrong, on the `tests` of policies. */
 import { Command, Option } from "commander";
 import { openJudge } from "../../src/app/judge.ts";
+import { withDefaults } from "../../src/app/settings.ts";
 import { notice, print } from "../../src/cli/output.ts";
-import { settingOptions, withDefaults } from "../../src/cli/settings.ts";
+import { settingOptions } from "../../src/cli/settings.ts";
+import { CALLS_AT_ONCE } from "../../src/decide/judge/judge.ts";
 import { runTest } from "../../src/decide/tests.ts";
 import { UserError } from "../../src/errors.ts";
-import { CALLS_AT_ONCE } from "../../src/decide/judge/judge.ts";
 import { loadPolicies } from "../../src/policy/policy.ts";
 import { trustRoots } from "../../src/upstream/trust.ts";
 import { type CaseResult, type Half, halfOf, HALVES, report } from "./score.ts";

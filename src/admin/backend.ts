@@ -1,8 +1,8 @@
 /** What the admin thread works with. */
 import type { AuditReader } from "../audit/reader.ts";
 import type { Judge } from "../decide/judge/judge.ts";
-import type { Action } from "../policy/decision.ts";
 import type { AgentCounts } from "../pipeline/meter.ts";
+import type { Action } from "../policy/decision.ts";
 
 export interface LoadedAgent {
   agent: string;

@@ -6,12 +6,11 @@ import { readSsoSettings } from "../admin/sso_settings.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { newToken } from "../policy/tokens.ts";
 import { readUrl, spellAuthority } from "../request/url.ts";
-import { startThread } from "./threads.ts";
 import type { AdminThread } from "./admin_thread.ts";
 import { parentFor } from "./judge.ts";
-import { notice } from "../cli/output.ts";
-import { cannotListen, type RunningProxy } from "./proxy.ts";
-import type { Settings } from "../cli/settings.ts";
+import type { RunningProxy } from "./proxy.ts";
+import type { Settings } from "./settings.ts";
+import { startThread } from "./threads.ts";
 
 export interface RunningAdmin extends AsyncDisposable {
   /** It logs in once. */
@@ -26,12 +25,11 @@ export async function startAdmin(
   const [token, code] = [adminToken(settings.home), newToken()];
   const sso = readSsoSettings(Deno.env.toObject(), settings.publicUrl);
   if (sso) sso.proxy = await parentFor(readUrl(sso.issuer), settings);
-  const thread = await startThread<AdminThread>("admin", notice);
-  const { host, port } = await thread.calls.start({ settings, listen, token, code, sso }, byReference(controlOf(proxy)))
-    .catch((error) => {
-      const busy = /in use/i.test(error.message);
-      throw cannotListen(listen, "--admin", Object.assign(error, { code: busy ? "EADDRINUSE" : undefined }));
-    });
+  const thread = await startThread<AdminThread>("admin", proxy.server.services.warn);
+  const { host, port } = await thread.calls.start(
+    { settings, listen, token, code, sso },
+    byReference(controlOf(proxy)),
+  );
   proxy.server.services.upstream.dialler.own.add(host, port);
   return {
     link: `http://${spellAuthority(host === "0.0.0.0" || host === "::" ? "localhost" : host, port)}/login?code=${code}`,
@@ -54,8 +52,8 @@ function controlOf(proxy: RunningProxy): ProxyControl {
       }))),
     state: () =>
       Promise.resolve({
-        counts: services.meter.agents,
-        judgeDown: services.judge?.down ?? false,
+        counts: proxy.meter.agents,
+        judgeDown: proxy.judge?.down ?? false,
         backlogBytes: proxy.log.backlog(),
         unready: proxy.unready(),
       }),

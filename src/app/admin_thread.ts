@@ -3,9 +3,9 @@ import type { Hono } from "hono";
 import type { Backend, ProxyControl } from "../admin/backend.ts";
 import type { SsoSettings } from "../admin/sso_settings.ts";
 import { lazily } from "../lazily.ts";
-import { serveThread } from "./threads.ts";
-import { notice } from "../cli/output.ts";
-import type { Settings } from "../cli/settings.ts";
+import { cannotListen } from "./listen.ts";
+import type { Settings } from "./settings.ts";
+import { serveThread, warn } from "./threads.ts";
 
 export interface AdminStart {
   settings: Settings;
@@ -29,18 +29,22 @@ const calls = {
       ]);
       const backend: Backend = {
         proxy,
-        log: lazily(async () => held.use(await openAuditReader(settings, notice))),
+        log: lazily(async () => held.use(await openAuditReader(settings, warn))),
         judge: lazily(() => openJudge(settings)),
         evals: new Map(),
       };
       const logins = new Logins(token, code, async () => (await backend.log()).sql);
       return adminApp(backend, logins, sso && (await import("../admin/sso.ts")).ssoApp(sso, backend, logins));
     });
-    const { addr } = Deno.serve(
-      { hostname: listen.host, port: listen.port, onListen() {} },
-      async (request) => (await app()).fetch(request),
-    );
-    return { host: addr.hostname, port: addr.port };
+    try {
+      const { addr } = Deno.serve(
+        { hostname: listen.host, port: listen.port, onListen() {} },
+        async (request) => (await app()).fetch(request),
+      );
+      return { host: addr.hostname, port: addr.port };
+    } catch (error) {
+      throw cannotListen(listen, "--admin", error);
+    }
   },
 
   /** It may be holding the embedded database, which must be closed cleanly. */

@@ -1,11 +1,11 @@
 /** The model and the judge that the settings call for. The SDK is slow to load, so it is loaded only then. */
 import { z } from "zod";
-import { UserError } from "../errors.ts";
 import type { Judge } from "../decide/judge/judge.ts";
+import { UserError } from "../errors.ts";
 import type { Model } from "../llm/model.ts";
 import { isLoopback, listsHost } from "../policy/addresses.ts";
 import { readUrl, type Url } from "../request/url.ts";
-import type { Settings } from "../cli/settings.ts";
+import type { Settings } from "./settings.ts";
 
 const DEFAULT_URL = "https://api.openai.com/v1";
 const DEFAULT_MODEL = "gpt-6-luna";

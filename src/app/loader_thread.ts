@@ -1,45 +1,46 @@
-/** The loader's thread. It is sent a job to start, then "close". */
+/** The thread that loads the journal into the database, and deletes old records. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { Loader } from "../audit/loader.ts";
+import { dropOlderThan } from "../audit/retention.ts";
 import { type Database, openDatabase, reconnecting } from "../db/database.ts";
 import { journalFolder, type Location } from "../db/location.ts";
 import { causeOf } from "../errors.ts";
-import { Loader } from "../audit/loader.ts";
-import { dropOlderThan } from "../audit/retention.ts";
+import { serveThread, warn } from "./threads.ts";
 
 /** Without `retainMs` nothing is deleted. */
-export type Job = Location & { retainMs?: number };
-
-export type Report = { kind: "opened" | "closed" } | { kind: "failed" | "warning"; text: string } | {
-  kind: "loaded";
-  bytes: number;
-};
+export type LoaderSettings = Location & { retainMs?: number };
 
 /** Long enough that a batch's fixed costs are spread over many records. */
 const PAUSE_MS = 500;
 const RETENTION_PAUSE_MS = 3_600_000;
 
-const port = self as unknown as Worker;
-const report = (message: Report): void => port.postMessage(message);
-const warn = (text: string): void => report({ kind: "warning", text });
 const closing = new AbortController();
+let running: Promise<void> | undefined;
 
-export function receive(message: Job | "close"): void {
-  if (message === "close") closing.abort();
-  else run(message).finally(() => report({ kind: "closed" }));
-}
+const calls = {
+  /** Returns once the database is open. `loaded` hears how many of the journal's bytes are in it. */
+  async start(settings: LoaderSettings, loaded: (bytes: number) => void): Promise<void> {
+    const opening = openDatabase(settings);
+    running = opening.then((database) => run(database, settings, loaded), () => {});
+    await opening;
+  },
 
-async function run({ retainMs, ...location }: Job): Promise<void> {
-  let database: Database;
-  try {
-    database = await openDatabase(location);
-  } catch (error) {
-    return report({ kind: "failed", text: causeOf(error) });
-  }
-  await using _ = database;
-  report({ kind: "opened" });
+  /** Loads once more, and closes the database. */
+  async stop(): Promise<void> {
+    closing.abort();
+    await running;
+  },
+};
+
+export type LoaderThread = typeof calls;
+
+serveThread(calls);
+
+async function run(opened: Database, settings: LoaderSettings, loaded: (bytes: number) => void): Promise<void> {
+  await using database = opened;
   await Promise.all([
-    keepLoading(new Loader(database.sql, journalFolder(location), warn)),
-    retainMs && keepDropping(database, retainMs),
+    keepLoading(new Loader(database.sql, journalFolder(settings), warn), loaded),
+    settings.retainMs && keepDropping(database, settings.retainMs),
   ]);
 }
 
@@ -52,13 +53,13 @@ async function keepDropping({ sql }: Database, retainMs: number): Promise<void> 
   }
 }
 
-async function keepLoading(loader: Loader): Promise<void> {
+async function keepLoading(loader: Loader, loaded: (bytes: number) => void): Promise<void> {
   let failing = false;
   while (true) {
     const last = closing.signal.aborted;
     try {
       await loader.load();
-      report({ kind: "loaded", bytes: loader.loadedBytes });
+      loaded(loader.loadedBytes);
       if (failing) warn("The database takes records again.");
       failing = false;
     } catch (error) {

@@ -7,11 +7,10 @@ import { lazily } from "../lazily.ts";
 import { Approvals } from "../pipeline/approvals.ts";
 import { readUrl } from "../request/url.ts";
 import { shortened } from "../text.ts";
-import { startThread, type Thread } from "./threads.ts";
 import { parentFor } from "./judge.ts";
-import { notice } from "../cli/output.ts";
 import type { PeopleThread } from "./people_thread.ts";
-import type { Settings } from "../cli/settings.ts";
+import type { Settings } from "./settings.ts";
+import { startThread, type Thread } from "./threads.ts";
 
 export interface People extends AsyncDisposable {
   approvals: Approvals;
@@ -26,22 +25,21 @@ export function openPeople(settings: Settings, authority: Authority, warn: (text
   }
   const { home, databaseUrl } = settings;
   let thread: Thread<PeopleThread> | undefined;
-  const calls = lazily(async () => {
-    thread = await startThread<PeopleThread>("people", notice);
+  const started = lazily(async () => {
+    thread = await startThread<PeopleThread>("people", warn);
     await thread.calls.open({ home, databaseUrl });
-    // In a list, since awaiting the thread's own object would ask it for a `then`.
-    return [thread.calls] as const;
+    return thread;
   });
-  /** It says that the embedded database is worth starting for a denial. */
+  // Marker file: until an appeal exists, denials skip the database lookup.
   const appealed = join(home, "appealed");
   const approvals = new Approvals({
     key: authority.deriveKey("approvals"),
-    desk: {
-      ask: async (digest, question) => await (await calls())[0].ask(digest, question),
-      takeAnswer: async (digest) => await (await calls())[0].takeAnswer(digest),
+    store: {
+      ask: async (digest, question) => await (await started()).calls.ask(digest, question),
+      takeReply: async (digest) => await (await started()).calls.takeReply(digest),
       async appeal(agent, id, justification) {
         Deno.writeTextFileSync(appealed, "");
-        return await (await calls())[0].appeal(agent, id, justification);
+        return await (await started()).calls.appeal(agent, id, justification);
       },
     },
     mayHaveAppeals: () => databaseUrl !== undefined || existsSync(appealed),
@@ -57,7 +55,7 @@ export function openPeople(settings: Settings, authority: Authority, warn: (text
     async startAlerts(dashboard) {
       if (!webhook) return;
       const proxy = await parentFor(readUrl(webhook), settings);
-      await (await calls())[0].alert({ webhook, dashboard: settings.publicUrl ?? dashboard, proxy });
+      await (await started()).calls.alert({ webhook, dashboard: settings.publicUrl ?? dashboard, proxy });
     },
     async [Symbol.asyncDispose]() {
       await thread?.[Symbol.asyncDispose]();

@@ -5,21 +5,20 @@ import { causeOf } from "../errors.ts";
 import { lazily } from "../lazily.ts";
 import { sendAlerts } from "../people/alerts.ts";
 import { appeal } from "../people/appeals.ts";
-import { askPerson, takeAnswer } from "../people/approvals.ts";
-import type { Desk } from "../people/approval_store.ts";
-import { serveThread } from "./threads.ts";
-import { notice } from "../cli/output.ts";
+import type { ApprovalStore } from "../people/approval_store.ts";
+import { askPerson, takeReply } from "../people/approvals.ts";
+import { serveThread, warn } from "./threads.ts";
 
 const held = new AsyncDisposableStack();
 const stopping = new AbortController();
 let location: Location;
 let alerting: Promise<void> | undefined;
 
-const log = lazily(async () => held.use(await openAuditReader(location, notice)));
+const log = lazily(async () => held.use(await openAuditReader(location, warn)));
 
-const desk: Desk = {
+const store: ApprovalStore = {
   ask: async (digest, question) => await askPerson((await log()).sql, digest, question),
-  takeAnswer: async (digest) => await takeAnswer((await log()).sql, digest),
+  takeReply: async (digest) => await takeReply((await log()).sql, digest),
   async appeal(agent, id, justification) {
     const { sql, load } = await log();
     await load();
@@ -28,13 +27,13 @@ const desk: Desk = {
 };
 
 const calls = {
-  ...desk,
+  ...store,
   open(given: Location): void {
     location = given;
   },
   alert(settings: Parameters<typeof sendAlerts>[1]): void {
-    alerting = log().then((log) => sendAlerts(log, settings, notice, stopping.signal))
-      .catch((error) => notice(`Alerts have stopped: ${causeOf(error)}`));
+    alerting = log().then((log) => sendAlerts(log, settings, warn, stopping.signal))
+      .catch((error) => warn(`Alerts have stopped: ${causeOf(error)}`));
   },
   async stop(): Promise<void> {
     stopping.abort();

@@ -1,30 +1,45 @@
-/** Puts a proxy together from the settings, for `serve` and `run`. */
+/** Puts a proxy together, for `serve`, `run` and the tests alike. */
 import { LRUCache } from "lru-cache";
 import type { ListenOptions } from "node:net";
-import { type AuditLog, openAuditLog } from "./audit_log.ts";
 import { type Authority, openAuthority } from "../ca/authority.ts";
-import { causeOf, UserError } from "../errors.ts";
-import { knownAddresses } from "../policy/addresses.ts";
-import type { Policy } from "../policy/policy.ts";
-import { Agents } from "../pipeline/agents.ts";
-import type { Services } from "../pipeline/exchange.ts";
-import { Meter } from "../pipeline/meter.ts";
-import { ProxyServer } from "../server/server.ts";
-import { RateLimit } from "../rate_limit.ts";
-import { spellAuthority } from "../request/url.ts";
 import { placeholderKey, placeholdersOf } from "../credentials/vault.ts";
-import { Dialler, SYSTEM_NETWORK } from "../upstream/dial.ts";
+import type { Judge } from "../decide/judge/judge.ts";
+import { UserError } from "../errors.ts";
+import { Agents } from "../pipeline/agents.ts";
+import { Meter } from "../pipeline/meter.ts";
+import type { RecordSink, Services } from "../pipeline/services.ts";
+import { isLoopback, knownAddresses } from "../policy/addresses.ts";
+import type { Policy } from "../policy/policy.ts";
+import { RateLimit } from "../rate_limit.ts";
+import { ProxyServer } from "../server/server.ts";
+import { Dialler, type Network, SYSTEM_NETWORK } from "../upstream/dial.ts";
 import { readParent } from "../upstream/parent.ts";
 import { Upstream } from "../upstream/upstream.ts";
+import { type AuditLog, openAuditLog } from "./audit_log.ts";
 import { openJudge } from "./judge.ts";
-import { notice } from "../cli/output.ts";
+import { cannotListen } from "./listen.ts";
 import { openPeople, type People } from "./people.ts";
-import type { Settings } from "../cli/settings.ts";
+import type { Settings } from "./settings.ts";
+
+export interface ProxyOptions {
+  /** Called at the start, and for each reload. */
+  loadPolicies(): Policy[];
+  listen: ListenOptions;
+  /** Tells the operator. */
+  notice(text: string): void;
+  sinks?: RecordSink[];
+  retainMs?: number;
+  /** A test's own network, and the services that it scripts. */
+  network?: Network;
+  scripted?: Partial<Services>;
+}
 
 export interface RunningProxy {
   server: ProxyServer;
   authority: Authority;
   log: AuditLog;
+  meter: Meter;
+  judge?: Judge;
   startAlerts: People["startAlerts"];
   port: number;
   /** Throws a `UserError`, and changes nothing, if any policy is bad. */
@@ -36,78 +51,62 @@ export interface RunningProxy {
   stop(graceMs: number): Promise<void>;
 }
 
-export async function startProxy(
-  settings: Settings & { retainMs?: number },
-  loadPolicies: () => { policies: Policy[]; exposed: boolean },
-  listen: ListenOptions,
-  announce?: Services["announce"],
-): Promise<RunningProxy> {
-  const given = loadPolicies();
+export async function startProxy(settings: Settings, options: ProxyOptions): Promise<RunningProxy> {
+  const { loadPolicies, listen, notice, sinks = [], retainMs, network = SYSTEM_NETWORK } = options;
+  const policies = loadPolicies();
   const parent = settings.upstreamProxy === undefined
     ? undefined
     : readParent(settings.upstreamProxy, settings.upstreamBypass);
-  const upstream = new Upstream(new Dialler(SYSTEM_NETWORK, parent));
+  const upstream = new Upstream(new Dialler(network, parent));
   const authority = await openAuthority(settings);
-  const agentsOf = ({ policies, exposed }: typeof given): Agents =>
-    new Agents(policies, exposed, placeholderKey(authority));
-  const agents = agentsOf(given);
+  const exposed = listen.host !== undefined && !isLoopback(listen.host);
+  const agentsOf = (policies: Policy[]): Agents => new Agents(policies, exposed, placeholderKey(authority));
+  const agents = agentsOf(policies);
   const judge = await openJudge(settings, true);
   const warn = oncePerMinute(notice);
-  const people = openPeople(settings, authority, warn);
-  const log = await openAuditLog(settings, warn);
-  const server = new ProxyServer(
-    {
-      agents,
-      judge,
-      upstream,
-      approvals: people.approvals,
-      counters: new RateLimit(),
-      meter: new Meter(),
-      log,
-      announce,
-      warn,
-    },
-    authority,
-  );
-  const port = await server.listen(listen).catch(async (error) => {
-    await log.close();
-    throw cannotListen(listen, "--listen", error);
-  });
+  const meter = new Meter();
+
+  await using starting = new AsyncDisposableStack();
+  const people = starting.use(openPeople(settings, authority, warn));
+  const log = starting.use(await openAuditLog({ ...settings, retainMs }, warn));
+  const server = new ProxyServer({
+    agents,
+    judge,
+    upstream,
+    approvals: people.approvals,
+    counters: new RateLimit(),
+    journal: log.journal,
+    sinks: [(record) => meter.count(record), ...sinks],
+    warn,
+    ...options.scripted,
+  }, authority);
+  const port = await server.listen(listen).catch((error) => Promise.reject(cannotListen(listen, "--listen", error)));
   if (parent && knownAddresses(parent.host)?.some((address) => upstream.dialler.own.has(address, parent.port))) {
-    await log.close();
     throw new UserError("--upstream-proxy names this proxy itself.");
   }
+  const running = starting.move();
+
   let stopping = false;
   return {
     server,
     authority,
     log,
+    meter,
+    judge,
     startAlerts: people.startAlerts,
     port,
     reload() {
       server.reload(agentsOf(loadPolicies()));
       notice(`Reloaded ${server.services.agents.policies.map(({ agent }) => agent).join(", ")}.`);
     },
-    unready: () => stopping ? "stopping" : log.failing ? "the journal cannot be written" : undefined,
-    placeholders: (policy) => placeholdersOf(agents.vaultOf(policy).secrets),
+    unready: () => stopping ? "stopping" : log.journal.failing ? "the journal cannot be written" : undefined,
+    placeholders: (policy) => placeholdersOf(server.services.agents.vaultOf(policy).secrets),
     async stop(graceMs) {
       stopping = true;
       await server.close(graceMs);
-      await log.close();
-      await people[Symbol.asyncDispose]();
+      await running.disposeAsync();
     },
   };
-}
-
-const LISTEN_CAUSES: Record<string, string> = {
-  EADDRINUSE: "the port is in use",
-  EADDRNOTAVAIL: "this machine has no such address",
-  EACCES: "the port needs more rights",
-};
-
-export function cannotListen({ host, port }: ListenOptions, flag: string, error: Error & { code?: string }): UserError {
-  const cause = LISTEN_CAUSES[error.code ?? ""] ?? causeOf(error);
-  return new UserError(`Cannot listen on ${spellAuthority(host ?? "", port)}: ${cause}. Choose another with ${flag}.`);
 }
 
 function oncePerMinute(say: (text: string) => void): (text: string) => void {

@@ -3,20 +3,11 @@ import { Buffer } from "node:buffer";
 import { finished } from "node:stream/promises";
 import type { TransactionSql } from "postgres";
 import { latin1Bytes } from "../http/latin1.ts";
-import {
-  AMENDABLE,
-  countedOf,
-  ID_END,
-  NULL,
-  OPENING,
-  OPENING_COLUMNS,
-  OUTCOME,
-  recordOf,
-  RESULT_COLUMNS,
-} from "./line.ts";
+import { upgradedLine } from "./format_1.ts";
+import { AMENDABLE, ID_END, NULL, OPENING, OPENING_COLUMNS, OUTCOME, OUTCOME_COLUMNS, RESULT_COLUMNS } from "./line.ts";
 import { addWeeks } from "./partitions.ts";
-import { COUNTED_COLUMNS } from "../traffic/queries.ts";
 import { type Logged, Rollup } from "./rollup.ts";
+import { COLUMNS, countedOf, recordOf } from "./row.ts";
 
 /** CSV with a quote that never occurs takes every field as it stands, backslashes too. */
 const COPY = `copy crabtrap.records (${[...OPENING_COLUMNS, ...RESULT_COLUMNS, "batch"]})
@@ -44,7 +35,7 @@ async function store(sql: TransactionSql, lines: string[]): Promise<string[]> {
   const openings = new Map<string, string>();
   const outcomes = new Map<string, string>();
   const damaged: string[] = [];
-  for (const line of lines) {
+  for (const line of lines.map(upgradedLine)) {
     const kind = line[ID_END] === "\t" ? line[0] : undefined;
     if (kind === OPENING) openings.set(line.slice(1, ID_END), line);
     else if (kind === OUTCOME) outcomes.set(line.slice(1, ID_END), line);
@@ -103,7 +94,7 @@ function joined(opening: string, outcome?: string): string {
 
 /** For outcomes whose openings came in an earlier batch. Returns each record as it was and as it is. */
 async function update(sql: TransactionSql, outcomes: string[]): Promise<[Logged, Logged][]> {
-  const columns = ["id", ...AMENDABLE, ...RESULT_COLUMNS];
+  const columns = OUTCOME_COLUMNS;
   const rows = outcomes.map((line) => {
     const fields = Buffer.from(line.slice(1), "latin1").toString().split("\t");
     return Object.fromEntries(columns.map((column, index) => [column, fields[index] === NULL ? null : fields[index]]));
@@ -115,7 +106,7 @@ async function update(sql: TransactionSql, outcomes: string[]): Promise<[Logged,
   const chosen = sql`records.id between ${ids[0]} and ${ids.at(-1)!}
     and records.id = any(string_to_array(${ids.join()}, ',')::uuid[])`;
   const read = async () =>
-    (await sql`select ${sql.unsafe(COUNTED_COLUMNS)} from crabtrap.records where ${chosen} order by id`).map(recordOf);
+    (await sql`select ${sql.unsafe(COLUMNS.counted)} from crabtrap.records where ${chosen} order by id`).map(recordOf);
   const before = await read();
   await sql`
     update crabtrap.records set ${sql.unsafe(changes.join())}

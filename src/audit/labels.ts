@@ -2,8 +2,9 @@
 import type { Sql } from "postgres";
 import { reconnecting } from "../db/database.ts";
 import { UserError } from "../errors.ts";
-import { escaped, recordOf } from "./line.ts";
-import type { AuditRecord } from "./record.ts";
+import { escaped } from "./line.ts";
+import { type AuditRecord, LISTED } from "./record.ts";
+import { recordOf } from "./row.ts";
 
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
@@ -24,7 +25,7 @@ export async function setLabel(sql: Sql, id: string, label: AuditRecord["label"]
   const [row] = await reconnecting(() =>
     sql`
       with found as (select ${copy} as record), changed as (${change})
-      select id, time, agent, method, url, decision, decided_by, reason, rule, status, duration_ms
+      select ${sql(LISTED)}
       from found, jsonb_populate_record(null::crabtrap.records, record) where record is not null`
   );
   if (!row) throw new UserError(`No logged request has the id ${id}.`);

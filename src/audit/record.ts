@@ -1,6 +1,6 @@
 /** One audit row. It is written in two halves: the opening before the request is sent, and the outcome after. */
 import type { Header } from "../http/message.ts";
-import type { Action, Decider, Decision, JudgeUsage } from "../policy/decision.ts";
+import type { Action, Code, Decider, Decision, JudgeUsage } from "../policy/decision.ts";
 import type { Leak } from "../request/leaks.ts";
 
 /** All text is already redacted. It may still hold NUL, lone surrogates and terminal escapes. */
@@ -19,11 +19,12 @@ export interface Opening {
   body_partial?: boolean;
   decision: Action;
   decided_by: Decider;
+  code: Code;
   reason: string;
   rule?: string;
   judge?: JudgeUsage;
   /** What `decide` itself said, where a later check or a person had the last word. */
-  answer?: Pick<Decision, "decision" | "decided_by" | "reason">;
+  answer?: Pick<Decision, "decision" | "decided_by" | "code" | "reason">;
   /** The credentials that the leak guard found, logins among them. */
   leaks?: Leak[];
   /** Of a denial that can be appealed: what an approval of it would cover. */
@@ -32,9 +33,15 @@ export interface Opening {
   instructions_hash?: string;
 }
 
-/** Its fields replace the opening's: a streamed body is only seen later, and a later check can still deny. */
-export interface Outcome
-  extends Partial<Pick<Opening, "body" | "body_partial" | "decision" | "decided_by" | "reason" | "answer" | "leaks">> {
+/** What can change after a request is sent: a streamed body is only seen later, and a later check can still deny. */
+export type Amendment = Partial<
+  Pick<Opening, "body" | "body_partial" | "decision" | "decided_by" | "code" | "reason" | "answer" | "leaks">
+>;
+
+/** A record as it stands when the agent gets its response. */
+export type Announcement = Opening & Pick<Outcome, "status">;
+
+export interface Outcome extends Amendment {
   /** What the agent was told; null if it hung up first. */
   status: number | null;
   duration_ms: number;
@@ -51,3 +58,49 @@ export interface AuditRecord extends Opening, Partial<Omit<Outcome, keyof Openin
   duration_ms: number | null;
   label: "allow" | "deny" | null;
 }
+
+export type FieldName = keyof Opening | keyof Outcome;
+
+export interface Field {
+  /** A `word` needs no escapes. A `count` is a bigint in the database. */
+  kind: "word" | "time" | "text" | "json" | "flag" | "number" | "count";
+  /** Where it is written. The fields of `details` share one column; an outcome may replace an `amendable` one. */
+  part: "opening" | "details" | "amendable" | "result";
+  /** Whether it is among the few that a list shows, and those that statistics count. */
+  listed?: true;
+  counted?: true;
+}
+
+/** The one list of a record's fields. The journal's lines, the loader's columns and every query follow from it. */
+export const FIELDS: Record<FieldName, Field> = {
+  id: { kind: "word", part: "opening", listed: true, counted: true },
+  time: { kind: "time", part: "opening", listed: true, counted: true },
+  agent: { kind: "text", part: "opening", listed: true, counted: true },
+  method: { kind: "text", part: "opening", listed: true, counted: true },
+  url: { kind: "text", part: "opening", listed: true, counted: true },
+  rule: { kind: "text", part: "opening", listed: true, counted: true },
+  judge: { kind: "json", part: "opening", counted: true },
+  headers: { kind: "json", part: "details" },
+  policy_hash: { kind: "word", part: "details" },
+  instructions_hash: { kind: "word", part: "details" },
+  digest: { kind: "word", part: "details" },
+  decision: { kind: "word", part: "amendable", listed: true, counted: true },
+  decided_by: { kind: "word", part: "amendable", listed: true, counted: true },
+  code: { kind: "word", part: "amendable", listed: true, counted: true },
+  reason: { kind: "text", part: "amendable", listed: true, counted: true },
+  answer: { kind: "json", part: "amendable", counted: true },
+  leaks: { kind: "json", part: "amendable" },
+  body: { kind: "text", part: "amendable" },
+  body_partial: { kind: "flag", part: "amendable" },
+  status: { kind: "number", part: "result", listed: true, counted: true },
+  duration_ms: { kind: "number", part: "result", listed: true, counted: true },
+  bytes_sent: { kind: "count", part: "result" },
+  bytes_received: { kind: "count", part: "result" },
+  error: { kind: "text", part: "result", counted: true },
+};
+
+export function fieldsWhere(chosen: (field: Field) => unknown): FieldName[] {
+  return (Object.keys(FIELDS) as FieldName[]).filter((name) => chosen(FIELDS[name]));
+}
+
+export const LISTED: FieldName[] = fieldsWhere(({ listed }) => listed);

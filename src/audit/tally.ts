@@ -1,9 +1,9 @@
 /** Counts one agent's requests. Tallies of adjoining times add up, so that the log can keep them ready. */
-import { shortened } from "../text.ts";
 import { endpointOf } from "../request/endpoint.ts";
-import type { TrafficRecord } from "../traffic/file.ts";
+import { shortened } from "../text.ts";
+import type { AuditRecord } from "./record.ts";
 
-export type Counted = Omit<TrafficRecord, "headers">;
+export type Counted = Partial<AuditRecord> & Pick<AuditRecord, "method" | "url">;
 export type Counts = Record<string, number>;
 
 /** A request, as far as it takes to see that the next one repeats it. */

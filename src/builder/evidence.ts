@@ -1,6 +1,6 @@
 /** All that a draft may rest on: endpoints of allowed requests, less those whose rule would be unsafe. */
-import type { Traffic, TrafficRecord } from "../traffic/traffic.ts";
 import { parsePolicy, type Policy } from "../policy/policy.ts";
+import type { Traffic, TrafficRecord } from "../traffic/traffic.ts";
 import { type Endpoint, endpointsOf } from "./endpoints.ts";
 import { rulesMatching, type Survey, wasAllowed } from "./survey.ts";
 

@@ -1,11 +1,11 @@
 /** Writes a draft as YAML. Values go through the library and comments through `comment`, so text stays text. */
 import { Document, isAlias, isMap, isSeq, type Node, visit, YAMLSeq } from "yaml";
+import { redacted } from "../credentials/redact.ts";
+import { NO_VAULT } from "../credentials/vault.ts";
 import { listsHost } from "../policy/addresses.ts";
 import { parsePolicy } from "../policy/policy.ts";
 import { parseYaml } from "../policy/yaml.ts";
 import { spellAuthority } from "../request/url.ts";
-import { redacted } from "../credentials/redact.ts";
-import { NO_VAULT } from "../credentials/vault.ts";
 import { counted } from "../text.ts";
 import { type Draft, type DraftRule, FREQUENT, rulesFor } from "./draft.ts";
 import { calls, type Endpoint, nameOf } from "./endpoints.ts";

@@ -1,16 +1,16 @@
 /** One pass over the traffic, in bounded memory: what to learn from, what to test on, and what was denied. */
 import { Buffer } from "node:buffer";
-import { endpointOf, isIdentifier, type Operation, operationOf } from "../request/endpoint.ts";
-import { PartialBody, recordedRequest, type Traffic, type TrafficRecord } from "../traffic/traffic.ts";
+import { isRedacted, redacted } from "../credentials/redact.ts";
+import { NO_VAULT } from "../credentials/vault.ts";
 import { globLiteral, IDENTIFIER } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Rule } from "../policy/rules.ts";
 import { UnreadableBody } from "../request/body.ts";
+import { endpointOf, isIdentifier, type Operation, operationOf } from "../request/endpoint.ts";
 import { narrowReading } from "../request/path.ts";
 import type { Url } from "../request/url.ts";
 import { spelledRequest } from "../request/view.ts";
-import { isRedacted, redacted } from "../credentials/redact.ts";
-import { NO_VAULT } from "../credentials/vault.ts";
+import { PartialBody, recordedRequest, type Traffic, type TrafficRecord } from "../traffic/traffic.ts";
 import { callsModel, namesOwner, onlyReads } from "./vocabulary.ts";
 
 const MAX_PATHS = 100_000;

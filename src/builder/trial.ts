@@ -1,8 +1,8 @@
 /** Tries a policy on held-out traffic, through the proxy's own `decide` and with no judge. */
-import { PartialBody, recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
-import { decide } from "../decide/decide.ts";
+import { rehearse } from "../decide/rehearse.ts";
 import type { Policy } from "../policy/policy.ts";
 import { counted } from "../text.ts";
+import { PartialBody, recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
 import { wasAllowed } from "./survey.ts";
 
 export async function heldOutReport(policy: Policy, records: TrafficRecord[]): Promise<string> {
@@ -11,7 +11,7 @@ export async function heldOutReport(policy: Policy, records: TrafficRecord[]): P
   }
   let [decided, agreed] = [0, 0];
   for (const record of records) {
-    const decision = await decide(recordedRequest(record), policy).catch((error) => {
+    const decision = await rehearse(recordedRequest(record), policy).catch((error) => {
       if (!(error instanceof PartialBody)) throw error;
     });
     if (decision?.decided_by !== "rule" && decision?.decided_by !== "guard") continue;

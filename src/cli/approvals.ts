@@ -1,7 +1,7 @@
+import type { Settings } from "../app/settings.ts";
 import { openDatabase } from "../db/database.ts";
 import { type Approval, pendingApprovals } from "../people/approvals.ts";
 import { jsonLine, notice, print, printable } from "./output.ts";
-import type { Settings } from "./settings.ts";
 
 export default async function approvals(options: Settings & { format: "text" | "json" }): Promise<void> {
   await using database = await openDatabase(options);

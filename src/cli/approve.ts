@@ -1,8 +1,9 @@
 /** `approve` and `reject`. They go through the database, so they need no admin API. */
+import type { Settings } from "../app/settings.ts";
 import { openDatabase } from "../db/database.ts";
 import { answerApproval } from "../people/approvals.ts";
 import { print, printable } from "./output.ts";
-import { localUser, type Settings } from "./settings.ts";
+import { localUser } from "./settings.ts";
 
 export const answering =
   (state: "approved" | "rejected") => async (settings: Settings, [id]: string[]): Promise<void> => {

@@ -1,10 +1,10 @@
-import { parseFilter } from "../traffic/filter.ts";
-import { followRecords, listRecords } from "../traffic/queries.ts";
+import type { Settings } from "../app/settings.ts";
 import { openAuditReader } from "../audit/reader.ts";
 import type { AuditRecord } from "../audit/record.ts";
 import { causeOf, UserError } from "../errors.ts";
+import { parseFilter } from "../traffic/filter.ts";
+import { followRecords, listRecords } from "../traffic/queries.ts";
 import { decisionLine, jsonLine, notice, print, printable } from "./output.ts";
-import type { Settings } from "./settings.ts";
 
 type Options = Settings & { format: "text" | "json" | "csv"; follow?: boolean; bodies: boolean };
 
@@ -20,7 +20,9 @@ export default async function audit(options: Options): Promise<void> {
   const filtered = Object.keys(filter).some((key) => key !== "limit");
   if (format === "text") filter.limit ??= TEXT_LIMIT;
   const detail = format === "text" ? "summary" : bodies ? "full" : "no body";
-  const columns = bodies ? [...CSV_COLUMNS, "body", "body_partial"] as const : CSV_COLUMNS;
+  const columns = bodies
+    ? [...CSV_COLUMNS, "body", "body_partial", "code"] as const
+    : [...CSV_COLUMNS, "code"] as const;
   const csvLine = (record: AuditRecord) => columns.map((column) => csvField(record[column])).join();
   const line = { text: decisionLine, json: jsonLine, csv: csvLine }[format];
 

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
-import { parseFilter } from "../traffic/filter.ts";
-import { openTraffic, soleAgent } from "../traffic/traffic.ts";
+import { openModel } from "../app/judge.ts";
+import type { Settings } from "../app/settings.ts";
 import { firstDraft } from "../builder/draft.ts";
 import { type Evidence, gatherEvidence } from "../builder/evidence.ts";
 import { revise } from "../builder/loop.ts";
@@ -9,9 +9,9 @@ import { Survey } from "../builder/survey.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { writeWhole } from "../files.ts";
 import { loadPolicy } from "../policy/policy.ts";
-import { openModel } from "../app/judge.ts";
+import { parseFilter } from "../traffic/filter.ts";
+import { openTraffic, soleAgent } from "../traffic/traffic.ts";
 import { notice, print } from "./output.ts";
-import type { Settings } from "./settings.ts";
 
 type Options = Settings & { agent?: string; from?: string; base?: string; out?: string };
 

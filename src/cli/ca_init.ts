@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
+import type { Settings } from "../app/settings.ts";
 import { openAuthority, replaceAuthority } from "../ca/authority.ts";
 import { notice, print, printable, shellWord } from "./output.ts";
-import type { Settings } from "./settings.ts";
 
 export default async function caInit(options: Settings & { force?: boolean }): Promise<void> {
   const { certPath, certPem } = await (options.force ? replaceAuthority : openAuthority)(options);

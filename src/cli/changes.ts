@@ -1,8 +1,8 @@
-import { parseFilter } from "../traffic/filter.ts";
+import type { Settings } from "../app/settings.ts";
 import { openDatabase } from "../db/database.ts";
 import { listChanges } from "../people/changes.ts";
+import { parseFilter } from "../traffic/filter.ts";
 import { jsonLine, notice, print, printable } from "./output.ts";
-import type { Settings } from "./settings.ts";
 
 export default async function changes(options: Settings & { limit?: string; format: "text" | "json" }): Promise<void> {
   const { limit = 50 } = parseFilter({ limit: options.limit }, "--");

@@ -1,4 +1,6 @@
 /** Tries each part that the proxy needs, as the proxy would use it. */
+import { openJudge } from "../app/judge.ts";
+import type { Settings } from "../app/settings.ts";
 import { Segment } from "../audit/segment.ts";
 import { openAuthority } from "../ca/authority.ts";
 import { openDatabase } from "../db/database.ts";
@@ -7,9 +9,7 @@ import { decide } from "../decide/decide.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { parsePolicy } from "../policy/policy.ts";
 import { writtenRequest } from "../request/view.ts";
-import { openJudge } from "../app/judge.ts";
 import { jsonLine, print, printable } from "./output.ts";
-import type { Settings } from "./settings.ts";
 
 interface Finding {
   result: "ok" | "skipped" | "failed";

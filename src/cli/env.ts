@@ -6,7 +6,7 @@ import { agentVariables, isWithheld, withLogin } from "../sandbox/environment.ts
 import { readNoProxy } from "../sandbox/no_proxy.ts";
 import { placeholderKey, placeholdersOf, readSecrets, variablesHolding } from "../credentials/vault.ts";
 import { print, shellWord } from "./output.ts";
-import type { Settings } from "./settings.ts";
+import type { Settings } from "../app/settings.ts";
 
 export default async function env(
   options: Settings & { proxy: string; policy?: string; noProxy?: string },

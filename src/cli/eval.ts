@@ -1,17 +1,17 @@
 import process from "node:process";
-import { parseFilter } from "../traffic/filter.ts";
-import { openTraffic, soleAgent } from "../traffic/traffic.ts";
+import { openJudge } from "../app/judge.ts";
+import type { Settings } from "../app/settings.ts";
 import { UserError } from "../errors.ts";
 import { type Failure, FAILURES } from "../eval/failures.ts";
 import type { Result, Slice } from "../eval/result.ts";
 import { type EvalOptions, runEval, type Summary } from "../eval/run.ts";
 import type { Grouping } from "../eval/tally.ts";
 import { loadPolicy } from "../policy/policy.ts";
+import { parseFilter } from "../traffic/filter.ts";
+import { openTraffic, soleAgent } from "../traffic/traffic.ts";
 import { junitReport } from "./eval_junit.ts";
 import { markdownReport, textReport } from "./eval_report.ts";
-import { openJudge } from "../app/judge.ts";
 import { jsonLine, notice, print } from "./output.ts";
-import type { Settings } from "./settings.ts";
 
 interface Options extends Settings, Slice {
   draft: string;

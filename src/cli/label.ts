@@ -1,8 +1,9 @@
+import type { Settings } from "../app/settings.ts";
 import { openAuditReader } from "../audit/reader.ts";
 import { labelAs } from "../people/labels.ts";
 import { shortened } from "../text.ts";
 import { notice, print, printable } from "./output.ts";
-import { localUser, type Settings } from "./settings.ts";
+import { localUser } from "./settings.ts";
 
 export default async function label(options: Settings, [id, given]: string[]): Promise<void> {
   await using reader = await openAuditReader(options, notice);

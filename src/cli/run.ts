@@ -17,7 +17,7 @@ import { variablesHolding } from "../credentials/vault.ts";
 import { notice } from "./output.ts";
 import { startProxy } from "../app/proxy.ts";
 import { RunSummary } from "./run_summary.ts";
-import type { Settings } from "./settings.ts";
+import type { Settings } from "../app/settings.ts";
 
 type Options = Settings & { policy: string; noProxy?: string; isolate: boolean; publish?: string[] };
 
@@ -41,7 +41,7 @@ export default async function run(options: Options, command: string[]): Promise<
   const linkFolder = isolated ? temporary({ dir: socketFolder(options.home) }) : undefined;
   const listen = linkFolder ? { path: join(linkFolder, PROXY_SOCKET) } : { host: "127.0.0.1", port: 0 };
   const summary = new RunSummary();
-  const proxy = await startProxy(options, () => ({ policies: [policy], exposed: false }), listen, summary.count);
+  const proxy = await startProxy(options, { loadPolicies: () => [policy], listen, notice, sinks: [summary.count] });
   await proxy.startAlerts();
   cleanup.defer(() => proxy.stop(0));
 

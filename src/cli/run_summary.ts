@@ -1,5 +1,5 @@
 /** What `run` says of its command's requests once that has ended. */
-import type { Announcement } from "../pipeline/exchange.ts";
+import type { Announcement } from "../audit/record.ts";
 import { shortened } from "../text.ts";
 
 const MAX_DENIALS_SHOWN = 5;

@@ -1,14 +1,14 @@
-import { parseRetention } from "../traffic/filter.ts";
+import { startAdmin } from "../app/admin.ts";
+import { startProxy } from "../app/proxy.ts";
+import type { Settings } from "../app/settings.ts";
+import { type AuditRecord, LISTED } from "../audit/record.ts";
 import { UserError } from "../errors.ts";
-import { isLoopback } from "../policy/addresses.ts";
+import type { RecordSink } from "../pipeline/services.ts";
 import { loadPolicies, type Policy } from "../policy/policy.ts";
-import type { Announcement } from "../pipeline/exchange.ts";
 import { readAuthority, spellAuthority } from "../request/url.ts";
 import { counted } from "../text.ts";
-import { startAdmin } from "../app/admin.ts";
+import { parseRetention } from "../traffic/filter.ts";
 import { decisionLine, jsonLine, notice, print } from "./output.ts";
-import { startProxy } from "../app/proxy.ts";
-import type { Settings } from "./settings.ts";
 
 /** Under the 30 s that Kubernetes waits before it kills. */
 const GRACE_MS = 20_000;
@@ -24,9 +24,13 @@ interface Options extends Settings {
 export default async function serve(options: Options): Promise<void> {
   const listen = readListenAddress(options.listen, "--listen");
   const adminListen = options.admin === "off" ? undefined : readListenAddress(options.admin, "--admin");
-  const load = () => ({ policies: loadPolicies(options.policy), exposed: !isLoopback(listen.host) });
-  const retainMs = options.retain === undefined ? undefined : parseRetention(options.retain);
-  const proxy = await startProxy({ ...options, retainMs }, load, listen, announcer(options.format));
+  const proxy = await startProxy(options, {
+    loadPolicies: () => loadPolicies(options.policy),
+    listen,
+    notice,
+    sinks: printers(options.format),
+    retainMs: options.retain === undefined ? undefined : parseRetention(options.retain),
+  });
   const { services } = proxy.server;
   await using admin = adminListen && await startAdmin(options, adminListen, proxy);
 
@@ -42,7 +46,7 @@ export default async function serve(options: Options): Promise<void> {
   });
   const stopping = nextStopSignal();
 
-  for (const policy of services.agents.policies) notice(describe(policy, services.judge?.model.name));
+  for (const policy of services.agents.policies) notice(describe(policy, proxy.judge?.model.name));
   if (admin) notice(`Dashboard: ${admin.link} (this link logs in once)`);
   notice(
     `Listening on http://${spellAuthority(listen.host, proxy.port)}; clients must trust ${proxy.authority.certPath}`,
@@ -63,13 +67,12 @@ function readListenAddress(text: string, flag: string): { host: string; port: nu
   return { host, port: Number(digits) };
 }
 
-function announcer(
-  format = Deno.stdout.isTerminal() ? "text" : undefined,
-): ((announcement: Announcement) => void) | undefined {
-  if (format === "text") return (announcement) => print(decisionLine(announcement));
-  if (format !== "json") return undefined;
-  return ({ id, time, agent, method, url, decision, decided_by, reason, rule, status }) =>
-    print(jsonLine({ id, time, agent, method, url, decision, decided_by, reason, rule, status }));
+function printers(format = Deno.stdout.isTerminal() ? "text" : undefined): RecordSink[] {
+  if (format === "text") return [(record) => print(decisionLine(record))];
+  if (format !== "json") return [];
+  return [
+    (record: Partial<AuditRecord>) => print(jsonLine(Object.fromEntries(LISTED.map((name) => [name, record[name]])))),
+  ];
 }
 
 function describe({ agent, rules, mode, instructions }: Policy, model?: string): string {

@@ -1,23 +1,6 @@
-/** The settings that every command takes, each as a flag and as a variable. */
+/** Each setting as a flag and as a variable. */
 import { Option } from "commander";
-import { homedir, userInfo } from "node:os";
-import { join, resolve } from "node:path";
-
-export interface Settings {
-  home: string;
-  databaseUrl?: string;
-  llmUrl?: string;
-  llmModel?: string;
-  llmOptions?: string;
-  judgeTimeout?: string;
-  judgeLimit?: string;
-  caCert?: string;
-  caKey?: string;
-  upstreamCa?: string;
-  upstreamProxy?: string;
-  upstreamBypass?: string;
-  publicUrl?: string;
-}
+import { userInfo } from "node:os";
 
 const SETTINGS: [flag: string, description: string][] = [
   ["--home <dir>", "folder of the CA, the journal and the embedded database"],
@@ -40,17 +23,6 @@ export function settingOptions(): Option[] {
     const option = new Option(flag, description);
     return option.env(`CRABTRAP_${option.name().toUpperCase().replaceAll("-", "_")}`);
   });
-}
-
-/** An empty value means unset, since that is how Compose and CI pass on a variable that is missing. */
-export function withDefaults(options: Record<string, unknown>): Settings {
-  const given: Partial<Settings> = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== ""));
-  return { ...given, home: resolve(given.home ?? defaultHome()) };
-}
-
-function defaultHome(): string {
-  if (Deno.build.os === "darwin") return join(homedir(), "Library", "Application Support", "crabtrap");
-  return join(Deno.env.get("XDG_DATA_HOME") || join(homedir(), ".local", "share"), "crabtrap");
 }
 
 /** The name under which a change from the command line is logged. */

@@ -1,10 +1,10 @@
+import type { Settings } from "../app/settings.ts";
+import { counted, number, percent, shortened } from "../text.ts";
 import { parseFilter } from "../traffic/filter.ts";
 import { statsOf } from "../traffic/stats.ts";
 import type { AgentStats } from "../traffic/summary.ts";
 import { openTraffic } from "../traffic/traffic.ts";
-import { counted, number, percent, shortened } from "../text.ts";
 import { jsonLine, notice, print, printable } from "./output.ts";
-import type { Settings } from "./settings.ts";
 
 type Options = Settings & { format: "text" | "json"; from?: string };
 

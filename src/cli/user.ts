@@ -1,8 +1,9 @@
+import type { Settings } from "../app/settings.ts";
 import { openDatabase } from "../db/database.ts";
 import type { Role } from "../people/roles.ts";
 import { addUser, listUsers, removeUser, replaceToken } from "../people/users.ts";
 import { jsonLine, notice, print, printable } from "./output.ts";
-import { localUser, type Settings } from "./settings.ts";
+import { localUser } from "./settings.ts";
 
 export async function add(options: Settings & { role: Role; agent?: string[] }, [name]: string[]): Promise<void> {
   await using database = await openDatabase(options);

@@ -14,7 +14,10 @@ export interface SecretSetting {
   exclusive: boolean;
 }
 
-export type Secret = SecretSetting & KnownSecret;
+export interface Secret extends SecretSetting, KnownSecret {
+  /** The value to send now. A request may have to wait for it. */
+  current(): Promise<string>;
+}
 
 export interface Vault {
   secrets: Secret[];
@@ -22,7 +25,7 @@ export interface Vault {
   scanner: Scanner;
 }
 
-/** For what needs no secret, such as `check`: only known formats are found. */
+/** Where no value is at hand: only known formats are found. */
 export const NO_VAULT: Vault = { secrets: [], scanner: new Scanner([]) };
 
 /** Takes each value from this process's environment. */
@@ -32,7 +35,7 @@ export function readSecrets({ file, secrets }: { file: string; secrets: SecretSe
     const fault = whyUnswappable(secret.name, value) ?? faultOf(value);
     if (fault) throw new UserError(`${file}: the secret ${secret.name} ${fault}.`);
     const placeholder = placeholderFor(secret.name, value, key);
-    return { ...secret, value, placeholder };
+    return { ...secret, value, placeholder, current: () => Promise.resolve(value) };
   });
 }
 

@@ -5,8 +5,9 @@ import evalRuns from "./migrations/002_eval_runs.sql" with { type: "text" };
 import approvals from "./migrations/003_approvals.sql" with { type: "text" };
 import users from "./migrations/004_users.sql" with { type: "text" };
 import alerts from "./migrations/005_alerts.sql" with { type: "text" };
+import codes from "./migrations/006_codes.sql" with { type: "text" };
 
-const MIGRATIONS = [auditLog, evalRuns, approvals, users, alerts];
+const MIGRATIONS = [auditLog, evalRuns, approvals, users, alerts, codes];
 
 export async function migrate(sql: Sql): Promise<void> {
   await sql.begin("isolation level read committed", async (sql) => {

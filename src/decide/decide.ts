@@ -1,14 +1,14 @@
-import { headerValue } from "../http/message.ts";
-import type { Judge } from "./judge/judge.ts";
 import { listsHost } from "../policy/addresses.ts";
-import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
+import { type Decision, denial } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Rule } from "../policy/rules.ts";
-import { suggestedRule } from "../policy/suggest.ts";
 import { UnreadableBody } from "../request/body.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
-import { refusedByGuard } from "./guards.ts";
+import { refusedAsForeign } from "./foreign.ts";
+import { refusedByGuard, unreadable } from "./guards.ts";
+import { holdBody } from "./hold.ts";
+import type { Judge } from "./judge/judge.ts";
 import { refusedForLeak } from "./leaks.ts";
 
 /** A judge, or what stands in for one with a verdict that it already has. */
@@ -21,46 +21,20 @@ export async function decide(request: RequestView, policy: Policy, judge?: Judgi
     if (refusal) return refusal;
     const ruled = tunnelled(request, policy) ?? byRules(await policy.rules.match(request));
     if (ruled?.decision === "deny") return ruled;
-    if (readsBody(request, policy, ruled, judge)) {
-      // The judge asks for the body again, and so meets the same refusal.
-      await request.body().catch((error) =>
-        error.streams && ruled?.decision !== "ask" ? undefined : Promise.reject(error)
-      );
-    }
-    return refusedForLeak(request.leaks, request.url, policy, ruled?.leaks) ?? ruled ??
-      await unmatched(request, policy, judge);
+    await holdBody(request, policy, ruled, Boolean(policy.instructions && judge));
+    return refusedForLeak(request.leaks, request.url, policy, ruled?.leaks) ?? refusedAsForeign(request, policy) ??
+      ruled ?? await unmatched(request, policy, judge);
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
     return unreadable(request, error);
   }
 }
 
-export const UNREADABLE = "The request cannot be read in full";
-
-export function unreadable({ method, shown, websocket }: RequestView, error: UnreadableBody): Decision {
-  const reason = `${UNREADABLE}: ${error.message}.`;
-  if (error.passing) return denial("guard", reason, TRY_AGAIN);
-  const rule = suggestedRule(websocket ? "WEBSOCKET" : method, shown.url, {
-    leaks: error.unsearchable ? "allow" : undefined,
-  });
-  return denial("guard", `${reason} This rule would let it through unread: allow: [${rule}]`);
-}
-
-/** Whether the body is searched for credentials now. Otherwise that happens as it streams. */
-function readsBody({ source, headers }: RequestView, policy: Policy, ruled?: Decision, judge?: Judging): boolean {
-  if (ruled?.leaks === "allow") return false;
-  // A person approves one body, and a record that is replayed brings its own findings.
-  if (ruled?.decision === "ask") return !source.leaks;
-  // A compressed body can only be masked as a whole.
-  const recoded = ruled?.leaks === "mask" && headerValue(headers, "content-encoding") !== undefined;
-  return source.atHand || recoded || (!ruled && policy.mode === "enforce" && Boolean(policy.instructions && judge));
-}
-
 /** A CONNECT comes here only to pass unread; any other is intercepted, and its requests come one by one. */
 function tunnelled({ method, url }: RequestView, policy: Policy): Decision | undefined {
   if (method !== "CONNECT") return undefined;
   if (!listsHost(policy.passthrough, url.host, url.port)) {
-    return denial("guard", "Only a passthrough host gets a tunnel that is not read.");
+    return denial("malformed", "Only a passthrough host gets a tunnel that is not read.");
   }
   const rule = policy.rules.covering(url)?.name;
   if (rule) return denial("rule", `This host cannot pass unread, since a rule covers it: ${rule}`, { rule });
@@ -77,6 +51,7 @@ function byRules(rules: Pick<Rule, "action" | "name" | "leaks" | "limit">[]): De
   return {
     decision: action,
     decided_by: "rule",
+    code: "rule",
     reason: `${RULE_VERBS[action]} by the rule: ${name}`,
     rule: name,
     leaks,
@@ -85,7 +60,7 @@ function byRules(rules: Pick<Rule, "action" | "name" | "leaks" | "limit">[]): De
 }
 
 export const NO_JUDGE: Decision = denial(
-  "fallback",
+  "no_rule",
   "No rule decides this request, and there is no judge. Add an allow rule, or set CRABTRAP_LLM_KEY or --llm-url.",
 );
 
@@ -94,11 +69,12 @@ function unmatched(request: RequestView, policy: Policy, judge?: Judging): Decis
     return {
       decision: "allow",
       decided_by: "observe",
+      code: "no_rule",
       reason: "No rule decides this request, and the policy only observes.",
     };
   }
   if (!policy.instructions) {
-    return denial("fallback", "No rule allows this request, and the policy has no instructions for a judge.");
+    return denial("no_rule", "No rule allows this request, and the policy has no instructions for a judge.");
   }
   return judge?.decide(request, policy) ?? NO_JUDGE;
 }

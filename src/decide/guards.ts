@@ -1,8 +1,10 @@
 /** Refusals that no rule and no verdict can lift. */
 import { headerValue } from "../http/message.ts";
 import { isPrivate, knownAddresses, listsPlace } from "../policy/addresses.ts";
-import { type Decision, denial } from "../policy/decision.ts";
+import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
+import { suggestedRule } from "../policy/suggest.ts";
+import type { UnreadableBody } from "../request/body.ts";
 import { folded } from "../request/path.ts";
 import { namesSamePlace, spellAuthority, type Url } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
@@ -19,7 +21,7 @@ export function refusedByGuard({ url, headers, leaks }: RequestView, policy: Pol
   if (isTooDeep(url.path)) return malformed(`its path has more than ${MAX_SEGMENTS} segments`, 414);
   // It cannot be masked, and would leave as a DNS query.
   const leak = leaks.find((leak) => leak.in === "host");
-  if (leak) return denial("guard", `The request carries a credential (${leak.kind}) in its host.`);
+  if (leak) return denial("leak", `The request carries a credential (${leak.kind}) in its host.`);
   const host = headerValue(headers, "host");
   if (host !== undefined && !namesSamePlace(host, url)) return misdirected("Host header");
   const addresses = knownAddresses(url.host);
@@ -29,11 +31,11 @@ export function refusedByGuard({ url, headers, leaks }: RequestView, policy: Pol
 }
 
 export function malformed(why: string, status: number = 400): Decision {
-  return denial("guard", `The request was refused: ${why}.`, { status });
+  return denial("malformed", `The request was refused: ${why}.`, { status });
 }
 
 export function misdirected(part: string): Decision {
-  return denial("guard", `The request's ${part} names another host than the one that it is sent to.`);
+  return denial("malformed", `The request's ${part} names another host than the one that it is sent to.`);
 }
 
 /** Asked again for each address that a name resolves to, and for each use of a pooled connection. */
@@ -44,7 +46,16 @@ export function mayReach(policy: Policy, { host, port }: Url, address: string): 
 export function privateAddress({ host, port }: Url, address: string): Decision {
   const what = host === address ? `${host} is a private address` : `${host} is at the private address ${address}`;
   return denial(
-    "guard",
+    "private_address",
     `${what}. To reach it, add this line to the policy: private: ["${spellAuthority(host, port)}"]`,
   );
+}
+
+export function unreadable({ method, shown, websocket }: RequestView, error: UnreadableBody): Decision {
+  const reason = `The request cannot be read in full: ${error.message}.`;
+  if (error.passing) return denial("unavailable", reason, TRY_AGAIN);
+  const rule = suggestedRule(websocket ? "WEBSOCKET" : method, shown.url, {
+    leaks: error.unsearchable ? "allow" : undefined,
+  });
+  return denial("unreadable", `${reason} This rule would let it through unread: allow: [${rule}]`);
 }

@@ -17,7 +17,7 @@ export function isLogin({ issuers }: Pick<Leak, "issuers">, { host }: Url, polic
 
 export function leakDenial(leak: Leak): Decision {
   return denial(
-    "guard",
+    "leak",
     `The request carries a credential (${leak.kind}) in its ${leak.in}. An allow rule for it can say "leaks: mask" to ` +
       'blank credentials, or "leaks: allow" to send them.',
   );

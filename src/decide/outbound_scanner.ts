@@ -1,68 +1,84 @@
-/** Keeps credentials from leaving in what `decide` has not seen: streamed bodies and WebSocket messages. It also masks. */
+/** Applies the guards to what `decide` has not seen: streamed bodies and WebSocket messages. It also masks. */
 import { Buffer } from "node:buffer";
-import { isLogin } from "./leaks.ts";
-import { asStream, isWhole, tapped } from "../http/body_stream.ts";
-import { decoded, decodedStream, encoded, EncodingError, encodingsOf } from "../http/encoding.ts";
-import { type Header, headerValue, type HttpRequest, isNamed } from "../http/message.ts";
-import { filteredFrames } from "../http/websocket.ts";
-import type { LeakMode } from "../policy/decision.ts";
-import type { Policy } from "../policy/policy.ts";
-import { BodyView, MAX_BODY_BYTES } from "../request/body.ts";
-import { bodyLeaks, type Leak, loginFields, maskedBytes } from "../request/leaks.ts";
-import type { RequestView } from "../request/view.ts";
 import { isLoginField, isLoginHeader } from "../credentials/names.ts";
 import { ScanStream } from "../credentials/scan_stream.ts";
 import type { Scanner } from "../credentials/scanner.ts";
+import { asStream, isWhole, joined } from "../http/body_stream.ts";
+import { encoded, encodingsOf } from "../http/encoding.ts";
+import { type Header, type HttpRequest, isGrpc, isNamed } from "../http/message.ts";
+import { watchedContent } from "../http/watched_content.ts";
+import { filteredFrames } from "../http/websocket.ts";
+import { type Decision, type LeakMode, Refusal } from "../policy/decision.ts";
+import type { Policy } from "../policy/policy.ts";
+import { asUnreadable, BodyView } from "../request/body.ts";
+import type { Field } from "../request/fields.ts";
+import { bodyLeaks, type Leak, loginFields, maskedBytes } from "../request/leaks.ts";
+import type { RequestView } from "../request/view.ts";
+import { takesOnlyOurs, withoutForeignFields } from "./foreign.ts";
+import { unreadable } from "./guards.ts";
+import { isLogin, leakDenial } from "./leaks.ts";
 
-/** Compressed bytes stay this far behind the scan, since a decoder takes in a whole block before it gives any out. */
-const ENCODED_LAG_BYTES = 2 * 1024 * 1024;
-
-export class LeakFound extends Error {
-  constructor(readonly leak: Leak) {
-    super(`it carries a credential (${leak.kind})`);
-  }
+/** Told at once, since the origin may answer a request, and so end it, while its body is still being scanned. */
+export interface ScanWitness {
+  found(leak: Leak): void;
+  overrule(decision: Decision): void;
 }
 
-export class Screen {
+export class OutboundScanner {
   #scanner: Scanner;
 
-  /** `note` hears of each credential that is found on the way. */
   constructor(
     readonly view: RequestView,
     readonly policy: Policy,
-    readonly mode: LeakMode,
-    readonly note: (leak: Leak) => void,
+    readonly mode: LeakMode = "deny",
+    readonly witness?: ScanWitness,
   ) {
     this.#scanner = view.vault.scanner;
   }
 
-  /** Its body throws `LeakFound` before a byte of the credential has left. */
-  request(request: HttpRequest): HttpRequest {
-    if (this.mode === "allow") return request;
-    const screened = this.mode === "mask" && this.view.leaks.length > 0 ? this.#masked(request) : request;
-    const { body, trailers } = screened;
-    const clear = isWhole(body) && (this.view.searched || body.length + trailers.length === 0);
-    return clear ? screened : { ...screened, body: this.#streamed(asStream(body), screened) };
+  /** The request as it may be sent. It or its body throws a `Refusal` before a byte of the cause has left. */
+  request(original: HttpRequest): HttpRequest | Promise<HttpRequest> {
+    const request = this.mode === "mask" && this.view.leaks.length > 0 ? this.#masked(original) : original;
+    const { body, trailers } = request;
+    if (isWhole(body) && (this.view.held || body.length + trailers.length === 0)) return request;
+    const exclusive = takesOnlyOurs(this.view, this.policy);
+    if (this.mode === "allow" && !exclusive) return request;
+    let scanned: AsyncIterable<Buffer> = isWhole(body) ? asStream(body) : body;
+    if (this.mode !== "allow") scanned = this.#withoutLeaks(scanned, request);
+    if (exclusive) scanned = withoutForeignFields(scanned, request.headers, this.view);
+    scanned = this.#witnessed(scanned);
+    // A body that has all come is refused, if at all, before its origin is even dialled.
+    if (isWhole(body)) return Array.fromAsync(scanned).then((chunks) => ({ ...request, body: joined(chunks) }));
+    return { ...request, body: scanned };
   }
 
   messages(frames: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-    return this.mode === "allow" ? frames : filteredFrames(frames, () => this.#scan("messages", true));
+    return this.mode === "allow" ? frames : this.#witnessed(filteredFrames(frames, () => this.#scan("messages", true)));
+  }
+
+  async *#witnessed(bytes: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+    try {
+      for await (const chunk of bytes) if (chunk.length > 0) yield chunk;
+    } catch (error) {
+      const undecoded = asUnreadable(error);
+      const refusal = undecoded ? new Refusal(unreadable(this.view, undecoded)) : error;
+      if (refusal instanceof Refusal) this.witness?.overrule(refusal.decision);
+      throw refusal;
+    }
   }
 
   #scan(place: Leak["in"], maskable: boolean): ScanStream {
     return new ScanStream(this.#scanner, ({ kind }) => {
-      this.note({ kind, in: place });
-      if (!maskable || this.mode !== "mask") throw new LeakFound({ kind, in: place });
+      this.witness?.found({ kind, in: place });
+      if (!maskable || this.mode !== "mask") throw new Refusal(leakDenial({ kind, in: place }));
     });
   }
 
-  async *#streamed(body: AsyncIterable<Buffer>, { headers, trailers }: HttpRequest): AsyncIterable<Buffer> {
-    const encodings = encodingsOf(headers);
-    const scan = this.#scan("body", encodings.length === 0);
-    const endsMessage = /^application\/grpc/i.test(headerValue(headers, "content-type") ?? "")
-      ? grpcFraming()
-      : undefined;
-    for await (const chunk of encodings.length > 0 ? this.#checkedDecoded(body, encodings) : body) {
+  async *#withoutLeaks(body: AsyncIterable<Buffer>, { headers, trailers }: HttpRequest): AsyncIterable<Buffer> {
+    const compressed = encodingsOf(headers).length > 0;
+    const scan = this.#scan("body", !compressed);
+    const endsMessage = isGrpc(headers) ? grpcFraming() : undefined;
+    for await (const chunk of compressed ? watchedContent(body, headers, this.#scan("body", false)) : body) {
       yield scan.push(chunk);
       // The origin may wait for the end of this message before it answers.
       if (endsMessage?.(chunk)) yield scan.end();
@@ -72,27 +88,6 @@ export class Screen {
     fields.push(Buffer.from(trailers.join("\n"), "latin1"));
     fields.end();
     yield rest;
-  }
-
-  /** The compressed bytes as they came, each well after what it decodes to has been scanned. */
-  async *#checkedDecoded(body: AsyncIterable<Buffer>, encodings: string[]): AsyncIterable<Buffer> {
-    const scan = this.#scan("body", false);
-    const behind: Buffer[] = [];
-    let lag = 0;
-    const source = tapped(body, (chunk) => {
-      behind.push(chunk);
-      lag += chunk.length;
-      if (lag > MAX_BODY_BYTES) throw new EncodingError("its compressed data goes on without decoding to anything");
-    });
-    for await (const content of decodedStream(source, encodings)) {
-      scan.push(content);
-      while (behind.length > 0 && lag - behind[0].length > ENCODED_LAG_BYTES) {
-        lag -= behind[0].length;
-        yield behind.shift()!;
-      }
-    }
-    scan.end();
-    yield* behind;
   }
 
   #masked(request: HttpRequest): HttpRequest {
@@ -105,14 +100,12 @@ export class Screen {
         this.#scanner.find(value).every((finding) => isLogin(finding, url, this.policy));
       return [mask(name, []), login ? value : mask(value, [])];
     });
-    if (!isWhole(request.body) || !this.view.leaks.some((leak) => leak.in === "body")) {
-      return { ...request, target, headers };
-    }
-    const content = decoded(request.body, headers, MAX_BODY_BYTES, true);
-    const body = encoded(this.#maskedBytes(content, loginValues(loginFields(new BodyView(content, [])))), headers);
+    const { held, leaks } = this.view;
+    if (!held || !leaks.some((leak) => leak.in === "body")) return { ...request, target, headers };
+    const body = encoded(this.#maskedBytes(held.bytes, loginValues(loginFields(held))), headers);
     // What was found only in another reading, such as UTF-16, is still there.
     const left = bodyLeaks(new BodyView(body, headers), this.#scanner).find((leak) => !isLogin(leak, url, this.policy));
-    if (left) throw new LeakFound(left);
+    if (left) throw new Refusal(leakDenial(left));
     const resized = headers.map((header): Header =>
       isNamed(header, "content-length") ? [header[0], `${body.length}`] : header
     );
@@ -128,8 +121,8 @@ export class Screen {
   }
 }
 
-const loginValues = (fields: [string, string][]): string[] =>
-  fields.filter(([name]) => isLoginField(name)).map(([, value]) => value);
+const loginValues = (fields: Field[]): string[] =>
+  fields.filter(([name]) => isLoginField(name)).flatMap(([, value]) => value ?? []);
 
 /** Follows gRPC's messages, each of which has a flag and a length before it, and says whether a chunk ends one. */
 function grpcFraming(): (chunk: Buffer) => boolean {

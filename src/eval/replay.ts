@@ -1,9 +1,10 @@
 /** Replays one record against a draft, and compares the answer with the reference. */
-import { PartialBody, recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
-import { decide, NO_JUDGE, UNREADABLE } from "../decide/decide.ts";
+import { NO_JUDGE } from "../decide/decide.ts";
+import { rehearse } from "../decide/rehearse.ts";
 import type { Decision } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { RequestView } from "../request/view.ts";
+import { PartialBody, recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
 import { recordedAnswer, recordedVerdict, refusedUnseen } from "./recorded.ts";
 import type { Result } from "./result.ts";
 import type { Verdicts } from "./verdicts.ts";
@@ -57,11 +58,11 @@ async function route(
   policy: Policy,
   rejudge?: boolean,
 ): Promise<Answer> {
-  const answer = await decide(request, policy).catch(partial);
+  const answer = await rehearse(request, policy).catch(partial);
   // A rule lets through what was too much for the judge to read.
-  const lifted = recorded.reason.startsWith(UNREADABLE) && answer.decided_by === "rule";
+  const lifted = recorded.code === "unreadable" && answer.decided_by === "rule";
   if (!lifted && refusedUnseen(record, recorded, request, policy)) return recorded;
-  const outage = recorded.decided_by === "fallback" && record.judge && answer === NO_JUDGE;
+  const outage = recorded.code === "no_verdict" && answer === NO_JUDGE;
   if (outage && !rejudge && record.instructions_hash === policy.instructionsHash) return recorded;
   if (record.policy_hash !== policy.hash) return answer;
   // The proxy saw more than the record holds, so under the same policy its answer is the better one.
@@ -94,8 +95,8 @@ function partial(error: unknown): Answer {
 
 function compared({ id, method, url, label }: TrafficRecord, before: Answer, now: Answer): Result {
   const original = label ?? before.decision ?? null;
-  const { decision = null, decided_by = null, reason, rule } = now;
+  const { decision = null, decided_by = null, code = null, reason, rule } = now;
   const same = now === LEFT_TO_JUDGE || (decision !== null && decision === original);
   const change = same ? "same" : decision ? CHANGE_TO[decision] : "error";
-  return { id, method, url, original, decision, decided_by, reason, rule, label: label ?? undefined, change };
+  return { id, method, url, original, decision, decided_by, code, reason, rule, label: label ?? undefined, change };
 }

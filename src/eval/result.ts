@@ -1,5 +1,5 @@
 /** What a replay says of one request, and the slices of many. */
-import type { Action, Decider } from "../policy/decision.ts";
+import type { Action, Code, Decider } from "../policy/decision.ts";
 
 export const CHANGES = ["newly_allowed", "newly_denied", "newly_asked", "error"] as const;
 export type Change = (typeof CHANGES)[number];
@@ -13,6 +13,7 @@ export interface Result {
   /** Null for an error, and where both policies leave the request to a judge that is not asked. */
   decision: Action | null;
   decided_by: Decider | null;
+  code: Code | null;
   reason: string;
   rule?: string;
   label?: "allow" | "deny";

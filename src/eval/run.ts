@@ -1,11 +1,11 @@
 /** One eval: the draft's tests, then all of the traffic. It contacts nothing but the judge. */
-import type { Traffic, TrafficRecord } from "../traffic/traffic.ts";
+import type { Judge } from "../decide/judge/judge.ts";
 import { runTest, type TestResult } from "../decide/tests.ts";
 import { UserError } from "../errors.ts";
-import type { Judge } from "../decide/judge/judge.ts";
 import type { Policy } from "../policy/policy.ts";
 import { type Rule, Rules } from "../policy/rules.ts";
 import type { RequestView } from "../request/view.ts";
+import type { Traffic, TrafficRecord } from "../traffic/traffic.ts";
 import { type Comparison, replay } from "./replay.ts";
 import { inSlice, type Result, type Slice } from "./result.ts";
 import { type Grouping, Tally, type Totals } from "./tally.ts";

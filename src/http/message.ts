@@ -97,3 +97,7 @@ export function isChunked(headers: Header[]): boolean {
 export function carriesBody(method: string, status: number): boolean {
   return method !== "HEAD" && status >= 200 && status !== 204 && status !== 304;
 }
+
+export function isGrpc(headers: Header[]): boolean {
+  return /^application\/grpc/i.test(headerValue(headers, "content-type") ?? "");
+}

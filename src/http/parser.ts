@@ -14,6 +14,9 @@ export class WireError extends Error {
   }
 }
 
+/** What came may be another protocol. */
+export class NotHttp extends WireError {}
+
 /** A request has a method and a target; a response has a status and a reason. */
 export interface Head extends Message {
   method: string;
@@ -109,7 +112,7 @@ export class Parser {
     if (typeof result === "number") return result;
     throw result.code === "HPE_HEADER_OVERFLOW"
       ? headTooLarge()
-      : new WireError(`it is not valid HTTP (${result.reason})`);
+      : new NotHttp(`it is not valid HTTP (${result.reason})`);
   }
 
   /** llhttp copies every byte of a body, so one with a length goes round it. */
@@ -136,7 +139,7 @@ export class Parser {
 function methodName(number: number): string {
   if (number === QUERY) return "QUERY";
   if (number < methods.length - 1) return methods[number];
-  throw new WireError("it is not valid HTTP (unknown method)");
+  throw new NotHttp("it is not valid HTTP (unknown method)");
 }
 
 const headTooLarge = (): WireError => new WireError(`its head is larger than ${MAX_HEAD_BYTES / 1024} KiB`, 431);

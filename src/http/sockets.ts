@@ -50,7 +50,10 @@ export function outliveWrites(socket: Duplex): void {
 
 /** Closes in a way that the peer cannot take for the end of a body. */
 export function reset(socket: Duplex): void {
-  plainSocket(socket).resetAndDestroy();
+  const plain = plainSocket(socket);
+  // A Unix socket has no reset, and throws when asked for one.
+  if (plain.localPort) plain.resetAndDestroy();
+  else plain.destroy();
 }
 
 /** Sends what is buffered, then closes. */

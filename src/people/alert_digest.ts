@@ -1,8 +1,7 @@
 /** Counts the denials that no digest has covered. It goes by load order, since an old record can arrive late. */
 import type { Sql } from "postgres";
+import { COLUMNS, recordOf } from "../audit/row.ts";
 import { endpointOf } from "../request/endpoint.ts";
-import { recordOf } from "../audit/line.ts";
-import { COUNTED_COLUMNS } from "../traffic/queries.ts";
 import type { Denials } from "./alert_messages.ts";
 
 /** Past this many endpoints, denials at new ones are only counted. */
@@ -28,7 +27,7 @@ export async function readDigest(sql: Sql, progress: () => Promise<void>): Promi
     if (first_id > last_id) continue;
     await progress();
     const rows = await sql`
-      select ${sql.unsafe(COUNTED_COLUMNS)} from crabtrap.records
+      select ${sql.unsafe(COLUMNS.counted)} from crabtrap.records
       where id between ${first_id} and ${last_id} and batch = ${batch} and decision = 'deny' order by id`;
     total += rows.length;
     for (const record of rows.map(recordOf)) {

@@ -1,10 +1,10 @@
 import type { Sql } from "postgres";
-import { operationOf } from "../request/endpoint.ts";
-import { getRecord } from "../traffic/queries.ts";
 import type { AuditRecord } from "../audit/record.ts";
 import { UserError } from "../errors.ts";
 import { suggestedRule } from "../policy/suggest.ts";
+import { operationOf } from "../request/endpoint.ts";
 import { isWebSocket } from "../request/view.ts";
+import { getRecord } from "../traffic/queries.ts";
 import { askPerson } from "./approvals.ts";
 
 /** Puts a denied request before a person, as the same kind of approval that an `ask` rule makes. Returns its id. */

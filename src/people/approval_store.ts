@@ -1,8 +1,8 @@
 import type { Approval, Question } from "./approvals.ts";
 
 /** How the proxy's thread reaches the approvals in the database. */
-export interface Desk {
+export interface ApprovalStore {
   ask(digest: string, question: Question): Promise<string>;
-  takeAnswer(digest: string): Promise<Approval | undefined>;
+  takeReply(digest: string): Promise<Approval | undefined>;
   appeal(agent: string, requestId: string, justification: string): Promise<string>;
 }

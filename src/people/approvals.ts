@@ -74,7 +74,7 @@ export async function askPerson(sql: Sql, digest: string, question: Question): P
 }
 
 /** Takes a person's answer, if there is one. It is one statement, so of several proxies only one gets it. */
-export async function takeAnswer(sql: Sql, digest: string): Promise<Approval | undefined> {
+export async function takeReply(sql: Sql, digest: string): Promise<Approval | undefined> {
   const [row] = await reconnecting(() =>
     sql`
     update crabtrap.approvals set closed = true

@@ -1,11 +1,11 @@
 /** Who is who: from a login to the policy that is in force now. */
 import { Buffer } from "node:buffer";
+import { Scanner } from "../credentials/scanner.ts";
+import { readSecrets, type Vault } from "../credentials/vault.ts";
 import { UserError } from "../errors.ts";
 import { type Header, headerValue } from "../http/message.ts";
 import type { Policy } from "../policy/policy.ts";
 import { ANY_AGENT, tokenHash } from "../policy/tokens.ts";
-import { Scanner } from "../credentials/scanner.ts";
-import { NO_VAULT, readSecrets, type Vault } from "../credentials/vault.ts";
 
 export interface Login {
   name: string;
@@ -23,11 +23,12 @@ export class Agents {
   /** The one policy that needs no login, if there is one. */
   #open?: Policy;
   #vaults = new Map<string, Vault>();
+  #scanner: Scanner;
 
   /** `exposed` says that other machines can reach the listener. Placeholders are derived from `key`. */
   constructor(readonly policies: Policy[], exposed: boolean, key: Uint8Array) {
     const secrets = policies.map((policy) => readSecrets(policy, key));
-    const scanner = new Scanner(secrets.flat());
+    const scanner = this.#scanner = new Scanner(secrets.flat());
     policies.forEach(({ agent }, index) => this.#vaults.set(agent, { secrets: secrets[index], scanner }));
     for (const policy of policies) {
       for (const token of new Set(policy.tokens)) this.#byToken.getOrInsert(token, []).push(policy);
@@ -43,7 +44,7 @@ export class Agents {
   }
 
   vaultOf({ agent }: Policy): Vault {
-    return this.#vaults.get(agent) ?? NO_VAULT;
+    return this.#vaults.get(agent) ?? { secrets: [], scanner: this.#scanner };
   }
 
   identify(login?: Login): Policy | undefined {

@@ -1,35 +1,27 @@
 /** The call by which an agent asks a person to allow a request that the judge or the fallback denied. */
 import { z } from "zod";
+import { redacted } from "../credentials/redact.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { within } from "../http/deadline.ts";
 import type { Header, HttpResponse } from "../http/message.ts";
 import { readJson } from "../json.ts";
-import type { Policy } from "../policy/policy.ts";
 import { UnreadableBody } from "../request/body.ts";
-import type { RequestView } from "../request/view.ts";
-import { redacted } from "../credentials/redact.ts";
-import { jsonAnswer } from "./responses.ts";
-import type { Services } from "./exchange.ts";
+import type { Context } from "./context.ts";
+import { APPEAL_HOST, howToAppeal, jsonResponse } from "./responses.ts";
 
-/** The proxy answers for this name itself. `.internal` is never in public DNS. */
-export const APPEAL_HOST = "crabtrap.internal";
 const RATE = { limit: 20, windowMs: 3600_000 };
 const DATABASE_MS = 25_000;
 
 const appealSchema = z.object({ request_id: z.guid(), justification: z.string().trim().min(1).max(2000) });
 
-export function howToAppeal(id: string): string {
-  return `To ask a person to allow this request, POST {"request_id":"${id}","justification":"why you need it"} to ` +
-    `http://${APPEAL_HOST}/appeal through this proxy.`;
+export function isAppeal({ view, refusal }: Context): boolean {
+  return view.url.host === APPEAL_HOST && !refusal;
 }
 
-export async function answerAppeal(
-  view: RequestView,
-  { agent }: Policy,
-  { approvals, counters }: Services,
-): Promise<HttpResponse> {
+export async function answerAppeal({ view, policy: { agent }, services }: Context): Promise<HttpResponse> {
+  const { approvals, counters } = services;
   const refused = (status: number, reason: string, headers?: Header[]): HttpResponse =>
-    jsonAnswer(status, { error: "appeal_refused", reason }, headers);
+    jsonResponse(status, { error: "appeal_refused", reason }, headers);
   if (view.method !== "POST" || view.url.path !== "/appeal") return refused(404, howToAppeal("ID"));
   const wait = counters.wait(`appeals ${agent}`, RATE);
   if (wait > 0) return refused(429, `An agent may appeal ${RATE.limit} times an hour.`, [["Retry-After", `${wait}`]]);
@@ -43,9 +35,9 @@ export async function answerAppeal(
       );
     }
     const justification = redacted(data.justification, view.vault.scanner);
-    const id = await within(DATABASE_MS, approvals.settings.desk.appeal(agent, data.request_id, justification));
+    const id = await within(DATABASE_MS, approvals.settings.store.appeal(agent, data.request_id, justification));
     approvals.settings.waiting({ id, agent });
-    return jsonAnswer(202, {
+    return jsonResponse(202, {
       approval_id: id,
       next: "A person has been asked. Send the same request again later: once approved, it goes through once.",
     });

@@ -1,12 +1,13 @@
-/** Holds a request while a person decides, and finds the answers to appeals. */
+/** Holds a request while a person decides, and finds the replies to appeals. */
 import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { causeOf, UserError } from "../errors.ts";
 import { within } from "../http/deadline.ts";
-import type { Hangup } from "../http/hangup.ts";
+import type { ApprovalStore } from "../people/approval_store.ts";
 import type { Approval, Question } from "../people/approvals.ts";
-import type { Desk } from "../people/approval_store.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
+import type { BodyView } from "../request/body.ts";
+import { meaningOf } from "../request/headers.ts";
 import { spellUrl } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 
@@ -17,12 +18,8 @@ const RETRY_SECONDS = 30;
 const MAX_HELD = 256;
 const LOOKUP_MS = 5000;
 
-/** Other headers change from one try to the next. These change what the method, URL and body mean. */
-const MEANINGFUL_HEADER =
-  /^(?:content-(?:type|encoding)|upgrade|destination|x-amz-target)$|method|^x[-_](?:original|rewrite)[-_]url$/i;
-
 export interface ApprovalSettings {
-  desk: Desk;
+  store: ApprovalStore;
   /** The same across a fleet. It keeps a stored digest from being matched against guesses at a request's secrets. */
   key: Uint8Array;
   /** False where it is known that no appeal was ever made, which spares a denial the database. */
@@ -36,39 +33,33 @@ export class Approvals {
 
   constructor(readonly settings: ApprovalSettings, readonly holdMs: number = HOLD_MS) {}
 
-  async digestOf(agent: string, view: RequestView): Promise<string> {
-    const head = [
-      agent,
-      view.method,
-      spellUrl(view.url),
-      view.headers.filter(([name]) => MEANINGFUL_HEADER.test(name)),
-    ];
-    return createHmac("sha256", this.settings.key).update(JSON.stringify(head)).update((await view.body()).content)
-      .digest("base64");
+  digestOf(agent: string, { method, url, headers }: RequestView, body: BodyView): string {
+    const head = [agent, method, spellUrl(url), headers.filter(([name]) => meaningOf(name))];
+    return createHmac("sha256", this.settings.key).update(JSON.stringify(head)).update(body.content).digest("base64");
   }
 
-  async hold(digest: string, question: Question, hangup: Hangup): Promise<Decision> {
-    const { desk, waiting } = this.settings;
-    const end = performance.now() + (this.#held++ < MAX_HELD ? this.holdMs : 0);
+  /** Waits for a person's reply until the time `ends`, and only while it is `wanted`. */
+  async hold(digest: string, question: Question, ends: number, wanted: () => boolean): Promise<Decision> {
+    const { store, waiting } = this.settings;
+    const end = this.#held++ < MAX_HELD ? ends : 0;
     const timely = <T>(work: Promise<T>): Promise<T> => within(Math.max(LOOKUP_MS, end - performance.now()), work);
     try {
       let id: string | undefined;
-      // An agent that has gone must not use up the answer that its next try needs.
-      while (!hangup.happened) {
-        const answer = await timely(desk.takeAnswer(digest));
-        if (answer) return decisionOf(answer);
-        if (id === undefined) waiting({ ...question, id: id = await timely(desk.ask(digest, question)) });
+      while (wanted()) {
+        const reply = await timely(store.takeReply(digest));
+        if (reply) return decisionOf(reply);
+        if (id === undefined) waiting({ ...question, id: id = await timely(store.ask(digest, question)) });
         if (performance.now() >= end) break;
         await sleep(POLL_MS);
       }
       const reason = `An approval is pending${
         id ? ` (${id})` : ""
       }. Retry the same request in ${RETRY_SECONDS} seconds.`;
-      return denial("person", reason, { retry_after: RETRY_SECONDS });
+      return denial("pending", reason, { retry_after: RETRY_SECONDS });
     } catch (error) {
-      if (error instanceof UserError) return denial("guard", error.message, TRY_AGAIN);
+      if (error instanceof UserError) return denial("limit", error.message, TRY_AGAIN);
       return denial(
-        "guard",
+        "unavailable",
         `The request needs an approval, and the database cannot be asked: ${causeOf(error)}.`,
         TRY_AGAIN,
       );
@@ -77,11 +68,11 @@ export class Approvals {
     }
   }
 
-  /** A person's answer to an appeal for this request. Where none can be had, the denial stands. */
+  /** A person's reply to an appeal for this request. Where none can be had, the denial stands. */
   async appealed(digest: string): Promise<Decision | undefined> {
     if (!this.settings.mayHaveAppeals()) return undefined;
-    const answer = await within(LOOKUP_MS, this.settings.desk.takeAnswer(digest)).catch(() => undefined);
-    return answer && decisionOf(answer);
+    const reply = await within(LOOKUP_MS, this.settings.store.takeReply(digest)).catch(() => undefined);
+    return reply && decisionOf(reply);
   }
 }
 
@@ -90,6 +81,7 @@ function decisionOf({ state, decided_by, id }: Approval): Decision {
   return {
     decision: approved ? "allow" : "deny",
     decided_by: "person",
+    code: approved ? "approved" : "rejected",
     reason: `${approved ? "Approved" : "Rejected"} by ${decided_by} (${id}).`,
   };
 }

@@ -1,4 +1,4 @@
-import type { Decision } from "../policy/decision.ts";
+import type { Announcement } from "../audit/record.ts";
 
 /** The upper ends of the buckets of the judge's latency, in seconds. */
 export const LATENCY_BOUNDS = [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, Infinity];
@@ -17,7 +17,7 @@ export interface AgentCounts {
 export class Meter {
   readonly agents: Map<string, AgentCounts> = new Map();
 
-  count(agent: string, { decision, decided_by }: Decision, judge: Decision["judge"]): void {
+  count({ agent, decision, decided_by, judge }: Announcement): void {
     const counts = this.agents.getOrInsertComputed(agent, noCounts);
     const deciders = counts.decisions[decision] ??= {};
     deciders[decided_by] = (deciders[decided_by] ?? 0) + 1;

@@ -1,53 +1,62 @@
 /** The record of one live request, from its decision to its outcome. */
 import { newId } from "../audit/id.ts";
-import type { Opening, Outcome } from "../audit/record.ts";
+import type { Amendment, Announcement, Outcome } from "../audit/record.ts";
 import { causeOf } from "../errors.ts";
-import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
+import { type Decision, denial, Refusal, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { KeptBody } from "../request/body.ts";
 import { distinct, type Leak } from "../request/leaks.ts";
 import type { ShownHead } from "../request/view.ts";
-import type { Services } from "./exchange.ts";
+import type { Services } from "./services.ts";
 
-interface Findings extends KeptBody {
+interface Particulars extends KeptBody {
   leaks?: Leak[];
   /** What `decide` said, which a limit or a person may have changed. */
   decided?: Decision;
 }
 
-const answerOf = ({ decision, decided_by, reason }: NonNullable<Opening["answer"]>): Opening["answer"] => ({
-  decision,
-  decided_by,
-  reason,
-});
+type Essence = NonNullable<Announcement["answer"]>;
 
-export class Entry {
+const essence = ({ decision, decided_by, code, reason }: Essence): Essence => ({ decision, decided_by, code, reason });
+
+export class RecordWriter {
   readonly id: string;
-  /** The final decision so far. */
-  decision!: Decision;
   readonly outcome: Outcome = { status: null, duration_ms: 0, bytes_sent: 0, bytes_received: 0 };
   /** Set for a denial that can be appealed. */
   digest?: string;
+  /** The denial that came after the record was opened, if one did. */
+  refusal?: Decision;
+  #services: Services;
   #time: string;
   #started = performance.now();
-  #opening!: Opening;
+  /** As it stands now, with all its amendments. */
+  #record?: Announcement;
   #journalled = false;
 
-  constructor(readonly services: Services, readonly policy: Policy) {
+  constructor(services: Services) {
+    this.#services = services;
     ({ id: this.id, time: this.#time } = newId());
   }
 
-  /** Puts the decision in the journal. If that fails, the decision becomes a denial. */
-  begin(
+  get opened(): boolean {
+    return this.#record !== undefined;
+  }
+
+  get responded(): boolean {
+    return this.outcome.status !== null;
+  }
+
+  /** Returns once the record is in the journal, and throws a `Refusal` if it cannot be put there. */
+  open(
+    policy: Policy,
     { method, url, headers }: ShownHead,
     decision: Decision,
-    { body, body_partial, leaks = [], decided = decision }: Findings = {},
+    { body, body_partial, leaks = [], decided = decision }: Particulars = {},
   ): void {
-    this.decision = decision;
-    this.#opening = {
+    this.#record = {
       id: this.id,
       time: this.#time,
-      agent: this.policy.agent,
+      agent: policy.agent,
       method,
       url,
       headers,
@@ -55,52 +64,58 @@ export class Entry {
       body_partial: body_partial || undefined,
       decision: decision.decision,
       decided_by: decision.decided_by,
+      code: decision.code,
       reason: decision.reason,
       rule: decided.rule,
       judge: decided.judge,
-      answer: decided === decision ? undefined : answerOf(decided),
+      answer: decided === decision ? undefined : essence(decided),
       digest: this.digest,
       leaks: leaks.length > 0 ? leaks : undefined,
-      policy_hash: this.policy.hash,
-      instructions_hash: this.policy.instructionsHash,
+      policy_hash: policy.hash,
+      instructions_hash: policy.instructionsHash,
+      status: null,
     };
     try {
-      this.services.log.begin(this.#opening);
+      this.#services.journal.begin(this.#record);
       this.#journalled = true;
     } catch (error) {
       const reason = `Requests are refused, since the audit journal cannot be written: ${causeOf(error)}.`;
-      this.services.warn(reason);
-      this.overrule(denial("guard", reason, TRY_AGAIN));
+      this.#services.warn(reason);
+      throw new Refusal(denial("unavailable", reason, TRY_AGAIN));
     }
   }
 
-  /** A check that comes after `decide` has the last word. The record keeps both. */
-  overrule(final: Decision): void {
-    this.decision = final;
-    Object.assign(this.outcome, {
-      answer: this.#opening.answer ?? answerOf(this.#opening),
-      decision: final.decision,
-      decided_by: final.decided_by,
-      reason: final.reason,
-    });
+  /** A denial that comes after the record was opened has the last word. The record keeps what `decide` said too. */
+  overrule(refusal: Decision): void {
+    const record = this.#record!;
+    this.refusal = refusal;
+    // The opening in the journal has no digest for this denial, so an appeal would find none.
+    this.digest = undefined;
+    this.#amend({ answer: record.answer ?? essence(record), ...essence(refusal) });
   }
 
   /** Notes a credential that was found as the request streamed. */
   found(leak: Leak): void {
-    this.outcome.leaks = distinct([...this.outcome.leaks ?? this.#opening.leaks ?? [], leak]);
+    this.#amend({ leaks: distinct([...this.#record!.leaks ?? [], leak]) });
   }
 
-  answered(status: number | null): void {
-    this.outcome.status = status;
-    this.services.meter.count(this.policy.agent, this.decision, this.#opening.judge);
-    this.services.announce?.({ ...this.#opening, ...this.outcome });
+  /** `status` is what the agent is told, or null if it is told nothing. */
+  respond(status: number | null): void {
+    this.outcome.status = this.#record!.status = status;
+    for (const sink of this.#services.sinks) sink(this.#record!);
   }
 
   /** `body` is the opening of one that was still on its way when the request was decided. */
-  finish(body?: KeptBody): void {
-    if (this.outcome.status === null) this.answered(null);
-    if (body) Object.assign(this.outcome, { body: body.body, body_partial: body.body_partial ?? false });
+  close(body?: KeptBody): void {
+    if (!this.#record) return;
+    if (!this.responded) this.respond(null);
+    if (body) this.#amend({ body: body.body, body_partial: body.body_partial ?? false });
     this.outcome.duration_ms = Math.round((performance.now() - this.#started) * 100) / 100;
-    if (this.#journalled) this.services.log.finish(this.id, this.outcome);
+    if (this.#journalled) this.#services.journal.finish(this.id, this.outcome);
+  }
+
+  #amend(amendment: Amendment): void {
+    Object.assign(this.#record!, amendment);
+    Object.assign(this.outcome, amendment);
   }
 }

@@ -1,25 +1,25 @@
 /** What a connection carries after a WebSocket handshake or a passthrough CONNECT: bytes, both ways. */
 import type { Duplex } from "node:stream";
-import type { Outcome } from "../audit/record.ts";
 import { BodyStream, tapped } from "../http/body_stream.ts";
-import type { Body } from "../http/message.ts";
+import type { Body, HttpResponse } from "../http/message.ts";
 import { closeGently } from "../http/sockets.ts";
 import { writeBody } from "../http/writer.ts";
+import type { Permit } from "./authorize.ts";
+import { inspectChannel } from "./inspect.ts";
 
-type Filter = (bytes: BodyStream) => Body;
-
-/** Relays until both sides have ended, or one breaks off. */
-export async function splice(
-  agent: Duplex,
-  origin: Duplex,
-  outcome: Outcome,
-  outward: Filter,
-  inward: Filter,
-): Promise<void> {
+/** Sends a response that has a channel, and relays until both sides have ended, or one breaks off. */
+export async function relay(permit: Permit, response: HttpResponse): Promise<void> {
+  const { view, scanner, context: { exchange, record } } = permit;
+  const origin = response.channel!;
   try {
+    if (exchange.hangup.happened) throw new Error("the agent hung up");
+    record.respond(response.status);
+    const agent = exchange.switchProtocols!(response);
+    const outward = view.websocket ? scanner.messages(incoming(agent)) : incoming(agent);
+    const inward = inspectChannel(permit, incoming(origin));
     await Promise.all([
-      relay(tapped(outward(incoming(agent)), (chunk) => outcome.bytes_sent += chunk.length), origin),
-      relay(tapped(inward(incoming(origin)), (chunk) => outcome.bytes_received += chunk.length), agent),
+      copy(tapped(outward, (chunk) => record.outcome.bytes_sent += chunk.length), origin),
+      copy(tapped(inward, (chunk) => record.outcome.bytes_received += chunk.length), agent),
     ]);
   } finally {
     closeGently(origin);
@@ -34,7 +34,7 @@ function incoming(socket: Duplex): BodyStream {
   return stream;
 }
 
-async function relay(from: Body, to: Duplex): Promise<void> {
+async function copy(from: Body, to: Duplex): Promise<void> {
   await writeBody(to, from);
   to.end();
 }

@@ -6,6 +6,29 @@ export type Action = (typeof ACTIONS)[number];
 export const DECIDERS = ["rule", "judge", "guard", "person", "observe", "fallback"] as const;
 export type Decider = (typeof DECIDERS)[number];
 
+/** Why a request was decided as it was, with who decides so. Programs read the code, and people the reason. */
+const DECIDER_OF = {
+  rule: "rule",
+  no_rule: "fallback",
+  judge: "judge",
+  no_verdict: "fallback",
+  too_many_denials: "fallback",
+  private_address: "guard",
+  leak: "guard",
+  foreign_credential: "guard",
+  malformed: "guard",
+  unreadable: "guard",
+  limit: "guard",
+  revoked: "guard",
+  unavailable: "guard",
+  pending: "person",
+  approved: "person",
+  rejected: "person",
+} as const satisfies Record<string, Decider>;
+
+export type Code = keyof typeof DECIDER_OF;
+export const CODES = Object.keys(DECIDER_OF) as [Code, ...Code[]];
+
 export const LEAK_MODES = ["deny", "mask", "allow"] as const;
 export type LeakMode = (typeof LEAK_MODES)[number];
 
@@ -24,10 +47,11 @@ export interface Limit extends Rate {
   name: string;
 }
 
-/** The answer to one request. Its fields are spelled as in a record, which holds them as they are. */
+/** What becomes of one request. Its fields are spelled as in a record, which holds them as they are. */
 export interface Decision {
   decision: Action;
   decided_by: Decider;
+  code: Code;
   reason: string;
   /** The name of the rule that decided. */
   rule?: string;
@@ -42,8 +66,15 @@ export interface Decision {
   retry_after?: number;
 }
 
-export function denial(decided_by: Decider, reason: string, more?: Partial<Decision>): Decision {
-  return { decision: "deny", decided_by, reason, ...more };
+export function denial(code: Code, reason: string, more?: Partial<Decision>): Decision {
+  return { decision: "deny", decided_by: DECIDER_OF[code], code, reason, ...more };
+}
+
+/** A denial for what is learnt only once an allowed request is on its way, such as a credential in a streamed body. */
+export class Refusal extends Error {
+  constructor(readonly decision: Decision) {
+    super(decision.reason);
+  }
 }
 
 /** Marks a denial whose cause is ours and will pass. */

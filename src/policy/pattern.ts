@@ -59,6 +59,13 @@ export function hostKeys(host: string): string[] {
   return keys;
 }
 
+/** Those of the items whose host patterns take this host. */
+export function listingHost<T extends { hosts: string[] }>(items: T[], host: string): T[] {
+  if (items.length === 0) return items;
+  const keys = hostKeys(host);
+  return items.filter(({ hosts }) => hosts.some((pattern) => keys.includes(pattern)));
+}
+
 function readSegment(kind: PatternKind, segment: string): Segment {
   const text = percentDecoded(segment);
   if (text === "." || text === "..") throw new PatternError("can never match, since it has a dot segment");

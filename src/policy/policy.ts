@@ -1,8 +1,8 @@
 /** A policy, from its file to its compiled form. */
 import { isUtf8 } from "node:buffer";
 import { extname, join, parse } from "node:path";
-import { causeOf, UserError } from "../errors.ts";
 import type { SecretSetting } from "../credentials/vault.ts";
+import { causeOf, UserError } from "../errors.ts";
 import { shortHash } from "../short_hash.ts";
 import type { Place } from "./addresses.ts";
 import type { Limit } from "./decision.ts";
@@ -23,6 +23,8 @@ export interface Policy {
   instructions?: string;
   rules: Rules;
   limit?: Limit;
+  /** Absent where the default holds. */
+  judgeDenials?: Limit;
   private: Place[];
   passthrough: Place[];
   tokens: string[];
@@ -56,6 +58,7 @@ export function parsePolicy(text: string, file: string): Policy {
     instructions,
     rules: new Rules(rules),
     limit: limitOf(written.limit, "the policy"),
+    judgeDenials: limitOf(written.judge_denials, "the judge's denials"),
     private: written.private,
     passthrough: written.passthrough,
     tokens,

@@ -1,5 +1,6 @@
 /** A policy's rules, compiled once. Allow is read narrowly, and deny broadly. */
 import type { BodyView } from "../request/body.ts";
+import { meaningOf } from "../request/headers.ts";
 import { broadReadings, folded, narrowReading, percentDecoded } from "../request/path.ts";
 import { DEFAULT_PORT, type Url } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
@@ -153,16 +154,14 @@ interface Overrides {
   paths: string[];
 }
 
-const OVERRIDE_HEADER = /^x[-_](?:(http[-_]method(?:[-_]override)?|method[-_]override)|(?:original|rewrite)[-_]url)$/i;
-
 function overridesOf({ headers, url }: RequestView): Overrides {
   const overrides: Overrides = { methods: [], paths: [] };
   const addMethods = (value: string): number =>
     overrides.methods.push(...value.toUpperCase().split(",").map((name) => name.trim()));
   for (const [name, value] of headers) {
-    const override = OVERRIDE_HEADER.exec(name);
-    if (override?.[1]) addMethods(value);
-    else if (override) overrides.paths.push(value.replace(/^(?:\w+:\/\/[^/]*)?\/?/, "/"));
+    const meaning = meaningOf(name);
+    if (meaning === "method") addMethods(value);
+    else if (meaning === "path") overrides.paths.push(value.replace(/^(?:\w+:\/\/[^/]*)?\/?/, "/"));
   }
   if (url.query) {
     for (const [, value] of percentDecoded(url.query).matchAll(/[?&;](?:_method|\$httpMethod)=([^&;]*)/gi)) {

@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
+import { isRedacted } from "../credentials/redact.ts";
 import { readUrl } from "../request/url.ts";
 import type { ShownHead } from "../request/view.ts";
-import { isRedacted } from "../credentials/redact.ts";
 import type { Action } from "./decision.ts";
 import { globLiteral } from "./pattern.ts";
 

@@ -1,9 +1,9 @@
 /** A body as text that a rule, a judge and a person can read. The origin always gets the original bytes. */
-import type { Buffer } from "node:buffer";
-import { decoded, EncodingError, ExpandsTooFar } from "../http/encoding.ts";
-import { type Header, headerValue } from "../http/message.ts";
+import { Buffer } from "node:buffer";
 import { redacted } from "../credentials/redact.ts";
 import type { Scanner } from "../credentials/scanner.ts";
+import { decoded, EncodingError, ExpandsTooFar } from "../http/encoding.ts";
+import { type Header, headerValue } from "../http/message.ts";
 import { withoutEscapes } from "./escapes.ts";
 import { multipartText, textOf, UnknownCharset } from "./text.ts";
 
@@ -18,7 +18,7 @@ const CUT_WORD = 256;
 export class UnreadableBody extends Error {
   /** The cause is load, so the same request may fare better soon. */
   readonly passing?: boolean;
-  /** All of it is here, and it can be searched for credentials as it is sent. */
+  /** It cannot be held, but can be searched for credentials as it is sent. */
   readonly streams?: boolean;
   /** It could not be searched for credentials as it streams, either. */
   readonly unsearchable?: boolean;
@@ -29,16 +29,28 @@ export class UnreadableBody extends Error {
   }
 }
 
+export function tooLargeToHold(limit: number): UnreadableBody {
+  return new UnreadableBody(`its body is larger than ${limit / 1024 / 1024} MiB`, { streams: true });
+}
+
 export class BodyView {
+  #bytes?: Buffer;
   #text?: string;
   #shown?: string;
 
   /** `content` is the bytes as they were sent, or text that has been decoded already, as a record's is. */
   constructor(readonly content: Buffer | string, readonly headers: Header[], readonly whole: boolean = true) {}
 
+  /** With its encodings undone. Throws `UnreadableBody`. */
+  get bytes(): Buffer {
+    const { content, headers, whole } = this;
+    if (typeof content === "string" || content.length === 0) return this.#bytes ??= Buffer.from(content);
+    return this.#bytes ??= decoding(() => decoded(content, headers, MAX_BODY_BYTES, whole));
+  }
+
   /** With its encodings and charset undone. Throws `UnreadableBody`. */
   get text(): string {
-    return this.#text ??= typeof this.content === "string" ? this.content : this.#decode(this.content);
+    return this.#text ??= typeof this.content === "string" ? this.content : decoding(() => this.#decode(this.bytes));
   }
 
   /** As the judge reads it: without escapes and without credentials. */
@@ -53,21 +65,26 @@ export class BodyView {
     return headerValue(this.headers, "content-type") ?? "";
   }
 
-  #decode(content: Buffer): string {
-    if (content.length === 0) return "";
-    try {
-      const bytes = decoded(content, this.headers, MAX_BODY_BYTES, this.whole);
-      const boundary = /^multipart\/.*boundary="?([^";]{1,200})/i.exec(this.#type)?.[1].trim();
-      return boundary ? multipartText(bytes, boundary) : textOf(bytes, this.#type);
-    } catch (error) {
-      throw error instanceof EncodingError || error instanceof UnknownCharset
-        ? new UnreadableBody(error.message, {
-          streams: error instanceof ExpandsTooFar,
-          unsearchable: error instanceof EncodingError && !(error instanceof ExpandsTooFar),
-        })
-        : error;
-    }
+  #decode(bytes: Buffer): string {
+    if (bytes.length === 0) return "";
+    const boundary = /^multipart\/.*boundary="?([^";]{1,200})/i.exec(this.#type)?.[1].trim();
+    return boundary ? multipartText(bytes, boundary) : textOf(bytes, this.#type);
   }
+}
+
+function decoding<T>(decode: () => T): T {
+  try {
+    return decode();
+  } catch (error) {
+    throw asUnreadable(error) ?? error;
+  }
+}
+
+/** The failure to undo an encoding or a charset, if it is one. */
+export function asUnreadable(error: unknown): UnreadableBody | undefined {
+  if (error instanceof ExpandsTooFar) return new UnreadableBody(error.message, { streams: true });
+  if (error instanceof EncodingError) return new UnreadableBody(error.message, { unsearchable: true });
+  if (error instanceof UnknownCharset) return new UnreadableBody(error.message);
 }
 
 /** What a record keeps of a body. */

@@ -1,11 +1,12 @@
 /** The recognisable credentials that a request carries, and whether each stands where a login goes. */
 import type { Buffer } from "node:buffer";
-import { latin1Bytes } from "../http/latin1.ts";
-import { type Header, headerValue } from "../http/message.ts";
 import { masked } from "../credentials/mask.ts";
 import { isLoginField, isLoginHeader } from "../credentials/names.ts";
 import type { Finding, Scanner } from "../credentials/scanner.ts";
-import { type BodyView, OPENING_BYTES, UnreadableBody } from "./body.ts";
+import { latin1Bytes } from "../http/latin1.ts";
+import { type Header, headerValue } from "../http/message.ts";
+import { type BodyView, OPENING_BYTES } from "./body.ts";
+import { declaresFields, type Field, fieldsOf } from "./fields.ts";
 import type { Url } from "./url.ts";
 
 /** What a record keeps of a finding. It holds nothing of the credential. */
@@ -45,8 +46,8 @@ export function bodyLeaks(body: BodyView, scanner: Scanner): Leak[] {
 }
 
 /** A login field holds one credential and nothing else, and there are as many logins as such fields. */
-function besideLogins(findings: Finding[], fields: [string, string][], place: Leak["in"], scanner: Scanner): Leak[] {
-  const logins = fields.filter(([name]) => isLoginField(name)).flatMap(([, value]) =>
+function besideLogins(findings: Finding[], fields: Field[], place: Leak["in"], scanner: Scanner): Leak[] {
+  const logins = fields.filter(([name]) => isLoginField(name)).flatMap(([, value = ""]) =>
     scanner.find(value).filter(({ start, end }) => end - start === value.length).map(({ kind }) => kind)
   );
   return findings.map((finding) => {
@@ -65,26 +66,10 @@ export function distinct(leaks: Leak[]): Leak[] {
   return [...new Map(leaks.map((leak) => [`${leak.kind} ${leak.in} ${leak.issuers}`, leak])).values()];
 }
 
-/** Whether a body could be a login form, and so is worth waiting for. */
-export function mayHoldLogin(headers: Header[]): boolean {
-  return Number(headerValue(headers, "content-length")) <= OPENING_BYTES &&
-    /json|x-www-form-urlencoded/i.test(headerValue(headers, "content-type") ?? "");
-}
-
-/** The top-level text fields of a small form or JSON object. A credential deeper down, as in a prompt, is no login. */
-export function loginFields(body: BodyView): [string, string][] {
-  if (body.content.length > OPENING_BYTES) return [];
-  try {
-    if (/^\s*\{/.test(body.text)) {
-      return Object.entries(JSON.parse(body.text)).filter((field): field is [string, string] =>
-        typeof field[1] === "string"
-      );
-    }
-    return /^[\w.%-]+=\S*$/.test(body.text) ? [...new URLSearchParams(body.text)] : [];
-  } catch (error) {
-    if (error instanceof SyntaxError || error instanceof UnreadableBody) return [];
-    throw error;
-  }
+/** The login fields at the top of a small form or JSON object. A credential deeper down, as in a prompt, is no login. */
+export function loginFields(body: BodyView): Field[] {
+  const small = body.content.length <= OPENING_BYTES && declaresFields(body.headers);
+  return small ? fieldsOf(body.bytes, body.headers, isLoginField) : [];
 }
 
 /** The text with its credentials blanked, but for those that `keeps` lets stay. */

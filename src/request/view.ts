@@ -1,20 +1,24 @@
 /** The one view of a request, for live traffic and `check` alike. Rules read it; the judge and the record get `shown`. */
 import { Buffer, isUtf8 } from "node:buffer";
-import { type Header, headerList } from "../http/message.ts";
 import { type Finder, redacted, redactedHeaders } from "../credentials/redact.ts";
 import { NO_VAULT, type Vault } from "../credentials/vault.ts";
-import { BodyView } from "./body.ts";
+import { type Header, headerList } from "../http/message.ts";
+import { BodyView, MAX_BODY_BYTES, tooLargeToHold } from "./body.ts";
 import { withoutPercentEscapes } from "./escapes.ts";
 import { bodyLeaks, distinct, headLeaks, type Leak } from "./leaks.ts";
 import { readUrl, type Url } from "./url.ts";
 
+/** What the guards found in a request that has been redacted since, and so cannot be searched again. */
+export interface Findings {
+  leaks: Leak[];
+  foreignCredential: boolean;
+}
+
 /** What a view fetches only when it is needed, since fetching holds the request up. */
 export interface RequestSource {
-  read(): Promise<BodyView>;
-  /** Whether the body is all there, or is small and soon will be. */
-  readonly atHand: boolean;
-  /** What the leak guard found in a request that has been redacted since. */
-  readonly leaks?: Leak[];
+  /** The whole body. Throws `UnreadableBody`, as it does for one of more than `limit` bytes. */
+  read(limit: number): Promise<BodyView>;
+  readonly findings?: Findings;
   /** Aborts when nobody waits for the decision any more. */
   readonly signal?: AbortSignal;
 }
@@ -32,9 +36,8 @@ export class RequestView {
   readonly websocket: boolean;
   /** The credentials in the head, and in the body once that has been read. */
   readonly leaks: Leak[];
-  /** Whether `leaks` covers the body. */
-  searched = false;
-  #body?: Promise<BodyView>;
+  /** The whole body, once it has been read and searched. */
+  held?: BodyView;
   #shown?: ShownHead;
 
   constructor(
@@ -45,16 +48,15 @@ export class RequestView {
     readonly vault: Vault = NO_VAULT,
   ) {
     this.websocket = isWebSocket(method, headers);
-    this.leaks = source.leaks ?? headLeaks(url, headers, vault.scanner);
+    this.leaks = source.findings?.leaks ?? headLeaks(url, headers, vault.scanner);
   }
 
   /** Throws `UnreadableBody`. */
-  body(): Promise<BodyView> {
-    return this.#body ??= this.source.read().then((body) => {
-      if (!this.source.leaks) this.leaks.push(...distinct(bodyLeaks(body, this.vault.scanner)));
-      this.searched = true;
-      return body;
-    });
+  async body(limit: number = MAX_BODY_BYTES): Promise<BodyView> {
+    if (this.held) return this.held;
+    const body = await this.source.read(limit);
+    if (!this.source.findings) this.leaks.push(...distinct(bodyLeaks(body, this.vault.scanner)));
+    return this.held = body;
   }
 
   get shown(): ShownHead {
@@ -95,17 +97,28 @@ export function writtenRequest(
   url: string,
   headers: Header[] = [],
   body: string | Buffer = "",
+  vault?: Vault,
 ): RequestView {
-  return spelledRequest(method, url, headers, {
-    atHand: true,
-    read: () => Promise.resolve(new BodyView(Buffer.from(body), headers)),
-  });
+  return spelledRequest(method, url, headers, sourceOf(new BodyView(Buffer.from(body), headers)), vault);
+}
+
+/** A body that is all there, under the limits that live traffic has. */
+export function sourceOf(body: BodyView): RequestSource {
+  return {
+    read: (limit) => body.content.length > limit ? Promise.reject(tooLargeToHold(limit)) : Promise.resolve(body),
+  };
 }
 
 /** Reads a method and a URL in text as a client would send them. */
-export function spelledRequest(method: string, url: string, headers: Header[], source: RequestSource): RequestView {
+export function spelledRequest(
+  method: string,
+  url: string,
+  headers: Header[],
+  source: RequestSource,
+  vault?: Vault,
+): RequestView {
   const sent = url.replace(/#.*/s, "").replace(/[^!-~]+/g, (text) => encodeURIComponent(text.toWellFormed()));
   const socket = method.toUpperCase() === "WEBSOCKET" || /^wss?:/i.test(url);
   const all: Header[] = socket ? [...headers, ["Upgrade", "websocket"]] : headers;
-  return new RequestView(socket ? "GET" : method.toUpperCase(), readUrl(sent), all, source);
+  return new RequestView(socket ? "GET" : method.toUpperCase(), readUrl(sent), all, source, vault);
 }

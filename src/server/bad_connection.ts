@@ -1,42 +1,39 @@
+/** Answers and records what never became a request. */
 import type { Duplex } from "node:stream";
-import { malformed } from "../decide/guards.ts";
-import type { WireError } from "../http/parser.ts";
-import { writeMessage } from "../http/writer.ts";
-import type { Decision } from "../policy/decision.ts";
 import { redacted } from "../credentials/redact.ts";
-import { denialAnswer } from "../pipeline/responses.ts";
-import { Entry } from "../pipeline/record_writer.ts";
-import type { Services, Tunnel } from "../pipeline/exchange.ts";
+import { malformed } from "../decide/guards.ts";
+import { NotHttp, type WireError } from "../http/parser.ts";
+import { writeMessage } from "../http/writer.ts";
+import type { Tunnel } from "../pipeline/exchange.ts";
+import { RecordWriter } from "../pipeline/record_writer.ts";
+import { denialResponse } from "../pipeline/responses.ts";
+import type { Services } from "../pipeline/services.ts";
+import { type Decision, Refusal } from "../policy/decision.ts";
 import { statusLine } from "./http1_exchange.ts";
 
-/** Answers and records what never became a request. Without a login there is no agent to record it under. */
-export function refuseConnection(
-  socket: Duplex,
-  { message, status }: WireError,
-  services: Services,
-  tunnel?: Tunnel,
-): void {
-  const unread = tunnel && /not valid HTTP|nothing came/.test(message);
-  const decision = malformed(
-    unread ? `${message}. Another protocol needs its host under passthrough` : message,
-    status,
-  );
+export function refuseConnection(socket: Duplex, error: WireError, services: Services, tunnel?: Tunnel): void {
+  const advice = tunnel && error instanceof NotHttp ? ". Another protocol needs its host under passthrough" : "";
+  const decision = malformed(error.message + advice, error.status);
   const policy = tunnel?.policy ?? services.agents.identify();
-  const entry = policy && new Entry(services, policy);
-  entry?.begin({
-    method: "-",
-    url: tunnel ? `${tunnel.scheme}://${shownAuthority(tunnel, services)}` : "-",
-    headers: [],
-  }, decision);
-  writeLastAnswer(socket, decision, entry?.id);
-  entry?.answered(status);
-  entry?.finish();
+  // Without a login there is no agent to record it under.
+  if (!policy) return writeLastResponse(socket, decision);
+  const record = new RecordWriter(services);
+  const url = tunnel ? `${tunnel.scheme}://${shownAuthority(tunnel, services)}` : "-";
+  try {
+    record.open(policy, { method: "-", url, headers: [] }, decision);
+  } catch (error) {
+    // The journal's failure has been reported, and the connection is refused as it is.
+    if (!(error instanceof Refusal)) throw error;
+  }
+  writeLastResponse(socket, decision, record);
+  record.respond(error.status);
+  record.close();
 }
 
-export function writeLastAnswer(socket: Duplex, decision: Decision, id?: string): void {
-  const answer = denialAnswer(decision, id);
-  answer.headers.push(["Connection", "close"]);
-  writeMessage(socket, statusLine(answer), answer, false);
+export function writeLastResponse(socket: Duplex, decision: Decision, record?: RecordWriter): void {
+  const response = denialResponse(decision, record);
+  response.headers.push(["Connection", "close"]);
+  writeMessage(socket, statusLine(response), response, false);
 }
 
 export function shownAuthority({ authority, policy }: Tunnel, { agents }: Services): string {

@@ -1,13 +1,15 @@
 /** One connection from an agent: its plain requests, or its tunnel and whichever protocol is spoken inside. */
 import type { Duplex } from "node:stream";
 import { causeOf } from "../errors.ts";
-import { WireError } from "../http/parser.ts";
+import { NotHttp } from "../http/parser.ts";
 import { closeGently, peek } from "../http/sockets.ts";
+import type { Tunnel } from "../pipeline/exchange.ts";
+import type { Services } from "../pipeline/services.ts";
 import { readAuthority } from "../request/url.ts";
-import type { ProtocolServer, Services, Tunnel } from "../pipeline/exchange.ts";
+import { refuseConnection, shownAuthority } from "./bad_connection.ts";
 import { Http1Server } from "./http1_server.ts";
 import type { Interception } from "./interception.ts";
-import { refuseConnection, shownAuthority } from "./bad_connection.ts";
+import type { ProtocolServer } from "./protocol.ts";
 
 const FIRST_BYTE_MS = 30_000;
 const TLS_HANDSHAKE = 0x16;
@@ -30,7 +32,7 @@ export class Connection {
 
   /** After a reload, cuts off what it no longer allows. */
   review(): void {
-    for (const { flight } of this.#server?.exchanges ?? []) flight?.review();
+    for (const exchange of this.#server?.exchanges ?? []) exchange.review?.();
   }
 
   drain(): void {
@@ -42,7 +44,7 @@ export class Connection {
     const first = await peek(this.raw, FIRST_BYTE_MS);
     if (!first) {
       if (this.raw.readable) {
-        refuseConnection(this.raw, new WireError("nothing came through the tunnel", 408), this.services, tunnel);
+        refuseConnection(this.raw, new NotHttp("nothing came through the tunnel", 408), this.services, tunnel);
       }
       return;
     }

@@ -5,13 +5,15 @@ import { WireError } from "../http/parser.ts";
 import { type Incoming, MessageReader } from "../http/reader.ts";
 import { closeGently } from "../http/sockets.ts";
 import { drained } from "../http/writer.ts";
+import { readLogin } from "../pipeline/agents.ts";
+import type { Exchange, Tunnel } from "../pipeline/exchange.ts";
+import { handle } from "../pipeline/handle.ts";
+import type { Services } from "../pipeline/services.ts";
 import { listsHost } from "../policy/addresses.ts";
 import { readAuthority } from "../request/url.ts";
-import { readLogin } from "../pipeline/agents.ts";
-import { type Exchange, IDLE_MS, type ProtocolServer, type Services, type Tunnel } from "../pipeline/exchange.ts";
-import { handle } from "../pipeline/handle.ts";
-import { Http1Exchange } from "./http1_exchange.ts";
 import { refuseConnection } from "./bad_connection.ts";
+import { Http1Exchange } from "./http1_exchange.ts";
+import { IDLE_MS, type ProtocolServer } from "./protocol.ts";
 
 export class Http1Server implements ProtocolServer {
   #reader: MessageReader;
@@ -60,7 +62,7 @@ export class Http1Server implements ProtocolServer {
 
   /**
    * Any host gets its tunnel, since clients hide the body of a refused CONNECT. Nothing is dialled yet.
-   * A CONNECT without a login, with a bad target or for a passthrough host is left to the handler.
+   * A CONNECT without a login, with a bad target or for a passthrough host is left to the pipeline.
    */
   #intercept({ target, headers }: Incoming): Tunnel | undefined {
     const login = readLogin(headers);

@@ -28,8 +28,10 @@ import {
   NO_BODY,
   withoutHeaders,
 } from "../http/message.ts";
-import { type Exchange, IDLE_MS, type ProtocolServer, type Services, type Tunnel } from "../pipeline/exchange.ts";
+import type { Exchange, Tunnel } from "../pipeline/exchange.ts";
 import { handle } from "../pipeline/handle.ts";
+import type { Services } from "../pipeline/services.ts";
+import { IDLE_MS, type ProtocolServer } from "./protocol.ts";
 
 const MAX_STREAMS = 256;
 
@@ -126,5 +128,6 @@ class Http2Exchange implements Exchange {
 
   abort(): void {
     this.stream.close(CANCEL);
+    this.hangup.fire();
   }
 }

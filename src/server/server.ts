@@ -4,15 +4,15 @@ import { type AddressInfo, createServer, type ListenOptions, type Server, type S
 import type { Authority } from "../ca/authority.ts";
 import { within } from "../http/deadline.ts";
 import { closeGently, reset } from "../http/sockets.ts";
-import { denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Agents } from "../pipeline/agents.ts";
+import type { Services } from "../pipeline/services.ts";
+import { denial, TRY_AGAIN } from "../policy/decision.ts";
+import { writeLastResponse } from "./bad_connection.ts";
 import { Connection } from "./connection.ts";
-import type { Services } from "../pipeline/exchange.ts";
 import { Interception } from "./interception.ts";
-import { writeLastAnswer } from "./bad_connection.ts";
 
 const MAX_CONNECTIONS = 10_000;
-const FULL = denial("guard", `The proxy has ${MAX_CONNECTIONS} open connections already.`, TRY_AGAIN);
+const FULL = denial("unavailable", `The proxy has ${MAX_CONNECTIONS} open connections already.`, TRY_AGAIN);
 
 export class ProxyServer {
   #server: Server = createServer(
@@ -31,11 +31,7 @@ export class ProxyServer {
   async listen(where: ListenOptions): Promise<number> {
     await once(this.#server.listen({ ...where, backlog: 4096 }), "listening");
     this.#server.on("error", (error) => this.services.warn(`Cannot accept a connection: ${error.message}`));
-    if (where.path) {
-      // A Unix socket has no reset, and throws when asked for one.
-      this.#server.prependListener("connection", (socket) => socket.resetAndDestroy = socket.destroy);
-      return 0;
-    }
+    if (where.path) return 0;
     const { address, port } = this.#server.address() as AddressInfo;
     this.services.upstream.dialler.own.add(address, port);
     return port;
@@ -64,7 +60,7 @@ export class ProxyServer {
     socket.on("error", () => {});
     if (this.#connections.size >= MAX_CONNECTIONS) {
       this.services.warn(FULL.reason);
-      writeLastAnswer(socket, FULL);
+      writeLastResponse(socket, FULL);
       return closeGently(socket);
     }
     const connection = new Connection(socket, this.services, this.#interception);

@@ -1,10 +1,11 @@
 /** Reads a traffic file: one JSON object a line, as `audit --format json` prints them. */
 import { createReadStream } from "node:fs";
+import { withCodes } from "../audit/format_1.ts";
+import { type AuditRecord, type Field, FIELDS } from "../audit/record.ts";
 import { causeOf, UserError } from "../errors.ts";
 import type { Header } from "../http/message.ts";
-import { ACTIONS, DECIDERS } from "../policy/decision.ts";
+import { ACTIONS, CODES, DECIDERS } from "../policy/decision.ts";
 import type { Filter } from "./filter.ts";
-import type { AuditRecord } from "../audit/record.ts";
 
 export type TrafficRecord = Partial<AuditRecord> & Pick<AuditRecord, "method" | "url" | "headers">;
 
@@ -15,28 +16,32 @@ const isObject = (value: unknown): boolean => typeof value === "object" && !Arra
 const oneOf = (words: readonly string[]): Check => [(value) => words.includes(value as string), words.join(" or ")];
 type Check = [passes: (value: unknown) => boolean, wanted: string];
 
-/** By hand, since a schema library takes longer than all else that `stats` does with a line. */
-const CHECKS: [string, ...Check][] = [
-  ...["id", "agent", "method", "url", "body", "reason", "rule"].map((
-    name,
-  ): [string, ...Check] => [name, isText, "text"]),
-  ...["status", "duration_ms"].map((name): [string, ...Check] => [name, Number.isFinite, "a number"]),
-  ...["judge", "answer"].map((name): [string, ...Check] => [name, isObject, "an object"]),
-  [
-    "time",
+const KIND_CHECKS: Record<Field["kind"], Check> = {
+  word: [isText, "text"],
+  text: [isText, "text"],
+  time: [
     (value) => isText(value) && /^\d{4}-\d\d-\d\d/.test(value as string) && !Number.isNaN(Date.parse(value as string)),
     "an ISO date",
   ],
-  [
-    "headers",
+  json: [isObject, "an object"],
+  flag: [(value) => typeof value === "boolean", "true or false"],
+  number: [Number.isFinite, "a number"],
+  count: [Number.isFinite, "a number"],
+};
+
+/** By hand, since a schema library takes longer than all else that `stats` does with a line. */
+const CHECKS = Object.entries<Check>({
+  ...Object.fromEntries(Object.entries(FIELDS).map(([name, { kind }]) => [name, KIND_CHECKS[kind]])),
+  headers: [
     (value) => Array.isArray(value) && value.every((pair) => Array.isArray(pair) && isText(pair[0]) && isText(pair[1])),
     "a list of [name, value]",
   ],
-  ["leaks", (value) => Array.isArray(value) && value.every((leak) => isText(leak?.kind)), "a list of findings"],
-  ["decision", ...oneOf(ACTIONS)],
-  ["decided_by", ...oneOf(DECIDERS)],
-  ["label", ...oneOf(["allow", "deny"])],
-];
+  leaks: [(value) => Array.isArray(value) && value.every((leak) => isText(leak?.kind)), "a list of findings"],
+  decision: oneOf(ACTIONS),
+  decided_by: oneOf(DECIDERS),
+  code: oneOf(CODES),
+  label: oneOf(["allow", "deny"]),
+});
 
 export async function* filePages(path: string, filter: Filter): AsyncIterable<TrafficRecord[]> {
   let number = 0;
@@ -85,7 +90,7 @@ function readRecord(text: string, path: string, number: number): TrafficRecord {
   }
   if (!isText(record?.method) || !isText(record.url)) throw bad('this line needs a "method" and a "url"');
   if (record.headers && isObject(record.headers)) record.headers = Object.entries(record.headers) as Header[];
-  for (const [name, passes, wanted] of CHECKS) {
+  for (const [name, [passes, wanted]] of CHECKS) {
     if (record[name] === null && !NULLABLE.includes(name)) record[name] = undefined;
     if ((record[name] ?? undefined) !== undefined && !passes(record[name])) {
       throw bad(`"${name}" must be ${wanted}`);
@@ -97,7 +102,7 @@ function readRecord(text: string, path: string, number: number): TrafficRecord {
   }
   record.method = record.method.toUpperCase();
   record.headers ??= [];
-  return record;
+  return withCodes(record);
 }
 
 const NULLABLE = ["status", "duration_ms", "label"];

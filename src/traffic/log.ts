@@ -1,7 +1,7 @@
 import type { Sql } from "postgres";
+import { recordOf } from "../audit/row.ts";
 import { reconnecting } from "../db/database.ts";
 import type { Filter } from "./filter.ts";
-import { recordOf } from "../audit/line.ts";
 import { listRecords, matching } from "./queries.ts";
 import type { Traffic } from "./source.ts";
 

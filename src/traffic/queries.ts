@@ -1,28 +1,12 @@
 /** Reads records in pages, by key: no query holds the database or much memory, however long the log is. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Fragment, Row, Sql } from "postgres";
+import { firstIdAt } from "../audit/id.ts";
+import { escaped } from "../audit/line.ts";
+import type { AuditRecord } from "../audit/record.ts";
+import { COLUMNS, type Detail, recordOf } from "../audit/row.ts";
 import { reconnecting } from "../db/database.ts";
 import type { Filter } from "./filter.ts";
-import { firstIdAt } from "../audit/id.ts";
-import { escaped, recordOf } from "../audit/line.ts";
-import type { AuditRecord } from "../audit/record.ts";
-
-const SUMMARY = `id, time, agent, method, url, decision, decided_by, reason, rule, status, duration_ms,
-  (select label from crabtrap.labels where labels.id = records.id) as label`;
-const NO_BODY = `${SUMMARY}, bytes_sent::float8, bytes_received::float8, error, judge, answer, leaks, details`;
-/** What counting reads of a row. Only a body that may name an operation is fetched. */
-export const COUNTED_COLUMNS = `id, time, agent, method, url, decision, decided_by, reason, rule, status, duration_ms,
-  error, judge, answer, case when body like '%jsonrpc%' or body like '%query%' then body end as body`;
-const COLUMNS = {
-  counted: COUNTED_COLUMNS,
-  summary: SUMMARY,
-  // A replay must not take a body that was left out for an empty one.
-  "no body": `${NO_BODY}, case when body is not null then true else body_partial end as body_partial`,
-  full: `${NO_BODY}, body, body_partial`,
-};
-
-/** How much of each record is read. A summary has no headers and no body. */
-export type Detail = keyof typeof COLUMNS;
 
 const PAGE_ROWS = 1000;
 const SEARCH_ROWS = 100_000;
@@ -46,7 +30,7 @@ export async function newestRecords(
   const found = (await inKeyOrder(
     sql,
     sql`
-    select ${sql.unsafe(SUMMARY)} from (select * ${candidates} limit ${searchRows}) as records
+    select ${sql.unsafe(COLUMNS.summary)} from (select * ${candidates} limit ${searchRows}) as records
     where ${compared(sql, filter)} order by id desc limit ${limit + 1}`,
   )).map(recordOf);
   if (found.length > limit) return { records: found.slice(0, limit), next: found[limit - 1].id };

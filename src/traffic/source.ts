@@ -1,5 +1,5 @@
 import type { Sql } from "postgres";
-import type { Detail } from "./queries.ts";
+import type { Detail } from "../audit/row.ts";
 import type { TrafficRecord } from "./file.ts";
 
 /** Past requests, wherever they are kept. */

@@ -1,12 +1,12 @@
 /** What agents do all day. The log's tallies and a file's records go through the same counting. */
 import type { Sql } from "postgres";
+import { firstIdAt } from "../audit/id.ts";
+import { readPeriods, SPANS, startOf } from "../audit/rollup.ts";
+import { count, type Counted, emptyTally, merge, type Tally } from "../audit/tally.ts";
 import { reconnecting } from "../db/database.ts";
 import type { Filter } from "./filter.ts";
-import { firstIdAt } from "../audit/id.ts";
 import { listRecords, matching } from "./queries.ts";
-import { readPeriods, SPANS, startOf } from "../audit/rollup.ts";
 import { type AgentStats, summaryOf } from "./summary.ts";
-import { count, type Counted, emptyTally, merge, type Tally } from "../audit/tally.ts";
 import type { Traffic } from "./traffic.ts";
 
 export type Scope = Pick<Filter, "since" | "until" | "agent" | "agents">;

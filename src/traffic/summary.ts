@@ -1,6 +1,6 @@
 /** Picks from a tally what a person wants to see. */
-import { ACTIONS, DECIDERS } from "../policy/decision.ts";
 import { type Counts, type EndpointTally, percentile, type Tally } from "../audit/tally.ts";
+import { ACTIONS, DECIDERS } from "../policy/decision.ts";
 
 const TOP = 15;
 /** Fewer than these are chance, not noise. */

@@ -2,9 +2,9 @@
 import type { Location } from "../db/location.ts";
 import { UserError } from "../errors.ts";
 import { BodyView } from "../request/body.ts";
-import { type RequestView, spelledRequest } from "../request/view.ts";
-import type { Filter } from "./filter.ts";
+import { type RequestView, sourceOf, spelledRequest } from "../request/view.ts";
 import { filePages, type TrafficRecord } from "./file.ts";
+import type { Filter } from "./filter.ts";
 import type { Traffic } from "./source.ts";
 
 export type { Traffic, TrafficRecord };
@@ -59,11 +59,9 @@ export class PartialBody extends Error {
 
 /** The view of a past request. A record from the proxy is redacted, so it brings its own findings of credentials. */
 export function recordedRequest(record: TrafficRecord): RequestView {
-  const { method, url, headers, body = "", body_partial, leaks = [], policy_hash } = record;
-  const logged = policy_hash !== undefined;
+  const { method, url, headers, body = "", body_partial, leaks = [], code, policy_hash } = record;
   return spelledRequest(method, url, headers, {
-    read: () => body_partial ? Promise.reject(new PartialBody()) : Promise.resolve(new BodyView(body, headers)),
-    atHand: !logged && !body_partial && body !== "",
-    leaks: logged ? leaks : undefined,
+    read: body_partial ? () => Promise.reject(new PartialBody()) : sourceOf(new BodyView(body, headers)).read,
+    findings: policy_hash === undefined ? undefined : { leaks, foreignCredential: code === "foreign_credential" },
   });
 }

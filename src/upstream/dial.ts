@@ -22,6 +22,8 @@ export interface Destination {
   /** Connections are never shared between agents. */
   agent: string;
   permits(address: string): boolean;
+  /** Asked once the connection is there, just before the first byte is written. */
+  confirms(): boolean;
 }
 
 /** The two ways in which anything leaves this process for an origin. */

@@ -9,6 +9,9 @@ export class AddressRefused extends Error {
   }
 }
 
+/** The destination did not confirm the request, so none of it was sent. */
+export class Withdrawn extends Error {}
+
 /** The origin gave no response, with the status that tells the agent so. */
 export class OriginFailure extends Error {
   readonly status: 502 | 504;

@@ -4,7 +4,7 @@ import { Silence } from "../http/deadline.ts";
 import { type HttpRequest, type HttpResponse, NO_BODY } from "../http/message.ts";
 import type { Caller, Keeper, OriginConnection } from "./connection.ts";
 import type { Destination, Dialler, Purpose } from "./dial.ts";
-import { OriginFailure } from "./failure.ts";
+import { OriginFailure, Withdrawn } from "./failure.ts";
 import { Http1Connection } from "./http1.ts";
 
 const MAX_IDLE_PER_ORIGIN = 256;
@@ -16,13 +16,14 @@ export class Upstream {
 
   constructor(readonly dialler: Dialler) {}
 
-  /** Throws `AddressRefused` or `OriginFailure`, as `tunnel` does. */
+  /** Throws `AddressRefused`, `Withdrawn` or `OriginFailure`, as `tunnel` does. */
   async send(request: HttpRequest, destination: Destination, caller: Caller): Promise<HttpResponse> {
     const purpose = request.upgrade ? "websocket" : caller.http2 ? "h2" : "http/1.1";
     const key = `${purpose} ${destination.url.origin} ${destination.agent}`;
     let pooled = this.#take(key, destination);
     while (true) {
       const connection = pooled ?? await this.#open(key, destination, purpose);
+      confirm(destination, () => connection.close());
       try {
         if (caller.hangup.happened) throw new Error("the agent hung up");
         return await connection.send(request, caller);
@@ -40,6 +41,7 @@ export class Upstream {
   /** A connection whose bytes pass unread, as the response to the CONNECT that asked for it. */
   async tunnel(destination: Destination): Promise<HttpResponse> {
     const { socket } = await this.dialler.open(destination, "bytes");
+    confirm(destination, () => socket.destroy());
     return { status: 200, reason: "Connection established", headers: [], body: NO_BODY, trailers: [], channel: socket };
   }
 
@@ -75,4 +77,10 @@ export class Upstream {
       },
     };
   }
+}
+
+function confirm(destination: Destination, close: () => void): void {
+  if (destination.confirms()) return;
+  close();
+  throw new Withdrawn();
 }

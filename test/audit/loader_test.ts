@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { openingLine, outcomeLine } from "../../src/audit/line.ts";
-import { followRecords } from "../../src/traffic/queries.ts";
 import { openAuditReader } from "../../src/audit/reader.ts";
 import { BATCH_BYTES, listSegments } from "../../src/audit/segment.ts";
 import { journalFolder } from "../../src/db/location.ts";
+import { followRecords } from "../../src/traffic/queries.ts";
 import { testOnBoth } from "../support/postgres.ts";
 import { ids, logged, opening, openJournal, outcome, stored } from "./records.ts";
 

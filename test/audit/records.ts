@@ -1,7 +1,7 @@
 import { newId } from "../../src/audit/id.ts";
 import { Journal } from "../../src/audit/journal.ts";
-import { listRecords } from "../../src/traffic/queries.ts";
 import { journalFolder } from "../../src/db/location.ts";
+import { listRecords } from "../../src/traffic/queries.ts";
 
 export const opening = (fields = {}) => ({
   ...newId(),
@@ -11,6 +11,7 @@ export const opening = (fields = {}) => ({
   headers: [["Accept", "*/*"]],
   decision: "allow",
   decided_by: "rule",
+  code: "rule",
   reason: "Allowed by a rule.",
   policy_hash: "0123456789abcdef",
   ...fields,

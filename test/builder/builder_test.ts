@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import assert from "node:assert/strict";
 import { firstDraft } from "../../src/builder/draft.ts";
 import { gatherEvidence } from "../../src/builder/evidence.ts";
 import { revise } from "../../src/builder/loop.ts";

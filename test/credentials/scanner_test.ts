@@ -1,10 +1,10 @@
+import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { createHash, generateKeyPairSync } from "node:crypto";
-import * as fc from "fast-check";
 import { FORMATS, publicPrefix } from "../../src/credentials/formats.ts";
-import { ScanStream } from "../../src/credentials/scan_stream.ts";
 import { masked } from "../../src/credentials/mask.ts";
+import { ScanStream } from "../../src/credentials/scan_stream.ts";
 import { Scanner } from "../../src/credentials/scanner.ts";
 import { CREDENTIALS } from "../support/credentials.ts";
 

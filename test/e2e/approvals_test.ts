@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { tokenHash } from "../../src/policy/tokens.ts";
 import { Approvals } from "../../src/pipeline/approvals.ts";
+import { tokenHash } from "../../src/policy/tokens.ts";
 import { testAuthority } from "../support/certificates.ts";
 import { head } from "../support/client.ts";
 import { COMMAND, crabtrap, jsonLines, start, tempFolder, testUnless, testWith } from "../support/command.ts";
@@ -52,8 +52,8 @@ testOnBoth(
 );
 
 Deno.test("when nobody answers in time, the agent is told that an approval is pending and when to retry", async () => {
-  const desk = { takeAnswer: () => Promise.resolve(), ask: (_, { id }) => Promise.resolve(id) };
-  const approvals = new Approvals({ desk, key: new Uint8Array(32), waiting() {} }, 0);
+  const store = { takeReply: () => Promise.resolve(), ask: (_, { id }) => Promise.resolve(id) };
+  const approvals = new Approvals({ store, key: new Uint8Array(32), waiting() {} }, 0);
   await using proxy = await startInProcess({ ask: [{ prefix: "a.test" }] }, { approvals });
   using client = await proxy.connect();
 

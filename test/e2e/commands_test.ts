@@ -25,7 +25,10 @@ Deno.test("check decides one request and says why", async () => {
   assert.deepEqual([denied.code, JSON.parse(denied.stdout).reason], [1, "Denied by the rule: no admin"]);
   const judged = await check("POST", "https://a.test/x", "-H", "X-Note: hi", "-d", `@${folder.write("body", "text")}`);
   assert.deepEqual([judged.code, JSON.parse(judged.stdout).decided_by], [0, "judge"]);
-  assert.deepEqual([model.calls[0].shown.headers, model.calls[0].shown.body], [[["X-Note", "hi"]], "text"]);
+  assert.deepEqual([model.calls[0].shown.headers, model.calls[0].shown.body], [[[
+    "Content-Type",
+    "application/x-www-form-urlencoded",
+  ], ["X-Note", "hi"]], "text"]);
 });
 
 Deno.test("a test that needs a judge is skipped without one, and fails under --strict", async () => {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { once } from "node:events";
 import { connect } from "node:net";
 import { Duplex } from "node:stream";
 import tls from "node:tls";
-import { Buffer } from "node:buffer";
 import { tokenHash } from "../../src/policy/tokens.ts";
 import { basic, head } from "../support/client.ts";
 import { startInProcess } from "../support/in_process.ts";

@@ -40,6 +40,7 @@ Deno.test("rules decide what they match, the judge decides the rest, and audit s
   assert.deepEqual({ ...close.json, appeal: typeof close.json.appeal }, {
     appeal: "string",
     error: "denied_by_crabtrap",
+    code: "judge",
     reason: "scripted",
     decided_by: "judge",
     request_id: records[3].id,

@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import assert from "node:assert/strict";
 import { wideningsOf } from "../../src/eval/widenings.ts";
 import { policyOf, ruling } from "../support/policy.ts";
 

@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import assert from "node:assert/strict";
 import { approvalsMessage, digestMessage, MAX_ITEMS } from "../../src/people/alert_messages.ts";
 
 const PIECES = ["<!channel>", "<@U1>", "@here", "https://a.test/x", "<http://a.test|b>", "www.a.test", "\n", "😀", "."];

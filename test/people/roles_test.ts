@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import assert from "node:assert/strict";
 import { hasRole, ROLES, sees, strongest } from "../../src/people/roles.ts";
 
 Deno.test("several groups give the highest role, and never a power that no one of them gives", () => {

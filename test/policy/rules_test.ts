@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import assert from "node:assert/strict";
 import { decideText, policyOf, ruling } from "../support/policy.ts";
 
 const ALLOWS = [

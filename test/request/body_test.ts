@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import zlib from "node:zlib";
-import { BodyView, keptBody } from "../../src/request/body.ts";
 import { NO_VAULT } from "../../src/credentials/vault.ts";
+import { BodyView, keptBody } from "../../src/request/body.ts";
 
 const { scanner } = NO_VAULT;
 const WORDS = "delete all the customers, señor";

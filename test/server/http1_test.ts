@@ -18,7 +18,7 @@ async function setUp(answer = (path, socket) => socket.write(ok(path.slice(0, 20
     async decide(request) {
       await request.body();
       await verdict();
-      return { decision: "allow", decided_by: "judge", reason: "scripted" };
+      return { decision: "allow", decided_by: "judge", code: "judge", reason: "scripted" };
     },
   };
   const policy = { ...allowing(origin), allow: [{ prefix: `${origin.url}/ok` }], instructions: "Anything." };

@@ -1,20 +1,15 @@
 import { connect } from "node:net";
-import { Agents } from "../../src/pipeline/agents.ts";
-import { Approvals } from "../../src/pipeline/approvals.ts";
-import { Meter } from "../../src/pipeline/meter.ts";
-import { ProxyServer } from "../../src/server/server.ts";
-import { RateLimit } from "../../src/rate_limit.ts";
-import { Dialler } from "../../src/upstream/dial.ts";
-import { Upstream } from "../../src/upstream/upstream.ts";
+import { startProxy } from "../../src/app/proxy.ts";
 import { testAuthority } from "./certificates.ts";
 import { RawClient } from "./client.ts";
+import { tempFolder } from "./command.ts";
 import { policyOf } from "./policy.ts";
 
 /**
- * A proxy in this process, on a network of the test's making: `names` is all that DNS knows, and whatever address is
- * dialled, the connection goes to loopback, at `route(address, port)`.
+ * The proxy as `serve` assembles it, in this process, on a network of the test's making: `names` is all that DNS knows, and whatever address is
+ * dialled, the connection goes to loopback, at `route(address, port)`. Other options replace its services.
  */
-export async function startInProcess(policies, { names = {}, route = (_, port) => port, ...more } = {}) {
+export async function startInProcess(policies, { names = {}, route = (_, port) => port, ...scripted } = {}) {
   const seen = { queries: [], dialled: [], records: [], warnings: [] };
   const network = {
     resolve(host) {
@@ -28,27 +23,29 @@ export async function startInProcess(policies, { names = {}, route = (_, port) =
       return connect({ host: "127.0.0.1", port: route(address, port), allowHalfOpen: true });
     },
   };
-  const agentsOf = (contents) => new Agents([contents].flat().map(policyOf), false, new Uint8Array(32));
-  const services = {
-    agents: agentsOf(policies),
-    upstream: new Upstream(new Dialler(network)),
-    approvals: new Approvals({ key: new Uint8Array(32), mayHaveAppeals: () => false }),
-    counters: new RateLimit(),
-    meter: new Meter(),
-    log: {
-      begin: (opening) => seen.records.push({ ...opening }),
-      finish: (id, outcome) => Object.assign(seen.records.findLast((record) => record.id === id), outcome),
-    },
-    warn: (text) => seen.warnings.push(text),
-    ...more,
+  const journal = {
+    begin: (opening) => seen.records.push({ ...opening }),
+    finish: (id, outcome) => Object.assign(seen.records.findLast((record) => record.id === id), outcome),
   };
-  const server = new ProxyServer(services, testAuthority());
-  const port = await server.listen({ host: "127.0.0.1", port: 0 });
+  const home = tempFolder();
+  const { certPath: caCert, keyPath: caKey } = testAuthority();
+  const proxy = await startProxy({ home: home.path, caCert, caKey }, {
+    loadPolicies: () => [policies].flat().map(policyOf),
+    listen: { host: "127.0.0.1", port: 0 },
+    notice() {},
+    network,
+    scripted: { journal, warn: (text) => seen.warnings.push(text), ...scripted },
+  });
+  let stopped;
   return {
     ...seen,
-    port,
-    connect: () => RawClient.connect(port),
-    reload: (contents) => server.reload(agentsOf(contents)),
-    [Symbol.asyncDispose]: () => server.close(0),
+    port: proxy.port,
+    placeholders: () => proxy.placeholders(proxy.server.services.agents.policies[0]),
+    connect: () => RawClient.connect(proxy.port),
+    reload(contents) {
+      policies = contents;
+      proxy.reload();
+    },
+    [Symbol.asyncDispose]: () => stopped ??= proxy.stop(0).then(() => home[Symbol.dispose]()),
   };
 }

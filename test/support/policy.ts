@@ -1,4 +1,4 @@
-import { decide } from "../../src/decide/decide.ts";
+import { rehearse } from "../../src/decide/rehearse.ts";
 import { parsePolicy } from "../../src/policy/policy.ts";
 import { writtenRequest } from "../../src/request/view.ts";
 
@@ -8,7 +8,7 @@ export const policyOf = (content) =>
 /** Decides "METHOD URL", or a bare URL as a GET. */
 export function decideText(policy, request, { headers = [], body = "", judge = undefined } = {}) {
   const [url, method = "GET"] = request.split(" ").reverse();
-  return decide(writtenRequest(method, url, headers, body), policy, judge);
+  return rehearse(writtenRequest(method, url, headers, body), policy, judge);
 }
 
 /** "allow", "deny" or "ask" where a rule decides, and otherwise who did. */

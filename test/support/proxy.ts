@@ -23,8 +23,10 @@ export async function startProxy(
   const write = (name, content) => folder.write(`policies/${name}.yaml`, content);
   for (const [name, content] of Object.entries({ agent: policy, ...others })) write(name, content);
   env = { CRABTRAP_HOME: home, CRABTRAP_UPSTREAM_CA: testAuthority().certPath, ...env };
-  const serve = ["serve", "--policy", join(folder.path, "policies"), "--listen", "127.0.0.1:0", "--format", "json"];
-  const process = start([...prefix, ...COMMAND, ...serve, "--admin", admin ? "127.0.0.1:0" : "off", ...args], { env });
+  const serve = ["serve", "--policy", join(folder.path, "policies"), "--format", "json"];
+  const unlessGiven = (flag, value) => args.includes(flag) ? [] : [flag, value];
+  serve.push(...unlessGiven("--listen", "127.0.0.1:0"), ...unlessGiven("--admin", admin ? "127.0.0.1:0" : "off"));
+  const process = start([...prefix, ...COMMAND, ...serve, ...args], { env });
   const [, url, port, caPath] = await process.printed(/Listening on (http:\S+:(\d+)); clients must trust (.*)\n/);
   const caPem = Deno.readTextFileSync(caPath);
   const clients = new Map();

@@ -4,9 +4,9 @@ import { setLabel } from "../../src/audit/labels.ts";
 import { openAuditReader } from "../../src/audit/reader.ts";
 import { statsOf } from "../../src/traffic/stats.ts";
 import { openTraffic } from "../../src/traffic/traffic.ts";
+import { logged, opening, openJournal, outcome, stored } from "../audit/records.ts";
 import { crabtrap, tempFolder } from "../support/command.ts";
 import { testOnBoth } from "../support/postgres.ts";
-import { logged, opening, openJournal, outcome, stored } from "../audit/records.ts";
 
 const jsonl = (records) => records.map((record) => JSON.stringify(record)).join("\n");
 

@@ -7,14 +7,14 @@ import { table } from "../report.ts";
 import { run, setStage } from "../stage.ts";
 import { type Check, type Figure, shown } from "./check.ts";
 import { connectionLimit, idleTunnels } from "./crowds.ts";
+import { decisions, hostileDecisions } from "./decisions.ts";
 import { drops } from "./drops.ts";
 import { judgedEval } from "./eval.ts";
-import { judge } from "./judge.ts";
-import { decisions, hostileDecisions } from "./decisions.ts";
 import { commands, embedded, idleMemory } from "./footprint.ts";
+import { judge } from "./judge.ts";
 import { newHost, prompts } from "./prompts.ts";
-import { events, grpc, websocket } from "./streams.ts";
 import { soak } from "./soak.ts";
+import { events, grpc, websocket } from "./streams.ts";
 import { fastDownload, fastUpload, slowDownload, slowUpload } from "./transfers.ts";
 
 const CHECKS: Record<string, Check> = {

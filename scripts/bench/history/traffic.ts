@@ -32,7 +32,7 @@ export function* generateTraffic(count: number, seed = 1): Generator<AuditRecord
       ? [0, 0, 0]
       : [700 + below(400), 30, 250 + below(600)];
     const judge = { model: "scripted", prompt_tokens, completion_tokens, duration_ms, cached };
-    return { decision, decided_by: "judge", reason, judge, ...decision === "deny" && { status: 403 } };
+    return { decision, decided_by: "judge", code: "judge", reason, judge, ...decision === "deny" && { status: 403 } };
   };
   const prompt = () => ({ model: "large", messages: [{ role: "user", content: words(40 + below(120)) }] });
 
@@ -95,6 +95,7 @@ export function* generateTraffic(count: number, seed = 1): Generator<AuditRecord
       headers: [["User-Agent", `${agent}/1.4`], [fields.body ? "Content-Type" : "Accept", "application/json"]],
       decision: "allow",
       decided_by: "rule",
+      code: "rule",
       reason: `Allowed by the rule "${fields.rule}".`,
       policy_hash: "0123456789abcdef",
       status: 200,

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { filterSchema } from "../../traffic/filter.ts";
-import { soleAgent } from "../../traffic/traffic.ts";
-import { loggedTraffic } from "../../traffic/log.ts";
 import { UserError } from "../../errors.ts";
 import { createRun, runKept } from "../../eval/keep.ts";
 import { type FullRun, getRun, listRuns, type Run, runResults } from "../../eval/runs.ts";
 import { recordChange } from "../../people/changes.ts";
 import { ACTIONS } from "../../policy/decision.ts";
 import { parsePolicy, type Policy } from "../../policy/policy.ts";
+import { filterSchema } from "../../traffic/filter.ts";
+import { loggedTraffic } from "../../traffic/log.ts";
+import { soleAgent } from "../../traffic/traffic.ts";
 import { freshLog } from "../backend.ts";
 import { ApiError, type Call, notFound, NOTHING, route, sees } from "../route.ts";
 

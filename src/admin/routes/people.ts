@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { filterSchema } from "../../traffic/filter.ts";
 import { listChanges } from "../../people/changes.ts";
 import { ROLES } from "../../people/roles.ts";
+import { filterSchema } from "../../traffic/filter.ts";
 import { NOTHING, route } from "../route.ts";
 
 const MAX_CHANGES = 10_000;

@@ -1,14 +1,14 @@
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
-import { filterSchema } from "../../traffic/filter.ts";
-import { followRecords, getRecord, newestRecords } from "../../traffic/queries.ts";
 import type { AuditRecord } from "../../audit/record.ts";
-import { statsOf } from "../../traffic/stats.ts";
 import { evidence } from "../../decide/judge/evidence.ts";
 import { ruleFor } from "../../people/appeals.ts";
 import { labelAs } from "../../people/labels.ts";
-import { ACTIONS, DECIDERS } from "../../policy/decision.ts";
+import { ACTIONS, CODES, DECIDERS } from "../../policy/decision.ts";
 import { suggestedTest } from "../../policy/suggest.ts";
+import { filterSchema } from "../../traffic/filter.ts";
+import { followRecords, getRecord, newestRecords } from "../../traffic/queries.ts";
+import { statsOf } from "../../traffic/stats.ts";
 import { freshLog } from "../backend.ts";
 import { type Call, notFound, route, sees } from "../route.ts";
 
@@ -26,6 +26,7 @@ const summary = z.looseObject({
   url: z.string(),
   decision: z.enum(ACTIONS),
   decided_by: z.enum(DECIDERS),
+  code: z.enum(CODES),
   reason: z.string(),
   rule: z.string().optional(),
   status: z.int().nullable(),

@@ -7,6 +7,7 @@ import type { Header } from "../../http/message.ts";
 import { UnreadableBody } from "../../request/body.ts";
 import { steadied } from "../../request/digest.ts";
 import { withoutPercentEscapes } from "../../request/escapes.ts";
+import { meaningOf } from "../../request/headers.ts";
 import type { ShownHead } from "../../request/view.ts";
 
 const KIB = 1024;
@@ -20,11 +21,8 @@ const OPENING_BYTES = 2 * KIB;
 const PART_BYTES = BODY_BYTES - OPENING_BYTES;
 const OVERLAP_BYTES = KIB;
 
-const SECURITY_RELEVANT = new RegExp(
-  "^(?:host|authorization|cookie|content-(?:type|length|encoding)|transfer-encoding|upgrade|origin|referer|destination|" +
-    "x-(?:api-key|amz-target|http-method(?:-override)?|method-override|forwarded-host|original-url|rewrite-url))$",
-  "i",
-);
+/** These say who sends the request, and how much of it there is. */
+const TELLING_HEADER = /^(?:host|authorization|cookie|x-api-key|origin|referer|content-length|transfer-encoding)$/i;
 
 /** One message for each call. Throws `UnreadableBody` where there is too much text. */
 export function evidence(head: ShownHead, bodyText: string): string[] {
@@ -79,7 +77,7 @@ function slice(bytes: Buffer, start: number, end: number): string {
 function fitted(all: Header[]): { headers: Header[]; leftOut: Header[] } {
   const seen = new Set<string>();
   const matters = ([name]: Header): boolean =>
-    SECURITY_RELEVANT.test(name) && seen.size < seen.add(name.toLowerCase()).size;
+    (meaningOf(name) !== undefined || TELLING_HEADER.test(name)) && seen.size < seen.add(name.toLowerCase()).size;
   const { first = [], others = [] } = Object.groupBy(all, (header) => matters(header) ? "first" : "others");
   const share = Math.min(FIELD_BYTES, Math.floor(HEADER_BYTES / first.length));
   const [headers, leftOut]: Header[][] = [[], []];

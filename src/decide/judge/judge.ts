@@ -59,7 +59,7 @@ export class Judge {
     if (callsAMinute < Infinity) {
       const retry_after = this.#calls.wait(policy.agent, { limit: callsAMinute, windowMs: 60_000 }, messages.length);
       if (retry_after > 0) {
-        return denial("guard", `This agent is over its ${callsAMinute} calls to the judge a minute.`, {
+        return denial("limit", `This agent is over its ${callsAMinute} calls to the judge a minute.`, {
           status: 429,
           retry_after,
         });
@@ -116,9 +116,9 @@ function concluded(results: PromiseSettledResult<Verdict>[]): Decision {
   const failure = results.find((result) => result.status === "rejected")?.reason;
   if (denied || !failure) {
     const reason = (denied ?? verdicts[0]).reason.slice(0, MAX_REASON_LENGTH);
-    return { decision: denied ? "deny" : "allow", decided_by: "judge", reason };
+    return { decision: denied ? "deny" : "allow", decided_by: "judge", code: "judge", reason };
   }
   const cause = failure instanceof BrokenCircuitError ? "its endpoint is down" : causeOf(failure).replace(/\.$/, "");
   const lasting = failure instanceof ModelError && !failure.outage;
-  return denial("fallback", `The judge gave no verdict: ${cause}.`, lasting ? {} : TRY_AGAIN);
+  return denial("no_verdict", `The judge gave no verdict: ${cause}.`, lasting ? {} : TRY_AGAIN);
 }

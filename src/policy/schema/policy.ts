@@ -1,6 +1,6 @@
 /** What a policy file may hold. */
 import { z } from "zod";
-import { list, optional, place, word } from "./parts.ts";
+import { list, optional, place, rate, word } from "./parts.ts";
 import { allowRule, askRule, denyRule, limit } from "./rule.ts";
 import { sandbox } from "./sandbox.ts";
 import { secrets } from "./secrets.ts";
@@ -17,6 +17,9 @@ export const policySchema = z.strictObject({
   ask: list(askRule).describe("Requests that are held until a person approves."),
   allow: list(allowRule).describe("Requests that are forwarded without the judge."),
   limit,
+  judge_denials: optional(rate).describe(
+    "How many requests the judge may deny, 20/hour by default. Past that it is not asked, and they are denied.",
+  ),
   private: list(place).describe("Private hosts and ranges that may be reached at all."),
   passthrough: list(place).describe("Hosts whose tunnels are allowed and not read."),
   tokens: list(

@@ -1,6 +1,6 @@
 /** One entry of a policy's `tests`. */
 import { z } from "zod";
-import type { Header } from "../../http/message.ts";
+import { type Header, headerValue } from "../../http/message.ts";
 import { ACTIONS } from "../decision.ts";
 import { optional, word } from "./parts.ts";
 
@@ -20,5 +20,8 @@ export const test = z.strictObject({
   const pairs = Array.isArray(headers)
     ? headers
     : Object.entries(headers).map(([key, value]): Header => [key, `${value}`]);
+  if (typeof body !== "string" && headerValue(pairs, "content-type") === undefined) {
+    pairs.push(["Content-Type", "application/json"]);
+  }
   return { name, method, url, headers: pairs, body: typeof body === "string" ? body : JSON.stringify(body), expect };
 });

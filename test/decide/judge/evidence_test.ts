@@ -1,6 +1,6 @@
+import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import * as fc from "fast-check";
 import { evidence } from "../../../src/decide/judge/evidence.ts";
 
 const messages = ({ url = "https://a.test/", headers = [], body = "" }) =>

@@ -1,0 +1,79 @@
+/** The way back from a row of `crabtrap.records` to its record. */
+import { Buffer } from "node:buffer";
+import { withCodes } from "./format_1.ts";
+import { NULL, OPENING_COLUMNS, RESULT_COLUMNS } from "./line.ts";
+import { type AuditRecord, type Field, type FieldName, FIELDS, fieldsWhere, LISTED } from "./record.ts";
+
+const COUNTED = fieldsWhere(({ counted }) => counted);
+const BESIDE_BODY = fieldsWhere(({ part }) => part !== "details").filter((name) => !name.startsWith("body"));
+const LABEL = "(select label from crabtrap.labels where labels.id = records.id) as label";
+
+const selected = (names: FieldName[], ...more: string[]): string =>
+  [...names.map((name) => FIELDS[name].kind === "count" ? `${name}::float8` : name), ...more].join(", ");
+
+/** What to select, for each depth to which records are read. */
+export const COLUMNS = {
+  // Only a body that may name an operation is fetched.
+  counted: selected(COUNTED, "case when body like '%jsonrpc%' or body like '%query%' then body end as body"),
+  summary: selected(LISTED, LABEL),
+  // A replay must not take a body that was left out for an empty one.
+  "no body": selected(
+    BESIDE_BODY,
+    LABEL,
+    "details",
+    "coalesce(nullif(body is not null, false), body_partial) as body_partial",
+  ),
+  full: selected(BESIDE_BODY, LABEL, "details", "body", "body_partial"),
+};
+
+export type Detail = keyof typeof COLUMNS;
+
+/** It has as many fields as were selected. */
+export function recordOf(row: Record<string, unknown>): AuditRecord {
+  const record: Record<string, unknown> = {};
+  for (const [column, value] of Object.entries(row)) {
+    const kind = FIELDS[column as FieldName]?.kind;
+    if (value === null && kind !== "number") continue;
+    if (value instanceof Date) record[column] = value.toISOString();
+    else if (typeof value !== "string") record[column] = value;
+    else if (column === "details") Object.assign(record, parsed(value) ?? { headers: [] });
+    else record[column] = kind === "json" ? parsed(value) : unescaped(value);
+  }
+  record.label ??= null;
+  return withCodes(record as unknown as AuditRecord);
+}
+
+const COPIED = [...OPENING_COLUMNS, ...RESULT_COLUMNS];
+const COUNTED_PLACES = COUNTED.map((name) => ({ name, kind: FIELDS[name].kind, at: COPIED.indexOf(name) }));
+const BODY_AT = COPIED.indexOf("body");
+
+/** What a tally needs of a row that is about to be copied in, whose bytes are held as Latin-1. */
+export function countedOf(row: string): AuditRecord {
+  const columns = row.split("\t");
+  const record: Record<string, unknown> = {};
+  for (const { name, kind, at } of COUNTED_PLACES) record[name] = valueOf(columns[at], kind);
+  const body = columns[BODY_AT];
+  record.body = body.includes('jsonrpc\\"') || body.includes('query\\"') ? valueOf(body, "text") : undefined;
+  return record as unknown as AuditRecord;
+}
+
+const NOT_PLAIN = /[\\\x80-\xff]/;
+const asUtf8 = (column: string): string => Buffer.from(column, "latin1").toString();
+
+function valueOf(column: string, kind: Field["kind"]): unknown {
+  if (column === NULL) return kind === "number" ? null : undefined;
+  if (kind === "number") return Number(column);
+  if (kind === "json") return parsed(asUtf8(column));
+  return kind === "text" && NOT_PLAIN.test(column) ? unescaped(asUtf8(column)) : column;
+}
+
+const unescaped = (text: string): string => text.includes("\\") ? parsed(`"${text}"`) as string ?? text : text;
+
+/** A line that the disk damaged can still fit its columns, and must not end a listing. */
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

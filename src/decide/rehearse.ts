@@ -1,0 +1,28 @@
+import { Buffer } from "node:buffer";
+import { withoutHeaders } from "../http/message.ts";
+import { type Decision, Refusal } from "../policy/decision.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { RequestView } from "../request/view.ts";
+import { decide, type Judging } from "./decide.ts";
+import { OutboundScanner } from "./outbound_scanner.ts";
+
+/** What live traffic would get, for a request that is not sent: its decision, then the scan on its way out. */
+export async function rehearse(request: RequestView, policy: Policy, judge?: Judging): Promise<Decision> {
+  const decision = await decide(request, policy, judge);
+  if (decision.decision !== "allow" || request.source.findings) return decision;
+  const { content } = await request.source.read(Infinity);
+  const decoded = typeof content === "string";
+  try {
+    await new OutboundScanner(request, policy, decision.leaks).request({
+      method: request.method,
+      target: request.url.path + request.url.query,
+      headers: decoded ? withoutHeaders(request.headers, "content-encoding") : request.headers,
+      body: decoded ? Buffer.from(content) : content,
+      trailers: [],
+    });
+    return decision;
+  } catch (error) {
+    if (error instanceof Refusal) return error.decision;
+    throw error;
+  }
+}

@@ -1,0 +1,43 @@
+/** Shows the content of a streaming body to a watcher, before the bytes that carry it are passed on. */
+import type { Buffer } from "node:buffer";
+import { tapped } from "./body_stream.ts";
+import { decodedStream, EncodingError, encodingsOf } from "./encoding.ts";
+import type { Header } from "./message.ts";
+
+/** Compressed bytes stay this far behind, since a decoder takes in a whole block before it gives any out. */
+const LAG_BYTES = 2 * 1024 * 1024;
+const MAX_LAG_BYTES = 8 * 1024 * 1024;
+
+export interface ContentWatcher {
+  push(content: Buffer): unknown;
+  end(): unknown;
+}
+
+/** The body's bytes as they came. Throws `EncodingError`, and whatever the watcher throws. */
+export async function* watchedContent(
+  body: AsyncIterable<Buffer>,
+  headers: Header[],
+  watcher: ContentWatcher,
+): AsyncIterable<Buffer> {
+  const encodings = encodingsOf(headers);
+  if (encodings.length === 0) {
+    yield* tapped(body, (chunk) => watcher.push(chunk)) as AsyncIterable<Buffer>;
+    return void watcher.end();
+  }
+  const behind: Buffer[] = [];
+  let lag = 0;
+  const source = tapped(body, (chunk) => {
+    behind.push(chunk);
+    lag += chunk.length;
+    if (lag > MAX_LAG_BYTES) throw new EncodingError("its compressed data goes on without decoding to anything");
+  });
+  for await (const content of decodedStream(source, encodings)) {
+    watcher.push(content);
+    while (behind.length > 0 && lag - behind[0].length > LAG_BYTES) {
+      lag -= behind[0].length;
+      yield behind.shift()!;
+    }
+  }
+  watcher.end();
+  yield* behind;
+}

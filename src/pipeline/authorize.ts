@@ -1,0 +1,70 @@
+/** From a request to a permit or a denial: `decide`, then people, then limits. */
+import type { Echo } from "../credentials/swap.ts";
+import { decide, type Judging } from "../decide/decide.ts";
+import { OutboundScanner } from "../decide/outbound_scanner.ts";
+import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { RequestView } from "../request/view.ts";
+import type { Context } from "./context.ts";
+import { chargeLimits } from "./limits.ts";
+import { consultPeople } from "./people.ts";
+
+const FAILED = denial("unavailable", "The request could not be decided, because of an error in the proxy.", TRY_AGAIN);
+
+/** Leave to send one request under one policy. Only this file can make one, and nothing is sent without it. */
+class Permit {
+  readonly policy: Policy;
+  readonly view: RequestView;
+  /** The real values that its response must not show the agent. */
+  readonly echoes: Echo[] = [];
+  /** Every address that the request may be going to. */
+  readonly addresses: string[] = [];
+  #scanner?: OutboundScanner;
+
+  constructor(readonly context: Context, readonly decision: Decision) {
+    ({ policy: this.policy, view: this.view } = context);
+  }
+
+  get scanner(): OutboundScanner {
+    return this.#scanner ??= new OutboundScanner(this.view, this.policy, this.decision.leaks, this.context.record);
+  }
+}
+
+export type { Permit };
+
+export interface Authorization {
+  /** Absent for a denial. */
+  permit?: Permit;
+  decision: Decision;
+  /** What `decide` said, before people and limits. */
+  decided: Decision;
+}
+
+/** Its outcome is that of the policy in force when it returns, whatever reloads came while it waited. */
+export async function authorize(context: Context): Promise<Authorization> {
+  let decided: Decision, decision: Decision;
+  do {
+    context.refresh();
+    decided = await decideNow(context, context.services.judge);
+    decision = decided.decision === "allow" ? decided : await consultPeople(decided, context);
+  } while (context.outdated);
+  if (decision.decision === "allow") decision = chargeLimits(decided, context) ?? decision;
+  return { permit: decision.decision === "allow" ? new Permit(context, decision) : undefined, decision, decided };
+}
+
+/** `decide`, which asks the judge about a request only once for the same instructions. */
+export async function decideNow(context: Context, judge?: Judging): Promise<Decision> {
+  const { refusal, view, policy, verdict } = context;
+  const { instructionsHash } = policy;
+  if (verdict && verdict.instructionsHash === instructionsHash) {
+    judge = { decide: () => Promise.resolve(verdict.decision) };
+  }
+  try {
+    const decision = refusal ?? await decide(view, policy, judge);
+    if (decision.judge || decision.code === "judge") context.verdict = { instructionsHash, decision };
+    return decision;
+  } catch (error) {
+    context.services.warn(`A request was denied after an internal error: ${Deno.inspect(error)}`);
+    return FAILED;
+  }
+}

@@ -1,0 +1,94 @@
+/** All that the stages know of one request. */
+import { endToEnd, forWebSocket } from "../http/message.ts";
+import { type Decision, denial } from "../policy/decision.ts";
+import type { Policy } from "../policy/policy.ts";
+import { type KeptBody, keptBody } from "../request/body.ts";
+import { isWebSocket, RequestView } from "../request/view.ts";
+import { type Agents, type Login, readLogin } from "./agents.ts";
+import type { Exchange } from "./exchange.ts";
+import { RecordWriter } from "./record_writer.ts";
+import { RequestBody } from "./request_body.ts";
+import type { Services } from "./services.ts";
+import { refusedInTunnel, targetUrl } from "./target.ts";
+
+const REVOKED = denial("revoked", "The token that this request came with is no longer valid.");
+
+/** Nothing for a request that is no agent's. */
+export function identify(exchange: Exchange, services: Services): Context | undefined {
+  const { request, tunnel } = exchange;
+  const login = tunnel ? tunnel.login : readLogin(request.headers);
+  const policy = tunnel?.policy ?? services.agents.identify(login);
+  return policy && new Context(exchange, services, login, policy);
+}
+
+export class Context implements Disposable {
+  readonly body: RequestBody;
+  readonly record: RecordWriter;
+  view!: RequestView;
+  /** Set where no policy can let the request through: its token is revoked, or it disagrees with its tunnel. */
+  refusal?: Decision;
+
+  /** The judge's verdict, which holds while the instructions do. */
+  verdict?: { instructionsHash?: string; decision: Decision };
+  /** What a person said of this request. */
+  reply?: Decision;
+  /** When the wait for a person ends, however often a reload interrupts it. */
+  holdEnds?: number;
+  /** Whether it has been counted against its limits. */
+  charged = false;
+
+  #agents?: Agents;
+  #bodyRecorded = false;
+
+  constructor(
+    readonly exchange: Exchange,
+    readonly services: Services,
+    readonly login: Login | undefined,
+    public policy: Policy,
+  ) {
+    this.body = new RequestBody(exchange);
+    this.record = new RecordWriter(services);
+    this.refresh();
+  }
+
+  /** Whether a reload has come since the policy was looked up. */
+  get outdated(): boolean {
+    return this.#agents !== this.services.agents;
+  }
+
+  /** Takes the policy that is in force now. The view is made anew, since it searches for that policy's secrets. */
+  refresh(): void {
+    if (!this.outdated) return;
+    const { request, tunnel } = this.exchange;
+    const agents = this.#agents = this.services.agents;
+    const current = agents.identify(this.login);
+    this.policy = current ?? this.policy;
+    const websocket = request.upgrade && isWebSocket(request.method, request.headers) && this.body.empty;
+    const headers = (websocket ? forWebSocket : endToEnd)(request.headers);
+    const vault = agents.vaultOf(this.policy);
+    this.view = new RequestView(request.method, targetUrl(request, tunnel), headers, this.body, vault);
+    this.refusal = current ? tunnel && refusedInTunnel(this.view, tunnel) : REVOKED;
+  }
+
+  /** `decided` is what `decide` said, which a limit or a person may have changed. Throws a `Refusal` if it fails. */
+  openRecord(decision: Decision, decided: Decision): void {
+    if (this.record.opened) return decision.decision === "allow" ? undefined : this.record.overrule(decision);
+    const { shown, leaks } = this.view;
+    this.#bodyRecorded = this.body.settled;
+    this.record.open(this.policy, shown, decision, { ...this.keptBody(decided.judge !== undefined), leaks, decided });
+  }
+
+  async closeRecord(): Promise<void> {
+    if (!this.#bodyRecorded) await this.body.sample();
+    this.record.outcome.bytes_sent += this.body.size;
+    this.record.close(this.#bodyRecorded ? undefined : this.keptBody(false));
+  }
+
+  keptBody(judged: boolean): KeptBody {
+    return keptBody(this.view.held ?? this.body.opening(), judged, this.view.vault.scanner);
+  }
+
+  [Symbol.dispose](): void {
+    this.body[Symbol.dispose]();
+  }
+}

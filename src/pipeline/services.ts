@@ -1,0 +1,25 @@
+import type { Journal } from "../audit/journal.ts";
+import type { Announcement } from "../audit/record.ts";
+import type { Judging } from "../decide/decide.ts";
+import type { RateLimit } from "../rate_limit.ts";
+import type { Upstream } from "../upstream/upstream.ts";
+import type { Agents } from "./agents.ts";
+import type { Approvals } from "./approvals.ts";
+
+/** Hears of each record once its status is known. It must neither wait nor throw. */
+export type RecordSink = (record: Announcement) => void;
+
+/** What every connection of one proxy shares. */
+export interface Services {
+  /** Replaced on a reload. */
+  agents: Agents;
+  judge?: Judging;
+  upstream: Upstream;
+  approvals: Approvals;
+  /** For the limits of policies, and on appeals. They outlast a reload. */
+  counters: RateLimit;
+  journal: Pick<Journal, "begin" | "finish">;
+  sinks: RecordSink[];
+  /** Tells the operator of trouble, without repeating itself. */
+  warn(text: string): void;
+}
