@@ -22,6 +22,8 @@ export interface Opening {
   code: Code;
   reason: string;
   rule?: string;
+  rule_source?: string;
+  quiet?: boolean;
   judge?: JudgeUsage;
   /** What `decide` itself said, where a later check or a person had the last word. */
   answer?: Pick<Decision, "decision" | "decided_by" | "code" | "reason">;
@@ -79,6 +81,8 @@ export const FIELDS: Record<FieldName, Field> = {
   method: { kind: "text", part: "opening", listed: true, counted: true },
   url: { kind: "text", part: "opening", listed: true, counted: true },
   rule: { kind: "text", part: "opening", listed: true, counted: true },
+  rule_source: { kind: "text", part: "opening", listed: true },
+  quiet: { kind: "flag", part: "opening", listed: true, counted: true },
   judge: { kind: "json", part: "opening", counted: true },
   headers: { kind: "json", part: "details" },
   policy_hash: { kind: "word", part: "details" },

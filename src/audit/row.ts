@@ -63,6 +63,7 @@ const asUtf8 = (column: string): string => Buffer.from(column, "latin1").toStrin
 function valueOf(column: string, kind: Field["kind"]): unknown {
   if (column === NULL) return kind === "number" ? null : undefined;
   if (kind === "number") return Number(column);
+  if (kind === "flag") return column === "true";
   if (kind === "json") return parsed(asUtf8(column));
   return kind === "text" && NOT_PLAIN.test(column) ? unescaped(asUtf8(column)) : column;
 }

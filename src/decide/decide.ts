@@ -41,12 +41,14 @@ function tunnelled({ method, url }: RequestView, policy: Policy): Decision | und
   return byRules([{ action: "allow", name: `passthrough ${spellAuthority(url.host, url.port)}` }]);
 }
 
+type DecidingRule = Pick<Rule, "action" | "name" | "leaks" | "limit" | "source" | "quiet">;
+
 const RULE_VERBS = { allow: "Allowed", deny: "Denied", ask: "Held for approval" };
 
 /** The first rule decides, and the limits of them all apply. */
-function byRules(rules: Pick<Rule, "action" | "name" | "leaks" | "limit">[]): Decision | undefined {
+function byRules(rules: DecidingRule[]): Decision | undefined {
   if (rules.length === 0) return undefined;
-  const [{ action, name, leaks }] = rules;
+  const [{ action, name, leaks, source, quiet }] = rules;
   const limits = rules.some(({ limit }) => limit) ? rules.flatMap(({ limit }) => limit ?? []) : undefined;
   return {
     decision: action,
@@ -54,6 +56,8 @@ function byRules(rules: Pick<Rule, "action" | "name" | "leaks" | "limit">[]): De
     code: "rule",
     reason: `${RULE_VERBS[action]} by the rule: ${name}`,
     rule: name,
+    rule_source: source,
+    quiet,
     leaks,
     limits,
   };

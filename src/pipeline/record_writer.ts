@@ -67,6 +67,8 @@ export class RecordWriter {
       code: decision.code,
       reason: decision.reason,
       rule: decided.rule,
+      rule_source: decided.rule_source,
+      quiet: decided.quiet,
       judge: decided.judge,
       answer: decided === decision ? undefined : essence(decided),
       digest: this.digest,

@@ -55,6 +55,10 @@ export interface Decision {
   reason: string;
   /** The name of the rule that decided. */
   rule?: string;
+  /** The file or preset that the rule is from, where that is not the policy's own file. */
+  rule_source?: string;
+  /** A denial that is logged, but left out of summaries and alerts. */
+  quiet?: boolean;
   judge?: JudgeUsage;
   /** What an allow does with a credential, where that is not to deny. */
   leaks?: LeakMode;

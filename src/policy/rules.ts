@@ -19,6 +19,9 @@ export interface Rule {
   when?: When;
   leaks?: LeakMode;
   limit?: Limit;
+  /** The file or preset that it is from, where that is not the policy's own file. */
+  source?: string;
+  quiet?: boolean;
 }
 
 type Index = Map<string, PathTree<Rule>>;

@@ -121,7 +121,9 @@ Deno.test("a mistake gets one sentence and exit code 2", async () => {
   using folder = tempFolder();
   await using busy = await startOrigin();
   const good = folder.write("good.yaml", "");
-  const serve = (...args) => ["serve", "--policy", good, "--listen", "127.0.0.1:0", ...args];
+  const serve = (
+    ...args
+  ) => ["serve", "--policy", good, ...args[0] === "--listen" ? [] : ["--listen", "127.0.0.1:0"], ...args];
   const mistakes = [
     [["serve", "--policy", folder.write("bad.yaml", "allow: [")], /bad\.yaml:1: this is not valid YAML/],
     [["serve", "--policy", "missing.yaml"], /Cannot read the policy missing\.yaml: No such file/],
@@ -133,6 +135,8 @@ Deno.test("a mistake gets one sentence and exit code 2", async () => {
     [serve("--upstream-ca", good), /holds no PEM certificate/],
     [serve("--nonsense"), /unknown option '--nonsense'/],
     [["run", "--policy", good, "--", "no-such-program"], /Cannot run no-such-program/],
+    [["run", "--policy", good, "--policy", good, "--", "true"], /--policy is given twice/],
+    [["audit", "--home", folder.path, "--home", folder.path], /--home is given twice/],
     [["check", "--policy", good, "GET"], /a method and a whole URL/],
   ];
   await Promise.all(mistakes.map(async ([args, message]) => {
