@@ -51,6 +51,10 @@ export const limit = optional(rate).describe(
   "How many requests may pass, such as 60/min. It counts in each proxy process.",
 );
 
+const denyKeys = ruleKeys.extend({
+  quiet: optional(z.boolean()).describe("Its denials are logged, but left out of summaries and alerts."),
+});
+
 const askKeys = ruleKeys.extend({ limit });
 
 const allowKeys = askKeys.extend({
@@ -74,6 +78,6 @@ function withPattern<T extends z.output<typeof ruleKeys>>(rule: T, context: z.Re
   };
 }
 
-export const denyRule = ruleKeys.transform(withPattern);
+export const denyRule = denyKeys.transform(withPattern);
 export const askRule = askKeys.transform(withPattern);
 export const allowRule = allowKeys.transform(withPattern);
