@@ -12,9 +12,12 @@ export interface SecretSetting {
   hosts: string[];
   /** Its hosts take no other credential. */
   exclusive: boolean;
+  /** Set where `run` found the secret itself, as in a `.env` file. The name is then no variable's. */
+  value?: string;
 }
 
 export interface Secret extends SecretSetting, KnownSecret {
+  value: string;
   /** The value to send now. A request may have to wait for it. */
   current(): Promise<string>;
 }
@@ -31,7 +34,7 @@ export const NO_VAULT: Vault = { secrets: [], scanner: new Scanner([]) };
 /** Takes each value from this process's environment. */
 export function readSecrets({ file, secrets }: { file: string; secrets: SecretSetting[] }, key: Uint8Array): Secret[] {
   return secrets.map((secret) => {
-    const value = Deno.env.get(secret.name)?.trim() ?? "";
+    const value = secret.value ?? Deno.env.get(secret.name)?.trim() ?? "";
     const fault = whyUnswappable(secret.name, value) ?? faultOf(value);
     if (fault) throw new UserError(`${file}: the secret ${secret.name} ${fault}.`);
     const placeholder = placeholderFor(secret.name, value, key);
