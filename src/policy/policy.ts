@@ -4,12 +4,13 @@ import { extname, join, parse } from "node:path";
 import type { SecretSetting } from "../credentials/vault.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { shortHash } from "../short_hash.ts";
-import type { Place } from "./addresses.ts";
+import { type Place, readPlace } from "./addresses.ts";
 import type { Limit } from "./decision.ts";
+import { merged } from "./merge.ts";
 import { type Rule, Rules } from "./rules.ts";
-import { type PolicyFile, policySchema, type PolicyTest } from "./schema/policy.ts";
+import type { PolicyFile, PolicyTest } from "./schema/policy.ts";
 import type { SandboxSettings } from "./schema/sandbox.ts";
-import { readYaml } from "./yaml.ts";
+import { filesOf, type Part, type PolicySources, type ReadFile, readParts } from "./sources.ts";
 
 const MAX_POLICY_BYTES = 16 * 1024 * 1024;
 
@@ -19,6 +20,11 @@ export interface Policy {
   agentWritten: boolean;
   file: string;
   text: string;
+  /** The absolute path of every file in use, its own first. */
+  files: string[];
+  /** The names of the presets in use. */
+  presets: string[];
+  sources: PolicySources;
   mode: "enforce" | "observe";
   instructions?: string;
   rules: Rules;
@@ -39,32 +45,45 @@ export interface Policy {
 const limitOf = (rate: PolicyFile["limit"], owner: string): Limit | undefined =>
   rate && { ...rate, name: `${rate.text} for ${owner}` };
 
-export function parsePolicy(text: string, file: string): Policy {
-  const { agent, tests, tokens, sandbox, ...written } = readYaml(policySchema, text, file);
-  const rules = (["deny", "ask", "allow"] as const).flatMap((action) =>
-    written[action].map((rule): Rule => ({
-      ...rule,
-      action,
-      limit: "limit" in rule ? limitOf(rule.limit, `the rule: ${rule.name}`) : undefined,
-    }))
-  );
+/** A policy that has been read and checked. It is plain data, so one thread can read it and another compile it. */
+export interface PolicyData extends Omit<Policy, "rules" | "private" | "passthrough"> {
+  rules: Rule[];
+  private: string[];
+  passthrough: string[];
+}
+
+export function compilePolicy(data: PolicyData): Policy {
+  return {
+    ...data,
+    rules: new Rules(data.rules),
+    private: data.private.map(readPlace),
+    passthrough: data.passthrough.map(readPlace),
+  };
+}
+
+function policyData(given: PolicySources, readFile: ReadFile): PolicyData {
+  const { parts, sources } = readParts(given, readFile);
+  const { use: _, agent, tests, tokens, sandbox, ...written } = merged(parts);
   const instructions = written.instructions || undefined;
   return {
-    agent: agent ?? parse(file).name,
+    agent: agent ?? parse(given.file).name,
     agentWritten: agent !== undefined,
-    file,
-    text,
+    file: given.file,
+    text: given.text,
+    files: filesOf(sources),
+    presets: [...new Set(parts.filter(({ preset }) => preset).map(({ source }) => source))],
+    sources,
     mode: written.mode ?? "enforce",
     instructions,
-    rules: new Rules(rules),
+    rules: rulesOf(parts.toReversed()),
     limit: limitOf(written.limit, "the policy"),
     judgeDenials: limitOf(written.judge_denials, "the judge's denials"),
-    private: written.private,
-    passthrough: written.passthrough,
+    private: written.private.map(({ text }) => text),
+    passthrough: written.passthrough.map(({ text }) => text),
     tokens,
-    secrets: Object.entries(written.secrets ?? {}).map(([name, { hosts, exclusive = true }]) => ({
+    secrets: Object.entries(written.secrets ?? {}).map(([name, { exclusive = true, ...secret }]) => ({
+      ...secret,
       name,
-      hosts,
       exclusive,
     })),
     sandbox: sandbox ?? { read: [], write: [], env: [] },
@@ -74,21 +93,55 @@ export function parsePolicy(text: string, file: string): Policy {
   };
 }
 
-export function loadPolicy(file: string): Policy {
-  return parsePolicy(
-    reading(file, () => {
-      if (Deno.statSync(file).size > MAX_POLICY_BYTES) throw new Error("it is larger than 16 MiB");
-      const bytes = Deno.readFileSync(file);
-      if (!isUtf8(bytes)) throw new Error("it is not UTF-8 text; save it as UTF-8");
-      return new TextDecoder().decode(bytes);
-    }),
-    file,
+function rulesOf(parts: Part[]): Rule[] {
+  return (["deny", "ask", "allow"] as const).flatMap((action) =>
+    parts.flatMap(({ source, written }) =>
+      written[action].map((rule): Rule => ({
+        ...rule,
+        action,
+        source,
+        limit: "limit" in rule ? limitOf(rule.limit, `the rule: ${rule.name}`) : undefined,
+      }))
+    )
   );
 }
 
-/** The policies in these files and folders. No two may name the same agent. */
+/** It reads no file, so it is safe for text from anyone. A preset that the sources lack comes from the binary. */
+export function restorePolicy(sources: PolicySources): Policy {
+  return compilePolicy(policyData(sources, () => {
+    throw new Error("only a policy that is itself a file can use files");
+  }));
+}
+
+/** A policy that may use presets, and no files. */
+export function parsePolicy(text: string, file: string): Policy {
+  return restorePolicy({ file, text, used: {} });
+}
+
+/** `text` stands for what the file holds, to try a change before it is saved. */
+export function readPolicy(file: string, text: string = reading(file, () => readText(file))): PolicyData {
+  return policyData({ file, text, used: {} }, (path) => {
+    if (!Deno.statSync(path).isFile) throw new Error("it is not a file");
+    return readText(path);
+  });
+}
+
+export function loadPolicy(file: string): Policy {
+  return compilePolicy(readPolicy(file));
+}
+
 export function loadPolicies(paths: string[]): Policy[] {
-  const policies = [...new Set(paths.flatMap(policyFiles))].map(loadPolicy);
+  return readPolicies(paths).map(compilePolicy);
+}
+
+/** The policies in these files and folders. No two may name the same agent. */
+export function readPolicies(paths: string[]): PolicyData[] {
+  const read = [...new Set(paths.flatMap(policyFiles))].map((file) => readPolicy(file));
+  // A shared file may lie in a folder of policies, and is no agent unless it says so.
+  const shared = new Set(read.flatMap(({ files }) => files.slice(1)));
+  const policies = read.filter(({ file, files, agentWritten, tokens }) =>
+    !shared.has(files[0]) || agentWritten || tokens.length > 0 || paths.includes(file)
+  );
   for (const [agent, [first, second]] of Map.groupBy(policies, (policy) => policy.agent)) {
     if (second) throw new UserError(`${first.file} and ${second.file} are both for the agent "${agent}"; rename one.`);
   }
@@ -103,6 +156,13 @@ function policyFiles(path: string): string[] {
     if (names.length === 0) throw new Error("the folder holds no .yaml file");
     return names.sort().map((name) => join(path, name));
   });
+}
+
+function readText(file: string): string {
+  if (Deno.statSync(file).size > MAX_POLICY_BYTES) throw new Error("it is larger than 16 MiB");
+  const bytes = Deno.readFileSync(file);
+  if (!isUtf8(bytes)) throw new Error("it is not UTF-8 text; save it as UTF-8");
+  return new TextDecoder().decode(bytes);
 }
 
 function reading<T>(path: string, read: () => T): T {

@@ -5,10 +5,12 @@ import { allowRule, askRule, denyRule, limit } from "./rule.ts";
 import { sandbox } from "./sandbox.ts";
 import { secrets } from "./secrets.ts";
 import { test } from "./test.ts";
+import { use } from "./use.ts";
 
 export const policySchema = z.strictObject({
   agent: optional(z.string().regex(/^[^:\p{Cc}]{1,100}$/u, "must be a short name without a colon"))
     .describe("The agent's name; by default, the file's."),
+  use: list(use).describe("Presets and other policy files, whose rules are added to these."),
   mode: optional(word(["enforce", "observe"])).describe(
     "In observe mode, what no rule decides is forwarded unjudged.",
   ),
