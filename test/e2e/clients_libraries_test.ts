@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { isSigned } from "../clients/sigv4.ts";
+import { contentOf, isSigned } from "../clients/sigv4.ts";
 import { client, proxied, testWithPython, throughRun } from "../clients/through_run.ts";
 import { findProgram, ROOT, run, tempFolder, testUnless, testWith } from "../support/command.ts";
 import { startOrigin } from "../support/origin.ts";
@@ -99,7 +99,7 @@ testWithPython(["boto3"], "an AWS signature still holds at the origin", async ()
     respond(request, response, body) {
       if (!isSigned(request, body, secret)) return response.writeHead(403).end();
       const [key] = request.url.split("?");
-      if (request.method === "PUT") objects.set(key, body);
+      if (request.method === "PUT") objects.set(key, contentOf(request, body));
       response.end(request.method === "GET" ? objects.get(key) : "");
     },
   });

@@ -3,6 +3,19 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** How long any one wait may take on a busy machine. */
+export const PATIENCE_MS = 120_000;
+
+/** Waits until `check` gives something true, and returns that. */
+export async function eventually(check) {
+  for (const end = performance.now() + PATIENCE_MS; performance.now() < end; await sleep(10)) {
+    const found = await check();
+    if (found) return found;
+  }
+  throw new Error(`never true: ${check}`);
+}
 
 export const ROOT = join(import.meta.dirname, "..", "..");
 
@@ -61,9 +74,11 @@ export function start([program, ...args], { env = {}, cwd = undefined, stdin = u
     signal,
     /** Waits until the program has printed something that matches, and returns the match. */
     async printed(pattern, stream = "stderr") {
+      const signal = AbortSignal.timeout(PATIENCE_MS);
       while (!pattern.test(output[stream])) {
-        const ended = await Promise.race([once(child, "output").then(() => false), exited]);
-        if (ended && !pattern.test(output[stream])) throw new Error(`ended without ${pattern}:\n${output.stderr}`);
+        const more = once(child, "output", { signal }).then(() => false, () => true);
+        const ended = await Promise.race([more, exited]);
+        if (ended && !pattern.test(output[stream])) throw new Error(`never printed ${pattern}:\n${output.stderr}`);
       }
       return output[stream].match(pattern);
     },

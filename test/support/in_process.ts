@@ -12,11 +12,9 @@ import { policyOf } from "./policy.ts";
 export async function startInProcess(policies, { names = {}, route = (_, port) => port, ...scripted } = {}) {
   const seen = { queries: [], dialled: [], records: [], warnings: [] };
   const network = {
-    resolve(host) {
+    async resolve(host) {
       seen.queries.push(host);
-      return names[host]
-        ? Promise.resolve(names[host])
-        : Promise.reject(Object.assign(new Error(), { code: "ENOTFOUND" }));
+      return await names[host] ?? Promise.reject(Object.assign(new Error(), { code: "ENOTFOUND" }));
     },
     connect(address, port) {
       seen.dialled.push(address);

@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { once } from "node:events";
 import http from "node:http";
+import http2 from "node:http2";
 import https from "node:https";
 import net from "node:net";
 import tls from "node:tls";
@@ -54,4 +55,38 @@ export function startRawOrigin(serve, { secure = false, host = "localhost" } = {
   const accept = (socket) => serve(socket.on("error", () => {}));
   const server = secure ? tls.createServer(testAuthority().mint(host), accept) : net.createServer(accept);
   return listening(server, { scheme: secure ? "https" : "http", host });
+}
+
+/** A plain origin that speaks HTTP/1 and HTTP/2 on one port. `requests` has each whose body came to its end. */
+export async function startPlainOrigin() {
+  const requests = [];
+  const listener = (request, response) => {
+    const chunks = [];
+    request.on("error", () => {}).on("data", (chunk) => chunks.push(chunk)).on("end", () => {
+      if (request.stream?.rstCode) return;
+      requests.push({
+        method: request.method,
+        url: request.url,
+        headers: request.headers,
+        body: Buffer.concat(chunks),
+      });
+      response.end("hello");
+    });
+  };
+  const [first, second] = await Promise.all([
+    listening(http.createServer(listener)),
+    listening(http2.createServer(listener)),
+  ]);
+  const front = await startRawOrigin((socket) =>
+    socket.once("data", (data) => {
+      const back = net.connect((data.includes("PRI * ") ? second : first).port, "127.0.0.1").on("error", () => {});
+      back.write(data);
+      socket.on("close", () => back.destroy()).pipe(back).pipe(socket);
+    })
+  );
+  return {
+    ...front,
+    requests,
+    [Symbol.asyncDispose]: () => Promise.all([front, first, second].map((server) => server[Symbol.asyncDispose]())),
+  };
 }

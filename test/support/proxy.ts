@@ -16,7 +16,7 @@ export const allowing = (...origins) => ({
  */
 export async function startProxy(
   policy,
-  { others = {}, args = [], env = {}, home = undefined, prefix = [], admin = false } = {},
+  { others = {}, args = [], env = {}, home = undefined, prefix = [], admin = false, command = COMMAND } = {},
 ) {
   const folder = tempFolder();
   home ??= join(folder.path, "home");
@@ -26,7 +26,7 @@ export async function startProxy(
   const serve = ["serve", "--policy", join(folder.path, "policies"), "--format", "json"];
   const unlessGiven = (flag, value) => args.includes(flag) ? [] : [flag, value];
   serve.push(...unlessGiven("--listen", "127.0.0.1:0"), ...unlessGiven("--admin", admin ? "127.0.0.1:0" : "off"));
-  const process = start([...prefix, ...COMMAND, ...serve, ...args], { env });
+  const process = start([...prefix, ...command, ...serve, ...args], { env });
   const [, url, port, caPath] = await process.printed(/Listening on (http:\S+:(\d+)); clients must trust (.*)\n/);
   const caPem = Deno.readTextFileSync(caPath);
   const clients = new Map();
