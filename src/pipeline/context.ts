@@ -36,6 +36,8 @@ export class Context implements Disposable {
   holdEnds?: number;
   /** Whether it has been counted against its limits. */
   charged = false;
+  /** Whether a person is or may be asked about it, so that its record must hold the whole body. */
+  approvable = false;
 
   #agents?: Agents;
   #bodyRecorded = false;
@@ -75,7 +77,8 @@ export class Context implements Disposable {
     if (this.record.opened) return decision.decision === "allow" ? undefined : this.record.overrule(decision);
     const { shown, leaks } = this.view;
     this.#bodyRecorded = this.body.settled;
-    this.record.open(this.policy, shown, decision, { ...this.keptBody(decided.judge !== undefined), leaks, decided });
+    const body = this.keptBody(decided.judge !== undefined || this.approvable);
+    this.record.open(this.policy, shown, decision, { ...body, leaks, decided });
   }
 
   async closeRecord(): Promise<void> {
@@ -84,8 +87,8 @@ export class Context implements Disposable {
     this.record.close(this.#bodyRecorded ? undefined : this.keptBody(false));
   }
 
-  keptBody(judged: boolean): KeptBody {
-    return keptBody(this.view.held ?? this.body.opening(), judged, this.view.vault.scanner);
+  keptBody(whole: boolean): KeptBody {
+    return keptBody(this.view.held ?? this.body.opening(), whole, this.view.vault.scanner);
   }
 
   [Symbol.dispose](): void {
