@@ -31,11 +31,11 @@ export async function openAuditLog(
   }
   await using stack = new AsyncDisposableStack();
   let loadedBytes = 0;
-  const newThread = () => startThread<LoaderThread>("loader", warn);
-  const start = ({ calls }: Thread<LoaderThread>): Promise<void> =>
-    calls.start({ home, databaseUrl, retainMs }, byReference((bytes: number) => void (loadedBytes = bytes)));
-  if (databaseUrl || retainMs) await start(stack.use(await newThread()));
-  else stack.use(whenBacklogged(folder, newThread, start, warn));
+  const loaded = byReference((bytes: number) => void (loadedBytes = bytes));
+  const start = (): Promise<Thread<LoaderThread>> =>
+    startThread<LoaderThread>("loader", warn, (calls) => calls.start({ home, databaseUrl, retainMs }, loaded));
+  if (databaseUrl || retainMs) await stack.use(await start()).calls.opened();
+  else stack.use(whenBacklogged(folder, start, warn));
   // A write past a limit on file size must fail, where by default it kills the process.
   const ignore = (): void => {};
   Deno.addSignalListener("SIGXFSZ", ignore);
@@ -51,23 +51,20 @@ export async function openAuditLog(
 
 function whenBacklogged(
   folder: string,
-  newThread: () => Promise<Thread<LoaderThread>>,
-  start: (thread: Thread<LoaderThread>) => Promise<void>,
+  start: () => Promise<Thread<LoaderThread>>,
   warn: (text: string) => void,
 ): AsyncDisposable {
   let thread: Promise<Thread<LoaderThread>> | undefined;
-  let started = false;
   let seconds = 0;
 
   function startIfDue(): void {
-    if (started) return;
+    if (thread) return;
     const bytes = backlogBytes(folder);
     if (bytes > 0) seconds++;
     if (seconds < 0 || (seconds < BACKLOG_SECONDS && bytes < BACKLOG_BYTES)) return;
-    started = true;
-    (thread ??= newThread()).then(start).catch((error) => {
-      warn(`${causeOf(error)} Records wait in the journal.`);
-      [started, seconds] = [false, -RETRY_SECONDS];
+    (thread = start()).catch((error) => {
+      warn(`Records wait in the journal, since their loader cannot start: ${causeOf(error)}.`);
+      [thread, seconds] = [undefined, -RETRY_SECONDS];
     });
   }
 

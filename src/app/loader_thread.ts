@@ -12,17 +12,24 @@ export type LoaderSettings = Location & { retainMs?: number };
 
 /** Long enough that a batch's fixed costs are spread over many records. */
 const PAUSE_MS = 500;
+const OPENING_PAUSE_MS = 5000;
 const RETENTION_PAUSE_MS = 3_600_000;
 
 const closing = new AbortController();
+const firstOpening = Promise.withResolvers<void>();
+let awaited = false;
 let running: Promise<void> | undefined;
 
 const calls = {
-  /** Returns once the database is open. `loaded` hears how many of the journal's bytes are in it. */
-  async start(settings: LoaderSettings, loaded: (bytes: number) => void): Promise<void> {
-    const opening = openDatabase(settings);
-    running = opening.then((database) => run(database, settings, loaded), () => {});
-    await opening;
+  /** `loaded` hears how many of the journal's bytes are in the database. */
+  start(settings: LoaderSettings, loaded: (bytes: number) => void): void {
+    running = run(settings, loaded);
+  },
+
+  /** Returns once the database is open, and throws if the first try has failed. */
+  opened(): Promise<void> {
+    awaited = true;
+    return firstOpening.promise;
   },
 
   /** Loads once more, and closes the database. */
@@ -36,12 +43,27 @@ export type LoaderThread = typeof calls;
 
 serveThread(calls);
 
-async function run(opened: Database, settings: LoaderSettings, loaded: (bytes: number) => void): Promise<void> {
-  await using database = opened;
+async function run(settings: LoaderSettings, loaded: (bytes: number) => void): Promise<void> {
+  await using database = await openPatiently(settings);
+  if (!database) return;
   await Promise.all([
     keepLoading(new Loader(database.sql, journalFolder(settings), warn), loaded),
     settings.retainMs && keepDropping(database, settings.retainMs),
   ]);
+}
+
+async function openPatiently(location: Location): Promise<Database | undefined> {
+  do {
+    try {
+      const database = await openDatabase(location);
+      firstOpening.resolve();
+      return database;
+    } catch (error) {
+      if (awaited) firstOpening.reject(error);
+      else warn(`${causeOf(error)} Records wait in the journal.`);
+    }
+    await sleep(OPENING_PAUSE_MS, undefined, { signal: closing.signal }).catch(() => {});
+  } while (!closing.signal.aborted);
 }
 
 async function keepDropping({ sql }: Database, retainMs: number): Promise<void> {

@@ -4,6 +4,7 @@ import { finished } from "node:stream/promises";
 import type { TransactionSql } from "postgres";
 import { latin1Bytes } from "../http/latin1.ts";
 import { upgradedLine } from "./format_1.ts";
+import { extendJobSpans } from "./job_spans.ts";
 import { AMENDABLE, ID_END, NULL, OPENING, OPENING_COLUMNS, OUTCOME, OUTCOME_COLUMNS, RESULT_COLUMNS } from "./line.ts";
 import { addWeeks } from "./partitions.ts";
 import { type Logged, Rollup } from "./rollup.ts";
@@ -74,8 +75,10 @@ async function insert(
   const copy = await sql.unsafe(COPY).writable();
   await finished(copy.end(latin1Bytes(rows.join(end) + end)));
   // Only now is each row known to be whole.
-  for (const row of rows) rollup.add(countedOf(row));
+  const records = rows.map(countedOf);
+  for (const record of records) rollup.add(record);
   await takeTurn(sql);
+  await extendJobSpans(sql, records);
   await sql`insert into crabtrap.batches (batch, first_id, last_id) values (${batch}, ${first}, ${last})`;
 }
 

@@ -2,17 +2,14 @@
 import type { Sql } from "postgres";
 import { reconnecting } from "../db/database.ts";
 import { UserError } from "../errors.ts";
+import { wholeRecordId } from "./find.ts";
 import { escaped } from "./line.ts";
 import { type AuditRecord, LISTED } from "./record.ts";
 import { recordOf } from "./row.ts";
 
-const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
-
 /** Sets a label, or with null removes it. Returns the record, without its headers and body. */
-export async function setLabel(sql: Sql, id: string, label: AuditRecord["label"], by: string): Promise<AuditRecord> {
-  if (!UUID.test(id)) {
-    throw new UserError(`${JSON.stringify(id)} is not a request's id. Each line of crabtrap audit ends with one.`);
-  }
+export async function setLabel(sql: Sql, given: string, label: AuditRecord["label"], by: string): Promise<AuditRecord> {
+  const id = await wholeRecordId(sql, given) ?? null;
   const copy = sql`coalesce(
     (select to_jsonb(records) from crabtrap.records where id = ${id}),
     (select record from crabtrap.labels where id = ${id})
@@ -28,6 +25,6 @@ export async function setLabel(sql: Sql, id: string, label: AuditRecord["label"]
       select ${sql(LISTED)}
       from found, jsonb_populate_record(null::crabtrap.records, record) where record is not null`
   );
-  if (!row) throw new UserError(`No logged request has the id ${id}.`);
+  if (!row) throw new UserError(`No logged request has the id ${given}.`);
   return recordOf({ ...row, label });
 }

@@ -10,6 +10,7 @@ export interface Opening {
   /** In ISO form, with the milliseconds of the id. */
   time: string;
   agent: string;
+  job?: string;
   method: string;
   url: string;
   headers: Header[];
@@ -31,6 +32,12 @@ export interface Opening {
   leaks?: Leak[];
   /** Of a denial that can be appealed: what an approval of it would cover. */
   digest?: string;
+  /** What `decide` knew of the job. */
+  facts?: object;
+  /** What a call to a model API asked its provider to do, where a rule looked. */
+  hosted?: string[];
+  /** The absolute path of the policy that decided, for `allow`. */
+  policy_file?: string;
   policy_hash: string;
   instructions_hash?: string;
 }
@@ -52,6 +59,14 @@ export interface Outcome extends Amendment {
   bytes_received: number;
   /** Why the exchange broke off. */
   error?: string;
+  usage?: ModelUsage;
+}
+
+/** Of the agent's own call to a model. */
+export interface ModelUsage {
+  model: string;
+  input_tokens: number;
+  output_tokens: number;
 }
 
 /** What `audit --format json` prints. The outcome is missing while a request runs, or after a crash. */
@@ -78,6 +93,7 @@ export const FIELDS: Record<FieldName, Field> = {
   id: { kind: "word", part: "opening", listed: true, counted: true },
   time: { kind: "time", part: "opening", listed: true, counted: true },
   agent: { kind: "text", part: "opening", listed: true, counted: true },
+  job: { kind: "text", part: "opening", listed: true, counted: true },
   method: { kind: "text", part: "opening", listed: true, counted: true },
   url: { kind: "text", part: "opening", listed: true, counted: true },
   rule: { kind: "text", part: "opening", listed: true, counted: true },
@@ -88,6 +104,9 @@ export const FIELDS: Record<FieldName, Field> = {
   policy_hash: { kind: "word", part: "details" },
   instructions_hash: { kind: "word", part: "details" },
   digest: { kind: "word", part: "details" },
+  policy_file: { kind: "text", part: "details" },
+  hosted: { kind: "json", part: "details" },
+  facts: { kind: "json", part: "details" },
   decision: { kind: "word", part: "amendable", listed: true, counted: true },
   decided_by: { kind: "word", part: "amendable", listed: true, counted: true },
   code: { kind: "word", part: "amendable", listed: true, counted: true },
@@ -101,6 +120,7 @@ export const FIELDS: Record<FieldName, Field> = {
   bytes_sent: { kind: "count", part: "result" },
   bytes_received: { kind: "count", part: "result" },
   error: { kind: "text", part: "result", counted: true },
+  usage: { kind: "json", part: "result", counted: true },
 };
 
 export function fieldsWhere(chosen: (field: Field) => unknown): FieldName[] {

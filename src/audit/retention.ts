@@ -17,6 +17,9 @@ export async function dropOlderThan(sql: Sql, retainMs: number): Promise<void> {
     if (start < end) await dropWeek(sql, `crabtrap.${name}`, start);
   }
   await sql`delete from crabtrap.tallies where start < ${end}`;
+  await sql`
+    delete from crabtrap.job_spans where last_id < ${firstIdAt(new Date(end))}
+    and not exists (select from crabtrap.labels where id between first_id and last_id)`;
   await sql`delete from crabtrap.approvals where created_at < ${cutoff} and (closed or expires_at < now())`;
   await sql`delete from crabtrap.eval_runs where updated_at < ${cutoff}`;
 }

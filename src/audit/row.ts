@@ -7,15 +7,17 @@ import { type AuditRecord, type Field, type FieldName, FIELDS, fieldsWhere, LIST
 const COUNTED = fieldsWhere(({ counted }) => counted);
 const BESIDE_BODY = fieldsWhere(({ part }) => part !== "details").filter((name) => !name.startsWith("body"));
 const LABEL = "(select label from crabtrap.labels where labels.id = records.id) as label";
+/** A body, if it may name an operation. */
+export const OPERATION_BODY = "case when body like '%jsonrpc%' or body like '%query%' then body end";
 
 const selected = (names: FieldName[], ...more: string[]): string =>
   [...names.map((name) => FIELDS[name].kind === "count" ? `${name}::float8` : name), ...more].join(", ");
 
 /** What to select, for each depth to which records are read. */
 export const COLUMNS = {
-  // Only a body that may name an operation is fetched.
-  counted: selected(COUNTED, "case when body like '%jsonrpc%' or body like '%query%' then body end as body"),
+  counted: selected(COUNTED, `${OPERATION_BODY} as body`),
   summary: selected(LISTED, LABEL),
+  searched: selected(LISTED, LABEL, `${OPERATION_BODY} as body`),
   // A replay must not take a body that was left out for an empty one.
   "no body": selected(
     BESIDE_BODY,

@@ -1,8 +1,8 @@
 /** One file of the journal. Its writer holds a lock on it, so a segment that is not locked will never grow. */
 import { Buffer } from "node:buffer";
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { newId } from "./id.ts";
+import { basename, dirname, join } from "node:path";
+import { firstIdAt, newId } from "./id.ts";
 
 /** The most that is loaded at once, and so the longest line. */
 export const BATCH_BYTES = 2 * 1024 * 1024;
@@ -23,7 +23,7 @@ export class Segment {
   #file: Deno.FsFile;
 
   constructor(folder: string) {
-    this.path = join(folder, `${newId().id}.log`);
+    this.path = join(folder, `${nextName(folder)}.log`);
     this.#file = createLocked(this.path, () => {});
   }
 
@@ -50,6 +50,14 @@ export class Segment {
     this.#file.close();
     if (this.size === 0) rmSync(this.path, { force: true });
   }
+}
+
+/** It sorts after those that are there, even if the clock has been set back. */
+function nextName(folder: string): string {
+  const { id } = newId();
+  const latest = parseInt(basename(listSegments(folder).at(-1) ?? "").slice(0, 13).replace("-", ""), 16);
+  const earliest = firstIdAt(new Date((latest || 0) + 1));
+  return id > earliest ? id : earliest.slice(0, 13) + id.slice(13);
 }
 
 /** It gets its name only once it is locked, or a loader could take it for finished and delete it. */

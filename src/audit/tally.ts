@@ -90,7 +90,12 @@ export function count(tally: Tally, record: Counted, time: number, change?: "wit
     if (Number.isFinite(judge.duration_ms)) add(tally.judgeLatency, stepOf(judge.duration_ms), sign);
   }
 
-  const name = clipped(endpointOf(record));
+  if (record.usage) {
+    add(totals, "input_tokens", sign * amount(record.usage.input_tokens));
+    add(totals, "output_tokens", sign * amount(record.usage.output_tokens));
+  }
+
+  const name = talliedEndpoint(record);
   const call: Call = [time, hashOf(record.url), failed || decision === "deny"];
   let endpoint = tally.endpoints.get(name);
   if (!endpoint) {
@@ -120,6 +125,7 @@ export function count(tally: Tally, record: Counted, time: number, change?: "wit
 }
 
 const clipped = (text: string): string => shortened(text, MAX_TEXT);
+export const talliedEndpoint = (record: Counted): string => clipped(endpointOf(record));
 /** A slice would keep the whole of its long original in memory. */
 const detached = (text: string): string => ` ${text}`.slice(1);
 

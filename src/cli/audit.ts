@@ -21,8 +21,8 @@ export default async function audit(options: Options): Promise<void> {
   if (format === "text") filter.limit ??= TEXT_LIMIT;
   const detail = format === "text" ? "summary" : bodies ? "full" : "no body";
   const columns = bodies
-    ? [...CSV_COLUMNS, "body", "body_partial", "code"] as const
-    : [...CSV_COLUMNS, "code"] as const;
+    ? [...CSV_COLUMNS, "body", "body_partial", "code", "job"] as const
+    : [...CSV_COLUMNS, "code", "job"] as const;
   const csvLine = (record: AuditRecord) => columns.map((column) => csvField(record[column])).join();
   const line = { text: decisionLine, json: jsonLine, csv: csvLine }[format];
 
@@ -37,6 +37,7 @@ export default async function audit(options: Options): Promise<void> {
       empty = false;
     }
   } catch (error) {
+    if (error instanceof UserError) throw error;
     throw new UserError(`Cannot read the audit log: ${causeOf(error)}.`);
   }
   if (empty) notice(filtered ? "No logged request matches." : "No request has been logged yet.");

@@ -32,6 +32,7 @@ function linesOf(stats: AgentStats): string[] {
     ["Judge rate", `${percent(judge.rate)}${judge.requests ? `, of which ${percent(judge.cached_share)} cached` : ""}`],
     ["Judge tokens", listed({ prompt: judge.prompt_tokens, completion: judge.completion_tokens })],
     ["Judge latency", latency(judge.latency_ms)],
+    ["Model tokens", listed({ input: stats.usage.input_tokens, output: stats.usage.output_tokens })],
     ["Unlisted", unlisted_requests > 0 ? `${number(unlisted_requests)} requests to rare endpoints` : ""],
   ];
   return [

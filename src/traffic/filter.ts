@@ -1,7 +1,7 @@
 /** The filters that choose records, as the text of flags or query parameters. */
 import { z } from "zod";
 import { UserError } from "../errors.ts";
-import { ACTIONS } from "../policy/decision.ts";
+import { ACTIONS, CODES, DECIDERS } from "../policy/decision.ts";
 
 const UNIT_MS: Record<string, number> = { s: 1e3, m: 60e3, h: 3600e3, d: 86400e3, w: 604800e3 };
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/;
@@ -29,6 +29,8 @@ export const filterSchema = z.object({
   since: time,
   until: time,
   agent: z.string("text"),
+  /** A job's id, its last six or more characters, or `last`. */
+  job: z.string("text").trim().toLowerCase(),
   decision: z.string().toLowerCase().pipe(z.enum(ACTIONS, "allow, deny or ask")),
   method: z.string("text").toUpperCase(),
   /** Text that the URL holds, in either case. */
@@ -36,8 +38,20 @@ export const filterSchema = z.object({
   limit: z.coerce.number(count).int(count).positive(count),
 }).partial();
 
+/** What only the log can be searched by. */
+export const searchSchema = filterSchema.extend({
+  decided_by: z.enum(DECIDERS, `one of ${DECIDERS.join(", ")}`),
+  code: z.enum(CODES, `one of ${CODES.join(", ")}`),
+  rule: z.string("text"),
+  label: z.enum(["allow", "deny", "any", "none"], "allow, deny, any or none"),
+  /** As `stats` names it. */
+  endpoint: z.string("text"),
+  /** Whatever a person pastes. See `search.ts`. */
+  q: z.string("text").max(10_000, "at most 10,000 characters"),
+}).partial();
+
 /** `agents` are those that the reader may see. It never comes from a flag or a parameter. */
-export type Filter = z.output<typeof filterSchema> & { agents?: string[] };
+export type Filter = z.output<typeof searchSchema> & { agents?: string[] };
 
 /** Other keys are ignored. An error names the parameter after `prefix`, which is "--" for flags. */
 export function parseFilter(given: Record<string, unknown>, prefix = ""): Filter {

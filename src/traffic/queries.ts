@@ -1,20 +1,22 @@
 /** Reads records in pages, by key: no query holds the database or much memory, however long the log is. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Fragment, Row, Sql } from "postgres";
+import { wholeRecordId } from "../audit/find.ts";
 import { firstIdAt } from "../audit/id.ts";
-import { escaped } from "../audit/line.ts";
 import type { AuditRecord } from "../audit/record.ts";
 import { COLUMNS, type Detail, recordOf } from "../audit/row.ts";
 import { reconnecting } from "../db/database.ts";
 import type { Filter } from "./filter.ts";
+import { compared, indexed, matching, resolved } from "./matching.ts";
+import { sifted } from "./search.ts";
 
 const PAGE_ROWS = 1000;
 const SEARCH_ROWS = 100_000;
 const POLL_MS = 250;
 
 /** The matching records, oldest first. With a limit, the last so many. */
-export function listRecords(sql: Sql, filter: Filter, detail: Detail): AsyncGenerator<AuditRecord[]> {
-  return lastPages(sql, matching(sql, filter), detail, filter.limit);
+export async function* listRecords(sql: Sql, filter: Filter, detail: Detail): AsyncGenerator<AuditRecord[]> {
+  yield* lastPages(sql, matching(sql, await resolved(sql, filter)), detail, filter.limit);
 }
 
 /** One page of summaries, newest first, from below the id `before`. A long search ends its page early. */
@@ -25,21 +27,25 @@ export async function newestRecords(
   before?: string,
   searchRows = SEARCH_ROWS,
 ): Promise<{ records: AuditRecord[]; next: string | null }> {
+  filter = await resolved(sql, filter);
   const candidates = sql`
     from crabtrap.records where ${indexed(sql, filter)} ${before ? sql`and id < ${before}` : sql``} order by id desc`;
   const found = (await inKeyOrder(
     sql,
     sql`
-    select ${sql.unsafe(COLUMNS.summary)} from (select * ${candidates} limit ${searchRows}) as records
+    select ${sql.unsafe(COLUMNS.searched)} from (select * ${candidates} limit ${searchRows}) as records
     where ${compared(sql, filter)} order by id desc limit ${limit + 1}`,
   )).map(recordOf);
-  if (found.length > limit) return { records: found.slice(0, limit), next: found[limit - 1].id };
+  if (found.length > limit) return { records: sifted(found.slice(0, limit), filter), next: found[limit - 1].id };
   const [last] = await inKeyOrder(sql, sql`select id ${candidates} offset ${searchRows - 1} limit 1`);
   // Records that arrived between the two queries move the end up, and what is below it belongs to the next page.
-  return { records: found.filter(({ id }) => !last || id >= last.id), next: last?.id ?? null };
+  return { records: sifted(found.filter(({ id }) => !last || id >= last.id), filter), next: last?.id ?? null };
 }
 
-export async function getRecord(sql: Sql, id: string): Promise<AuditRecord | undefined> {
+/** `given` is its id, or the end of that. */
+export async function getRecord(sql: Sql, given: string): Promise<AuditRecord | undefined> {
+  const id = await wholeRecordId(sql, given);
+  if (!id) return undefined;
   const [row] = await reconnecting(() =>
     sql`select ${sql.unsafe(COLUMNS.full)} from crabtrap.records where id = ${id}`
   );
@@ -56,6 +62,7 @@ export async function* followRecords(
   detail: Detail,
   load: () => Promise<void>,
 ): AsyncGenerator<AuditRecord[]> {
+  filter = await resolved(sql, filter);
   const match = matching(sql, filter);
   let [{ position }] = await reconnecting(() =>
     sql`select coalesce(max(position), 0) as position from crabtrap.batches`
@@ -77,50 +84,15 @@ export async function* followRecords(
     const start = position;
     for (const { batch, first_id, last_id, running, ...next } of batches) {
       if (running) break;
-      yield* pages(sql, sql`${match} and id between ${first_id} and ${last_id} and batch = ${batch}`, detail);
+      const loaded = sql`${match} and id between ${first_id} and ${last_id} and batch = ${batch}`;
+      if (detail !== "summary") yield* pages(sql, loaded, detail);
+      else for await (const page of pages(sql, loaded, "searched")) yield sifted(page, filter);
       position = next.position;
     }
     if (position !== start) continue;
     yield [];
     await sleep(POLL_MS);
   }
-}
-
-export function matching(sql: Sql, filter: Filter): Fragment {
-  return sql`${indexed(sql, filter)} and ${compared(sql, filter)}`;
-}
-
-const allOf = (sql: Sql, conditions: (Fragment | "" | false | undefined)[]): Fragment =>
-  conditions.reduce<Fragment>((all, condition) => condition ? sql`${all} and ${condition}` : all, sql`true`);
-
-/** The part of a filter that an index answers. */
-function indexed(sql: Sql, { since, until, agent, decision }: Filter): Fragment {
-  return allOf(sql, [
-    since && sql`id >= ${firstIdAt(since)}`,
-    until && sql`id < ${firstIdAt(until)}`,
-    agent && whileActive(sql, escaped(agent)),
-    decision && decision !== "allow" && sql`decision <> 'allow'`,
-  ]);
-}
-
-/** The part of a filter for which rows are read. */
-function compared(sql: Sql, { agent, agents, decision, method, url }: Filter): Fragment {
-  return allOf(sql, [
-    agent && sql`agent = ${escaped(agent)}`,
-    agents && sql`agent in ${sql(agents.map(escaped))}`,
-    decision && sql`decision = ${decision}`,
-    method && sql`method = ${escaped(method)}`,
-    url && sql`strpos(lower(url collate "C"), lower(${escaped(url)}::text collate "C")) > 0`,
-  ]);
-}
-
-/** From an agent's first hour to its last. Labelled records outlive their tallies, so they count too. */
-function whileActive(sql: Sql, agent: string): Fragment {
-  const hours = sql`from crabtrap.tallies where span = 3600000 and agent = ${agent}`;
-  const labelled = sql`select id from crabtrap.labels where record->>'agent' = ${agent} order by id`;
-  const idAt = (time: Fragment) => sql`(select rpad(lpad(to_hex(${time}), 12, '0'), 32, '0')::uuid ${hours})`;
-  return sql`id between least(${idAt(sql`min(start)`)}, (${labelled} limit 1))
-    and greatest(${idAt(sql`max(start) + 3600000`)}, (${labelled} desc limit 1))`;
 }
 
 /**

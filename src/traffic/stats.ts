@@ -5,11 +5,12 @@ import { readPeriods, SPANS, startOf } from "../audit/rollup.ts";
 import { count, type Counted, emptyTally, merge, type Tally } from "../audit/tally.ts";
 import { reconnecting } from "../db/database.ts";
 import type { Filter } from "./filter.ts";
-import { listRecords, matching } from "./queries.ts";
+import { matching } from "./matching.ts";
+import { listRecords } from "./queries.ts";
 import { type AgentStats, summaryOf } from "./summary.ts";
 import type { Traffic } from "./traffic.ts";
 
-export type Scope = Pick<Filter, "since" | "until" | "agent" | "agents">;
+export type Scope = Pick<Filter, "since" | "until" | "agent" | "agents" | "job">;
 
 export interface Stats {
   requests: number;
@@ -24,9 +25,12 @@ const MAX_BUCKETS = 200;
 
 /** Pass `{ sql }` for the audit log. The pages of a file are already filtered. */
 export async function statsOf(source: { sql: Sql } | Traffic, scope: Scope = {}): Promise<Stats> {
-  if (source.sql) return await reconnecting(() => loggedStats(source.sql!, scope));
+  const { sql } = source;
+  // Tallies are kept for agents, so a job's records are counted one by one.
+  if (sql && !scope.job) return await reconnecting(() => loggedStats(sql, scope));
   const sum = new Sum();
-  for await (const page of (source as Traffic).pages("full")) for (const record of page) sum.addRecord(record);
+  const pages = sql ? listRecords(sql, scope, "counted") : (source as Traffic).pages("full");
+  for await (const page of pages) for (const record of page) sum.addRecord(record);
   return sum.stats(bucketFor(sum.last - sum.first));
 }
 

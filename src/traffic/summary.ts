@@ -42,6 +42,8 @@ export function summaryOf(agent: string | null, tally: Tally) {
       completion_tokens,
       latency_ms: latencyOf(tally.judgeLatency),
     },
+    /** Of the agent's own calls to models. */
+    usage: each(["input_tokens", "output_tokens"], tally.totals),
     endpoints: top("requests").map(({ endpoint, requests, judged, denied, failed }) => ({
       endpoint,
       requests,

@@ -18,3 +18,18 @@ Deno.test("ids are rising UUIDs that hold their time, also when the clock stands
     Date.now = now;
   }
 });
+
+Deno.test("ids follow a clock that was far ahead back, and their ends differ within a millisecond", () => {
+  const now = Date.now;
+  const start = now();
+  try {
+    Date.now = () => start + 365 * 86_400_000;
+    newId();
+    Date.now = () => start;
+    const made = Array.from({ length: 1000 }, newId);
+    assert.deepEqual(new Set(made.map(({ time }) => Date.parse(time))), new Set([start]));
+    assert.equal(new Set(made.map(({ id }) => id.slice(-6))).size, made.length);
+  } finally {
+    Date.now = now;
+  }
+});
