@@ -1,0 +1,12 @@
+/** What a replay needs to know of a request, and its redacted text cannot show. The record keeps it. */
+
+export interface Notes {
+  /** The methods that its body asks the origin to use. */
+  overrides?: string[];
+  /** Its body was sent without being searched. */
+  unsearched?: true;
+  /** The secrets that its logins were compared with, where its host takes no other. */
+  secrets?: string[];
+  /** What its host's name resolved to, where that includes a private address. */
+  addresses?: string[];
+}
