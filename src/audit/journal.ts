@@ -2,7 +2,7 @@
 import { causeOf } from "../errors.ts";
 import { openingLine, outcomeLine } from "./line.ts";
 import type { Opening, Outcome } from "./record.ts";
-import { backlogBytes, BATCH_BYTES, Segment } from "./segment.ts";
+import { backlogBytes, BATCH_BYTES, JournalSegment } from "./segment.ts";
 
 const JOURNAL_BYTES = 1024 ** 3;
 const SEGMENT_BYTES = 16 * 1024 * 1024;
@@ -18,7 +18,7 @@ const encoder = new TextEncoder();
 const scratch = new Uint8Array(64 * 1024);
 
 export class Journal {
-  #segment?: Segment;
+  #segment?: JournalSegment;
   #pending = "";
   #flushTimer?: ReturnType<typeof setTimeout>;
   #syncTimer = setInterval(() => this.#sync(), SYNC_MS);
@@ -76,7 +76,7 @@ export class Journal {
       if (text === "") return;
       if (this.#segment && this.#segment.size >= SEGMENT_BYTES) this.#endSegment();
       if (!this.#segment) this.#unsynced.add(this.folder);
-      const segment = this.#segment ??= new Segment(this.folder);
+      const segment = this.#segment ??= new JournalSegment(this.folder);
       const fits = text.length * 3 <= scratch.length;
       const before = segment.size;
       try {

@@ -78,7 +78,7 @@ export interface AuditRecord extends Opening, Partial<Omit<Outcome, keyof Openin
 
 export type FieldName = keyof Opening | keyof Outcome;
 
-export interface Field {
+export interface RecordField {
   /** A `word` needs no escapes. A `count` is a bigint in the database. */
   kind: "word" | "time" | "text" | "json" | "flag" | "number" | "count";
   /** Where it is written. The fields of `details` share one column; an outcome may replace an `amendable` one. */
@@ -89,7 +89,7 @@ export interface Field {
 }
 
 /** The one list of a record's fields. The journal's lines, the loader's columns and every query follow from it. */
-export const FIELDS: Record<FieldName, Field> = {
+export const FIELDS: Record<FieldName, RecordField> = {
   id: { kind: "word", part: "opening", listed: true, counted: true },
   time: { kind: "time", part: "opening", listed: true, counted: true },
   agent: { kind: "text", part: "opening", listed: true, counted: true },
@@ -123,8 +123,10 @@ export const FIELDS: Record<FieldName, Field> = {
   usage: { kind: "json", part: "result", counted: true },
 };
 
-export function fieldsWhere(chosen: (field: Field) => unknown): FieldName[] {
+export function fieldsWhere(chosen: (field: RecordField) => unknown): FieldName[] {
   return (Object.keys(FIELDS) as FieldName[]).filter((name) => chosen(FIELDS[name]));
 }
 
 export const LISTED: FieldName[] = fieldsWhere(({ listed }) => listed);
+
+export type { RecordField as Field };

@@ -1,7 +1,7 @@
 /** Keeps a tally for each agent's minutes, hours and days, so that no summary has to read the records. */
 import type { Sql, TransactionSql } from "postgres";
 import { escaped } from "./line.ts";
-import { count, type Counted, emptyTally, merge, prune, type Tally } from "./tally.ts";
+import { count, type Counted, emptyTally, merge, prune, type TrafficTally } from "./tally.ts";
 
 export const SPANS = [60_000, 3_600_000, 86_400_000];
 export const startOf = (time: number, span: number): number => Math.floor(time / span) * span;
@@ -14,12 +14,12 @@ interface Period {
   span: number;
   start: number;
   agent: string;
-  tally: Tally;
+  tally: TrafficTally;
 }
 
 const keyOf = ({ span, start, agent }: Omit<Period, "tally">): string => `${span} ${start} ${agent}`;
 
-function written({ rules, endpoints, ...counts }: Tally): string {
+function written({ rules, endpoints, ...counts }: TrafficTally): string {
   return JSON.stringify({ ...counts, rules: [...rules], endpoints: [...endpoints] });
 }
 

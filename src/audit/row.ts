@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import { withCodes } from "./format_1.ts";
 import { NULL, OPENING_COLUMNS, RESULT_COLUMNS } from "./line.ts";
-import { type AuditRecord, type Field, type FieldName, FIELDS, fieldsWhere, LISTED } from "./record.ts";
+import { type AuditRecord, type FieldName, FIELDS, fieldsWhere, LISTED, type RecordField } from "./record.ts";
 
 const COUNTED = fieldsWhere(({ counted }) => counted);
 const BESIDE_BODY = fieldsWhere(({ part }) => part !== "details").filter((name) => !name.startsWith("body"));
@@ -62,7 +62,7 @@ export function countedOf(row: string): AuditRecord {
 const NOT_PLAIN = /[\\\x80-\xff]/;
 const asUtf8 = (column: string): string => Buffer.from(column, "latin1").toString();
 
-function valueOf(column: string, kind: Field["kind"]): unknown {
+function valueOf(column: string, kind: RecordField["kind"]): unknown {
   if (column === NULL) return kind === "number" ? null : undefined;
   if (kind === "number") return Number(column);
   if (kind === "flag") return column === "true";

@@ -17,7 +17,7 @@ export function sizeOf(path: string): number {
   return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 }
 
-export class Segment {
+export class JournalSegment {
   readonly path: string;
   size = 0;
   #file: Deno.FsFile;

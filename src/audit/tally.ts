@@ -4,7 +4,7 @@ import { shortened } from "../text.ts";
 import type { AuditRecord } from "./record.ts";
 
 export type Counted = Partial<AuditRecord> & Pick<AuditRecord, "method" | "url">;
-export type Counts = Record<string, number>;
+export type CountsByName = Record<string, number>;
 
 /** A request, as far as it takes to see that the next one repeats it. */
 type Call = [time: number, urlHash: number, failed: boolean];
@@ -23,13 +23,13 @@ export interface EndpointTally {
   denial?: { time: number; id?: string; reason?: string };
 }
 
-export interface Tally {
-  totals: Counts;
-  decisions: Counts;
-  deciders: Counts;
+export interface TrafficTally {
+  totals: CountsByName;
+  decisions: CountsByName;
+  deciders: CountsByName;
   /** Histograms, by the logarithm of the milliseconds. */
-  latency: Counts;
-  judgeLatency: Counts;
+  latency: CountsByName;
+  judgeLatency: CountsByName;
   rules: Map<string, number>;
   endpoints: Map<string, EndpointTally>;
 }
@@ -43,7 +43,7 @@ const MAX_ENDPOINTS = 10_000;
 /** A histogram's steps are 4% apart, from a microsecond up. */
 const STEPS = 25;
 
-export function emptyTally(): Tally {
+export function emptyTally(): TrafficTally {
   return {
     totals: {},
     decisions: {},
@@ -55,14 +55,14 @@ export function emptyTally(): Tally {
   };
 }
 
-function add(counts: Counts, key: string | number, amount: number): void {
+function add(counts: CountsByName, key: string | number, amount: number): void {
   counts[key] = (counts[key] ?? 0) + amount;
 }
 
 const stepOf = (ms: number): number => ms > 0.001 ? Math.round(Math.log(ms * 1000) * STEPS) : 0;
 const amount = (value: unknown): number => Number.isFinite(value) ? value as number : 0;
 
-export function percentile(histogram: Counts, share: number): number | null {
+export function percentile(histogram: CountsByName, share: number): number | null {
   let left = share * Object.values(histogram).reduce((sum, count) => sum + count, 0);
   for (const [step, count] of Object.entries(histogram)) {
     if (count > 0 && (left -= count) <= 0) return Number((Math.exp(Number(step) / STEPS) / 1000).toPrecision(3));
@@ -71,7 +71,7 @@ export function percentile(histogram: Counts, share: number): number | null {
 }
 
 /** A record that changes later is `withdrawn` as it was and counted as `amended`, neither of which is a new call. */
-export function count(tally: Tally, record: Counted, time: number, change?: "withdrawn" | "amended"): void {
+export function count(tally: TrafficTally, record: Counted, time: number, change?: "withdrawn" | "amended"): void {
   const { decision, decided_by, rule, judge, duration_ms } = record;
   const sign = change === "withdrawn" ? -1 : 1;
   const judged = Boolean(judge) || decided_by === "judge" || record.answer?.decided_by === "judge";
@@ -150,7 +150,7 @@ function follow(name: string, endpoint: EndpointTally, first: Call, last: Call):
 }
 
 /** Adds a later tally to an earlier one. */
-export function merge(into: Tally, later: Tally): void {
+export function merge(into: TrafficTally, later: TrafficTally): void {
   for (const group of COUNTS) for (const key in later[group]) add(into[group], key, later[group][key]);
   for (const [rule, hits] of later.rules) into.rules.set(rule, (into.rules.get(rule) ?? 0) + hits);
   for (const [name, next] of later.endpoints) {
@@ -167,7 +167,7 @@ export function merge(into: Tally, later: Tally): void {
 }
 
 /** Keeps so many of the busiest endpoints and of the most denied. Among equals the newest stay, so that they can grow. */
-export function prune(tally: Tally, keep: number): void {
+export function prune(tally: TrafficTally, keep: number): void {
   if (tally.endpoints.size <= 2 * keep) return;
   const top = (key: "requests" | "denied") =>
     [...tally.endpoints].filter(([, endpoint]) => endpoint[key] > 0)

@@ -1,7 +1,7 @@
 /** Tries each part that the proxy needs, as the proxy would use it. */
 import { openJudge } from "../app/judge.ts";
 import type { Settings } from "../app/settings.ts";
-import { Segment } from "../audit/segment.ts";
+import { JournalSegment } from "../audit/segment.ts";
 import { openAuthority } from "../ca/authority.ts";
 import { openDatabase } from "../db/database.ts";
 import { journalFolder } from "../db/location.ts";
@@ -41,7 +41,7 @@ async function checkCa(settings: Settings): Promise<Finding> {
 async function checkJournal(settings: Settings): Promise<Finding> {
   const folder = journalFolder(settings);
   try {
-    new Segment(folder).close();
+    new JournalSegment(folder).close();
     // A full disk still takes an empty file.
     const probe = await Deno.makeTempFile({ dir: folder });
     await Deno.writeTextFile(probe, "probe").finally(() => Deno.remove(probe));

@@ -2,7 +2,7 @@
 import type { Sql } from "postgres";
 import { firstIdAt } from "../audit/id.ts";
 import { readPeriods, SPANS, startOf } from "../audit/rollup.ts";
-import { count, type Counted, emptyTally, merge, type Tally } from "../audit/tally.ts";
+import { count, type Counted, emptyTally, merge, type TrafficTally } from "../audit/tally.ts";
 import { reconnecting } from "../db/database.ts";
 import type { Filter } from "./filter.ts";
 import { matching } from "./matching.ts";
@@ -73,7 +73,7 @@ async function loggedStats(sql: Sql, { since, until, agent, agents }: Scope): Pr
 class Sum {
   first = Infinity;
   last = 0;
-  #agents = new Map<string | null, Tally>();
+  #agents = new Map<string | null, TrafficTally>();
   #minutes = new Map<number, { requests: number; denied: number }>();
 
   addRecord(record: Counted): void {
@@ -82,7 +82,7 @@ class Sum {
     if (record.time) this.#plot(time, 1, record.decision === "deny" ? 1 : 0);
   }
 
-  addTally(agent: string, start: number, tally: Tally): void {
+  addTally(agent: string, start: number, tally: TrafficTally): void {
     merge(this.#tally(agent), tally);
     this.#plot(start, tally.totals.requests, tally.decisions.deny ?? 0);
   }
@@ -102,7 +102,7 @@ class Sum {
     };
   }
 
-  #tally(agent: string | null): Tally {
+  #tally(agent: string | null): TrafficTally {
     return this.#agents.getOrInsertComputed(agent, emptyTally);
   }
 

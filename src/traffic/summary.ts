@@ -1,5 +1,5 @@
 /** Picks from a tally what a person wants to see. */
-import { type Counts, type EndpointTally, percentile, type Tally } from "../audit/tally.ts";
+import { type CountsByName, type EndpointTally, percentile, type TrafficTally } from "../audit/tally.ts";
 import { ACTIONS, DECIDERS } from "../policy/decision.ts";
 
 const TOP = 15;
@@ -9,15 +9,15 @@ const MIN_FAILURES = 3;
 
 export type AgentStats = ReturnType<typeof summaryOf>;
 
-const latencyOf = (histogram: Counts) => ({
+const latencyOf = (histogram: CountsByName) => ({
   p50: percentile(histogram, 0.5),
   p95: percentile(histogram, 0.95),
   p99: percentile(histogram, 0.99),
 });
-const each = (keys: readonly string[], counts: Counts): Counts =>
+const each = (keys: readonly string[], counts: CountsByName): CountsByName =>
   Object.fromEntries(keys.map((key) => [key, counts[key] ?? 0]));
 
-export function summaryOf(agent: string | null, tally: Tally) {
+export function summaryOf(agent: string | null, tally: TrafficTally) {
   const { requests = 0, judged = 0, cached = 0, prompt_tokens = 0, completion_tokens = 0 } = tally.totals;
   const endpoints = [...tally.endpoints].sort(([a], [b]) => a < b ? -1 : 1).map(([endpoint, counts]) => ({
     endpoint,

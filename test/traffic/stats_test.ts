@@ -76,7 +76,7 @@ testOnBoth("a label shows on its record, can change, and outlives it", async (lo
   }
   await reader.sql`delete from crabtrap.records`;
   assert.equal((await setLabel(reader.sql, id, "deny", "admin")).url, "https://api.example.com/items");
-  await assert.rejects(setLabel(reader.sql, "7", "deny", "admin"), /"7" is not a request's id/);
+  await assert.rejects(setLabel(reader.sql, "7", "deny", "admin"), /"7" is not an id/);
   await assert.rejects(setLabel(reader.sql, opening().id, "deny", "admin"), /No logged request has the id/);
   const { code, stdout } = await crabtrap(["label", id, "allow"], { env: location.env, home: location.home });
   assert.deepEqual([code, stdout.trim()], [
