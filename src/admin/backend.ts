@@ -11,7 +11,7 @@ export interface LoadedAgent {
   hash: string;
   text: string;
   instructions?: string;
-  rules: { action: Action; name: string }[];
+  rules: { action: Action; name: string; source?: string }[];
 }
 
 export interface ProxyState {

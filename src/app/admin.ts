@@ -12,32 +12,44 @@ import type { RunningProxy } from "./proxy.ts";
 import type { Settings } from "./settings.ts";
 import { startThread } from "./threads.ts";
 
-export interface RunningAdmin extends AsyncDisposable {
+export interface Address {
+  host: string;
+  port: number;
+}
+
+export interface RunningAdmin extends Address, AsyncDisposable {
   /** It logs in once. */
   link: string;
 }
 
-export async function startAdmin(
+/** Beside a proxy, which then never connects to it for an agent. */
+export async function startAdmin(settings: Settings, listen: Address, proxy: RunningProxy): Promise<RunningAdmin> {
+  const { upstream, warn } = proxy.server.services;
+  const admin = await startDashboard(settings, listen, controlOf(proxy), warn);
+  upstream.dialler.own.add(admin.host, admin.port);
+  return admin;
+}
+
+export async function startDashboard(
   settings: Settings,
-  listen: { host: string; port: number },
-  proxy: RunningProxy,
+  listen: Address,
+  control: ProxyControl,
+  warn: (text: string) => void,
 ): Promise<RunningAdmin> {
   const [token, code] = [adminToken(settings.home), newToken()];
   const sso = readSsoSettings(Deno.env.toObject(), settings.publicUrl);
   if (sso) sso.proxy = await parentFor(readUrl(sso.issuer), settings);
-  const thread = await startThread<AdminThread>("admin", proxy.server.services.warn);
-  const { host, port } = await thread.calls.start(
-    { settings, listen, token, code, sso },
-    byReference(controlOf(proxy)),
-  );
-  proxy.server.services.upstream.dialler.own.add(host, port);
+  const thread = await startThread<AdminThread>("admin", warn);
+  const { host, port } = await thread.calls.start({ settings, listen, token, code, sso }, byReference(control));
   return {
+    host,
+    port,
     link: `http://${spellAuthority(host === "0.0.0.0" || host === "::" ? "localhost" : host, port)}/login?code=${code}`,
     [Symbol.asyncDispose]: () => thread[Symbol.asyncDispose](),
   };
 }
 
-function controlOf(proxy: RunningProxy): ProxyControl {
+export function controlOf(proxy: RunningProxy): ProxyControl {
   const { services } = proxy.server;
   return {
     agents: () =>
@@ -48,7 +60,7 @@ function controlOf(proxy: RunningProxy): ProxyControl {
         hash,
         text,
         instructions,
-        rules: rules.all.map(({ action, name }) => ({ action, name })),
+        rules: rules.all.map(({ action, name, source }) => ({ action, name, source })),
       }))),
     state: () =>
       Promise.resolve({
