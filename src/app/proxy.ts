@@ -6,6 +6,7 @@ import { placeholderKey, placeholdersOf } from "../credentials/vault.ts";
 import type { Judge } from "../decide/judge/judge.ts";
 import { UserError } from "../errors.ts";
 import { Agents } from "../pipeline/agents.ts";
+import { Memory } from "../pipeline/memory.ts";
 import { Meter } from "../pipeline/meter.ts";
 import type { RecordSink, Services } from "../pipeline/services.ts";
 import { isLoopback, knownAddresses } from "../policy/addresses.ts";
@@ -75,6 +76,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
     upstream,
     approvals: people.approvals,
     counters: new RateLimit(),
+    memory: new Memory(),
     journal: log.journal,
     sinks: [(record) => meter.count(record), ...sinks],
     warn,

@@ -5,6 +5,7 @@ import type { RateLimit } from "../rate_limit.ts";
 import type { Upstream } from "../upstream/upstream.ts";
 import type { Agents } from "./agents.ts";
 import type { Approvals } from "./approvals.ts";
+import type { Memory } from "./memory.ts";
 
 /** Hears of each record once its status is known. It must neither wait nor throw. */
 export type RecordSink = (record: Announcement) => void;
@@ -18,6 +19,7 @@ export interface Services {
   approvals: Approvals;
   /** For the limits of policies, and on appeals. They outlast a reload. */
   counters: RateLimit;
+  memory: Memory;
   journal: Pick<Journal, "begin" | "finish">;
   sinks: RecordSink[];
   /** Tells the operator of trouble, without repeating itself. */

@@ -21,6 +21,7 @@ const DECIDER_OF = {
   limit: "guard",
   revoked: "guard",
   unavailable: "guard",
+  probe: "guard",
   pending: "person",
   approved: "person",
   rejected: "person",
