@@ -1,9 +1,11 @@
 /** Fills in a preset's `$variables`. It works on parsed YAML, so a value can never become structure. */
 import { isSeq, type Node, parseDocument, visit } from "yaml";
 
-export type Variables = Record<string, string[]>;
+/** A value that has parts is written `$name.part`, and the parts in one list item come from the same value. */
+type Value = string | Record<string, string>;
+export type Variables = Record<string, Value[]>;
 
-const VARIABLE = /\$([a-z_]+)/g;
+const VARIABLE = /\$([a-z_]+)(?:\.([a-z]+))?/g;
 
 /** The innermost list item that mentions a variable is repeated for each value, and dropped if there is none. */
 export function filled(template: string, variables: Variables): string {
@@ -18,7 +20,7 @@ export function filled(template: string, variables: Variables): string {
 }
 
 function repeated(item: Node, variables: Variables): Node[] {
-  let choices: Record<string, string>[] = [{}];
+  let choices: Record<string, Value>[] = [{}];
   for (const name of mentioned(item, variables)) {
     choices = choices.flatMap((chosen) => variables[name].map((value) => ({ ...chosen, [name]: value })));
   }
@@ -28,7 +30,11 @@ function repeated(item: Node, variables: Variables): Node[] {
     visit(copy, {
       Scalar(_, scalar) {
         if (typeof scalar.value !== "string") return;
-        scalar.value = scalar.value.replace(VARIABLE, (whole, name) => chosen[name] ?? whole);
+        scalar.value = scalar.value.replace(VARIABLE, (whole, name, part) => {
+          const value = chosen[name];
+          if (typeof value === "object") return value[part];
+          return value === undefined ? whole : value + whole.slice(name.length + 1);
+        });
       },
     });
     return copy;
