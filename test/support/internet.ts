@@ -1,0 +1,48 @@
+import { Buffer } from "node:buffer";
+import { once } from "node:events";
+import http from "node:http";
+import https from "node:https";
+import { gunzipSync, zstdDecompressSync } from "node:zlib";
+import { testAuthority } from "./certificates.ts";
+
+const DECODERS = { gzip: gunzipSync, zstd: zstdDecompressSync };
+
+/**
+ * A parent proxy on the Unix socket `path`, which answers for every host itself. `hosts` has a handler for each name:
+ * it gets `{ host, method, url, headers, body, json }` and returns a `Response`, or nothing for a 404.
+ */
+export async function startInternet(path, hosts) {
+  const [requests, sockets, servers] = [[], [], new Map()];
+
+  async function answer(incoming, outgoing) {
+    const { method, headers } = incoming;
+    const url = new URL(incoming.url, `https://${headers.host}`);
+    const sent = Buffer.concat(await Array.fromAsync(incoming));
+    const body = DECODERS[headers["content-encoding"]]?.(sent) ?? sent;
+    const json = /json/.test(headers["content-type"]) && body.length > 0 ? JSON.parse(body) : undefined;
+    const request = { host: url.hostname, method, url, headers, body, json };
+    requests.push(request);
+    const response = await hosts[url.hostname]?.(request) ?? Response.json({}, { status: 404 });
+    outgoing.writeHead(response.status, Object.fromEntries(response.headers));
+    for await (const chunk of response.body ?? []) outgoing.write(chunk);
+    outgoing.end();
+  }
+
+  const listener = (incoming, outgoing) => answer(incoming, outgoing).catch((error) => outgoing.destroy(error));
+  const parent = http.createServer(listener).on("connection", (socket) => sockets.push(socket.on("error", () => {})));
+  parent.on("connect", ({ url }, socket) => {
+    const host = url.replace(/:\d+$/, "");
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    servers.getOrInsertComputed(host, () => https.createServer(testAuthority().mint(host), listener))
+      .emit("connection", socket);
+  });
+  await once(parent.listen(path), "listening");
+  return {
+    /** Every request that got out. */
+    requests,
+    [Symbol.dispose]() {
+      parent.close();
+      for (const socket of sockets) socket.destroy();
+    },
+  };
+}
