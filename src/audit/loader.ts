@@ -8,6 +8,7 @@ import { basename, dirname, join } from "node:path";
 import type { Sql, TransactionSql } from "postgres";
 import { reconnecting } from "../db/database.ts";
 import { storeLines } from "./batch.ts";
+import { loadKeptPolicies } from "./policy_files.ts";
 import { BATCH_BYTES, listSegments, sizeOf } from "./segment.ts";
 
 export class Loader {
@@ -23,6 +24,7 @@ export class Loader {
 
   /** Loads every whole line that is in the journal now, and deletes the segments that are finished. */
   async load(): Promise<void> {
+    await reconnecting(() => loadKeptPolicies(this.sql, this.folder));
     const loaded = new Map<string, number>();
     for (const path of listSegments(this.folder)) {
       try {

@@ -2,6 +2,7 @@
 import type { Header } from "../http/message.ts";
 import type { Action, Code, Decider, Decision, JudgeUsage } from "../policy/decision.ts";
 import type { Leak } from "../request/leaks.ts";
+import type { Notes } from "../request/notes.ts";
 
 /** All text is already redacted. It may still hold NUL, lone surrogates and terminal escapes. */
 export interface Opening {
@@ -30,6 +31,8 @@ export interface Opening {
   answer?: Pick<Decision, "decision" | "decided_by" | "code" | "reason">;
   /** The credentials that the leak guard found, logins among them. */
   leaks?: Leak[];
+  /** What a replay needs, and the redacted request cannot show. */
+  notes?: Notes;
   /** Of a denial that can be appealed: what an approval of it would cover. */
   digest?: string;
   /** What `decide` knew of the job. */
@@ -44,7 +47,7 @@ export interface Opening {
 
 /** What can change after a request is sent: a streamed body is only seen later, and a later check can still deny. */
 export type Amendment = Partial<
-  Pick<Opening, "body" | "body_partial" | "decision" | "decided_by" | "code" | "reason" | "answer" | "leaks">
+  Pick<Opening, "body" | "body_partial" | "decision" | "decided_by" | "code" | "reason" | "answer" | "leaks" | "notes">
 >;
 
 /** A record as it stands when the agent gets its response. */
@@ -113,6 +116,7 @@ export const FIELDS: Record<FieldName, RecordField> = {
   reason: { kind: "text", part: "amendable", listed: true, counted: true },
   answer: { kind: "json", part: "amendable", counted: true },
   leaks: { kind: "json", part: "amendable" },
+  notes: { kind: "json", part: "amendable" },
   body: { kind: "text", part: "amendable" },
   body_partial: { kind: "flag", part: "amendable" },
   status: { kind: "number", part: "result", listed: true, counted: true },

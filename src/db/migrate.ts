@@ -6,8 +6,23 @@ import approvals from "./migrations/003_approvals.sql" with { type: "text" };
 import users from "./migrations/004_users.sql" with { type: "text" };
 import alerts from "./migrations/005_alerts.sql" with { type: "text" };
 import codes from "./migrations/006_codes.sql" with { type: "text" };
+import policies from "./migrations/007_policies.sql" with { type: "text" };
+import recovery from "./migrations/008_recovery.sql" with { type: "text" };
+import seals from "./migrations/009_seals.sql" with { type: "text" };
+import approvalBodies from "./migrations/010_approval_bodies.sql" with { type: "text" };
 
-const MIGRATIONS = [auditLog, evalRuns, approvals, users, alerts, codes];
+const MIGRATIONS = [
+  auditLog,
+  evalRuns,
+  approvals,
+  users,
+  alerts,
+  codes,
+  policies,
+  recovery,
+  seals,
+  approvalBodies,
+];
 
 export async function migrate(sql: Sql): Promise<void> {
   await sql.begin("isolation level read committed", async (sql) => {

@@ -37,7 +37,8 @@ Deno.test("rules decide what they match, the judge decides the rest, and audit s
     "allow judge",
     "deny judge",
   ]);
-  assert.deepEqual({ ...close.json, appeal: typeof close.json.appeal }, {
+  assert.deepEqual({ ...close.json, appeal: typeof close.json.appeal, message: typeof close.json.message }, {
+    message: "string",
     appeal: "string",
     error: "denied_by_crabtrap",
     code: "judge",
