@@ -5,6 +5,9 @@
 import type { Buffer } from "node:buffer";
 import { setImmediate } from "node:timers";
 
+/** Stands for the agent of a client that has not logged in. */
+export const NOBODY = "";
+
 const SLICE_MS = 5;
 /** The most steps that one slice lets go. Each has its own callback, so that the clock is read between them. */
 const STEPS_A_SLICE = 64;

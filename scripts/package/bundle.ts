@@ -9,14 +9,8 @@ export const SCRIPT = "crabtrap.js";
 /** PGlite reads these from beside the script. Every other asset is imported as text, so the script holds it. */
 export const ASSETS = ["pglite.wasm", "pglite.data", "initdb.wasm"];
 
-/** Left out: native libraries (ffi) and remote modules (import). */
 export const FLAGS = [
-  "--allow-net", // An agent may ask for any host.
-  "--allow-read", // Policies, traffic files and certificates are wherever the user keeps them.
-  "--allow-write", // So are the home folder and the drafts.
-  "--allow-env", // A policy names its secrets' variables, and `run` passes the environment on.
-  "--allow-run", // `run` starts the user's command.
-  "--allow-sys", // The user's id and home, and this machine's own addresses.
+  "--allow-all", // The sandbox is laid out from /proc, /sys and /dev, which Deno opens to nothing less.
   "--no-prompt",
   "--no-config",
   "--v8-flags=--max-semi-space-size=4",

@@ -1,8 +1,10 @@
 /** Puts a proxy together, for `serve`, `run` and the tests alike. */
 import { LRUCache } from "lru-cache";
 import type { ListenOptions } from "node:net";
+import { keepPolicies } from "../audit/policy_files.ts";
 import { type Authority, openAuthority } from "../ca/authority.ts";
 import { placeholderKey, placeholdersOf } from "../credentials/vault.ts";
+import { journalFolder } from "../db/location.ts";
 import type { Judge } from "../decide/judge/judge.ts";
 import { UserError } from "../errors.ts";
 import { Agents } from "../pipeline/agents.ts";
@@ -10,7 +12,7 @@ import { Memory } from "../pipeline/memory.ts";
 import { Meter } from "../pipeline/meter.ts";
 import type { RecordSink, Services } from "../pipeline/services.ts";
 import { isLoopback, knownAddresses } from "../policy/addresses.ts";
-import type { Policy } from "../policy/policy.ts";
+import { loadPolicies, type Policy } from "../policy/policy.ts";
 import { RateLimit } from "../rate_limit.ts";
 import { ProxyServer } from "../server/server.ts";
 import { Dialler, type Network, SYSTEM_NETWORK } from "../upstream/dial.ts";
@@ -23,8 +25,8 @@ import { openPeople, type People } from "./people.ts";
 import type { Settings } from "./settings.ts";
 
 export interface ProxyOptions {
-  /** Called at the start, and for each reload. */
-  loadPolicies(): Policy[];
+  /** Called at the start, and for each reload. `load` reads files and folders without holding requests up. */
+  loadPolicies(load: (paths: string[]) => Policy[] | Promise<Policy[]>): Policy[] | Promise<Policy[]>;
   listen: ListenOptions;
   /** Tells the operator. */
   notice(text: string): void;
@@ -43,8 +45,8 @@ export interface RunningProxy {
   judge?: Judge;
   startAlerts: People["startAlerts"];
   port: number;
-  /** Throws a `UserError`, and changes nothing, if any policy is bad. */
-  reload(): void;
+  /** Rejects with a `UserError`, and changes nothing, if any policy is bad. Reloads take effect in their order. */
+  reload(): Promise<void>;
   placeholders(policy: Policy): Record<string, string>;
   /** Why it takes no requests now, if it takes none. */
   unready(): string | undefined;
@@ -53,8 +55,8 @@ export interface RunningProxy {
 }
 
 export async function startProxy(settings: Settings, options: ProxyOptions): Promise<RunningProxy> {
-  const { loadPolicies, listen, notice, sinks = [], retainMs, network = SYSTEM_NETWORK } = options;
-  const policies = loadPolicies();
+  const { listen, notice, sinks = [], retainMs, network = SYSTEM_NETWORK } = options;
+  const policies = await options.loadPolicies(loadPolicies);
   const parent = settings.upstreamProxy === undefined
     ? undefined
     : readParent(settings.upstreamProxy, settings.upstreamBypass);
@@ -70,6 +72,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
   await using starting = new AsyncDisposableStack();
   const people = starting.use(openPeople(settings, authority, warn));
   const log = starting.use(await openAuditLog({ ...settings, retainMs }, warn));
+  keepPolicies(journalFolder(settings), policies, warn);
   const server = new ProxyServer({
     agents,
     judge,
@@ -88,6 +91,14 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
   }
   const running = starting.move();
 
+  async function reload(): Promise<void> {
+    const policies = await options.loadPolicies(loadPolicies);
+    server.reload(agentsOf(policies));
+    keepPolicies(journalFolder(settings), policies, warn);
+    notice(`Reloaded ${policies.map(({ agent }) => agent).join(", ")}.`);
+  }
+
+  let reloaded = Promise.resolve();
   let stopping = false;
   return {
     server,
@@ -97,10 +108,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
     judge,
     startAlerts: people.startAlerts,
     port,
-    reload() {
-      server.reload(agentsOf(loadPolicies()));
-      notice(`Reloaded ${server.services.agents.policies.map(({ agent }) => agent).join(", ")}.`);
-    },
+    reload: () => reloaded = reloaded.then(reload, reload),
     unready: () => stopping ? "stopping" : log.journal.failing ? "the journal cannot be written" : undefined,
     placeholders: (policy) => placeholdersOf(server.services.agents.vaultOf(policy).secrets),
     async stop(graceMs) {

@@ -4,6 +4,13 @@ import type { Body } from "./message.ts";
 
 /** How much may wait for a slow reader before the source is paused. */
 const HIGH_WATER = 256 * 1024;
+/** While this much waits in all streams together, each is paused as soon as anything waits in it. */
+const CROWDED_BYTES = 16 * 1024 * 1024;
+
+let waitingInAll = 0;
+
+/** With its object, so that a body in pieces of one byte is not thought small. */
+export const footprint = (chunk: Buffer): number => chunk.length + 256;
 
 export interface Source {
   pause(): void;
@@ -15,6 +22,7 @@ export class BodyStream implements AsyncIterableIterator<Buffer> {
   #source: Source;
   #chunks: Buffer[] = [];
   #waiting = 0;
+  #paused = false;
   #state: "open" | "ended" | "discarded" | Error = "open";
   #wake?: () => void;
 
@@ -26,20 +34,29 @@ export class BodyStream implements AsyncIterableIterator<Buffer> {
     noteStreamed(chunk.length);
     if (this.#state !== "open") return;
     this.#chunks.push(chunk);
-    if ((this.#waiting += chunk.length) > HIGH_WATER) this.#source.pause();
+    this.#waiting += footprint(chunk);
+    waitingInAll += footprint(chunk);
+    if (this.#waiting > HIGH_WATER || waitingInAll > CROWDED_BYTES) {
+      this.#paused = true;
+      this.#source.pause();
+    }
     this.#wake?.();
   }
 
   /** With an error, the reader gets what has arrived and then the error, never a clean end. */
   end(error?: Error): void {
-    if (this.#state === "open") this.#state = error ?? "ended";
+    if (this.#state === "open") {
+      // Nobody may ever read the rest, so it is counted no longer.
+      waitingInAll -= this.#waiting;
+      this.#state = error ?? "ended";
+    }
     this.#wake?.();
   }
 
   /** Drops the rest as it comes, so that the connection can reach its next message. */
   discard(): void {
-    this.#state = "discarded";
     this.#take();
+    this.#state = "discarded";
     this.#wake?.();
   }
 
@@ -55,9 +72,11 @@ export class BodyStream implements AsyncIterableIterator<Buffer> {
 
   #take(): Buffer {
     const taken = joined(this.#chunks);
-    if (this.#waiting > HIGH_WATER) this.#source.resume();
+    if (this.#paused) this.#source.resume();
+    if (this.#state === "open") waitingInAll -= this.#waiting;
     this.#chunks = [];
     this.#waiting = 0;
+    this.#paused = false;
     return taken;
   }
 

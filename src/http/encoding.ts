@@ -3,7 +3,7 @@ import type { Buffer } from "node:buffer";
 import type { Transform } from "node:stream";
 import zlib from "node:zlib";
 import { asStream } from "./body_stream.ts";
-import { type Body, type Header, headerList } from "./message.ts";
+import { type Body, type Header, headerList, headerValue } from "./message.ts";
 import { drained } from "./writer.ts";
 
 const MAX_LAYERS = 3;
@@ -20,10 +20,21 @@ interface Codec {
   decode(bytes: Buffer, options: object): unknown;
   decoder(first: Buffer): Transform & zlib.Zlib;
   encode(bytes: Buffer): Buffer;
+  /** The most that its decoder holds. */
+  windowBytes: number;
 }
 
-const GZIP: Codec = { decode: zlib.gunzipSync, decoder: () => zlib.createGunzip(STREAMING), encode: zlib.gzipSync };
 const STREAMING = { chunkSize: 64 * 1024 };
+/** HTTP allows zstd a window of 8 MiB (RFC 9659), where the decoder would take 128. */
+const ZSTD = { params: { [zlib.constants.ZSTD_d_windowLogMax]: 23 } };
+const MIB = 1024 * 1024;
+
+const GZIP: Codec = {
+  decode: zlib.gunzipSync,
+  decoder: () => zlib.createGunzip(STREAMING),
+  encode: zlib.gzipSync,
+  windowBytes: MIB / 4,
+};
 
 const CODECS = new Map<string, Codec>([
   ["gzip", GZIP],
@@ -33,16 +44,19 @@ const CODECS = new Map<string, Codec>([
     decode: (bytes, options) => (hasZlibHeader(bytes) ? zlib.inflateSync : zlib.inflateRawSync)(bytes, options),
     decoder: (first) => (hasZlibHeader(first) ? zlib.createInflate : zlib.createInflateRaw)(STREAMING),
     encode: zlib.deflateSync,
+    windowBytes: GZIP.windowBytes,
   }],
   ["br", {
     decode: zlib.brotliDecompressSync,
     decoder: () => zlib.createBrotliDecompress(STREAMING),
     encode: (bytes) => zlib.brotliCompressSync(bytes, { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 2 } }),
+    windowBytes: 16 * MIB,
   }],
   ["zstd", {
-    decode: zlib.zstdDecompressSync,
-    decoder: () => zlib.createZstdDecompress(STREAMING),
+    decode: (bytes, options) => zlib.zstdDecompressSync(bytes, { ...options, ...ZSTD }),
+    decoder: () => zlib.createZstdDecompress({ ...STREAMING, ...ZSTD }),
     encode: zlib.zstdCompressSync,
+    windowBytes: 8 * MIB,
   }],
 ]);
 
@@ -56,6 +70,13 @@ export function encodingsOf(headers: Header[]): string[] {
     throw new EncodingError("its Content-Encoding is not gzip, deflate, br or zstd");
   }
   return names.reverse();
+}
+
+/** The memory that it may take to read this message's content as it streams: decoders, and bytes that wait for them. */
+export function decodingBytes(headers: Header[]): number {
+  const windows = headerList(headers, "content-encoding").map((name) => CODECS.get(name)?.windowBytes ?? 0);
+  const decoders = windows.slice(0, MAX_LAYERS).reduce((sum, bytes) => sum + bytes, 0);
+  return decoders && decoders + Math.min(Number(headerValue(headers, "content-length") ?? Infinity), 8 * MIB);
 }
 
 /** The content, which may take up to `limit` bytes. Unless the bytes are only an opening, all must be accounted for. */
@@ -72,7 +93,7 @@ export function decoded(encoded: Buffer, headers: Header[], limit: number, whole
       if ((error as { code?: string }).code !== "ERR_BUFFER_TOO_LARGE") {
         throw new EncodingError(`it is not valid ${name}`);
       }
-      throw new ExpandsTooFar(`it expands to more than ${limit / 1024 / 1024} MiB`);
+      throw new ExpandsTooFar(`it expands to more than ${limit / MIB} MiB`);
     }
     if (whole && bytes.length - result.engine.bytesWritten > EMPTY_FRAME_BYTES) {
       throw new EncodingError(`there is more after its ${name} data`);

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import type { Duplex } from "node:stream";
+import { NOBODY, turn } from "../turns.ts";
 import { BodyStream, joined } from "./body_stream.ts";
 import { Deadline, Silence } from "./deadline.ts";
 import { type Header, headerValue, NO_BODY } from "./message.ts";
@@ -8,7 +9,9 @@ import { wasReset } from "./sockets.ts";
 
 const MAX_PIPELINED = 128;
 /** How far reading may run ahead of a message that still waits for its turn. */
-const MAX_AHEAD_BYTES = 256 * 1024;
+const MAX_AHEAD_BYTES = 64 * 1024;
+/** More than this is parsed only in its agent's turn: it could be thousands of chunks of one byte. */
+const QUICK_BYTES = 1024;
 /** How long a request's head may take, from its first byte. */
 const HEAD_MS = 30_000;
 
@@ -18,6 +21,8 @@ export type Incoming = Head;
 export class MessageReader {
   /** Set before the response to HEAD or CONNECT, whose headers do not say what follows. */
   sequel: Sequel = "as framed";
+  /** Whose turns the parsing of requests takes. */
+  agent: string = NOBODY;
   /** Called when the peer has gone, even while nobody waits for a message. */
   onClose?: () => void;
   /** Bounds the wait for a message. */
@@ -37,6 +42,8 @@ export class MessageReader {
   #unparsed?: Buffer;
   #stopped?: Error | "closed";
   #wake?: () => void;
+  /** What has come while its agent waits for a turn. */
+  #deferred?: Buffer[];
 
   constructor(socket: Duplex, kind: MessageKind) {
     this.#socket = socket;
@@ -47,7 +54,8 @@ export class MessageReader {
       body: (chunk) => (this.#stream ?? this.#gathered).push(chunk),
       end: (trailers) => this.#end(trailers),
     });
-    socket.on("data", this.#feed).on("end", this.#ended).on("close", this.#broken).on("error", this.#broken).resume();
+    socket.on("data", this.#receive).on("end", this.#ended).on("close", this.#broken).on("error", this.#broken);
+    socket.resume();
   }
 
   /** No message is under way or waiting, and another may follow. */
@@ -75,7 +83,9 @@ export class MessageReader {
   /** Gives the socket back, paused, with every byte that was not part of a message. */
   detach(): Duplex {
     this.deadline[Symbol.dispose]();
-    this.#socket.off("data", this.#feed).off("end", this.#ended).pause();
+    this.#socket.off("data", this.#receive).off("end", this.#ended).pause();
+    if (this.#deferred) this.#socket.unshift(joined(this.#deferred));
+    this.#deferred = undefined;
     if (this.#unparsed?.length) this.#socket.unshift(this.#unparsed);
     return this.#socket;
   }
@@ -95,7 +105,26 @@ export class MessageReader {
     if (unparsed.length > 0) this.#feed(unparsed);
   }
 
-  #feed = (data: Buffer): void => {
+  #receive = (data: Buffer): void => {
+    if (!this.#deferred) {
+      const busy = this.#kind === "REQUEST" && data.length > QUICK_BYTES && turn(this.agent);
+      if (!busy) return this.#feed(data);
+      this.#deferred = [];
+      busy.then(() => this.#feedDeferred());
+    }
+    this.#deferred.push(data);
+    this.#socket.pause();
+  };
+
+  #feedDeferred(): void {
+    if (!this.#deferred) return;
+    const data = joined(this.#deferred);
+    this.#deferred = undefined;
+    this.#socket.resume();
+    this.#feed(data);
+  }
+
+  #feed(data: Buffer): void {
     if (this.#stopped) return;
     if (this.#unparsed) {
       this.#unparsed = Buffer.concat([this.#unparsed, data]);
@@ -119,7 +148,7 @@ export class MessageReader {
       this.deadline.set(Infinity);
     }
     if (this.#queue.length > 0 || this.#unparsed) this.#wake?.();
-  };
+  }
 
   #begin(): void {
     this.#inHead = true;
@@ -152,6 +181,7 @@ export class MessageReader {
   }
 
   #ended = (): void => {
+    this.#feedDeferred();
     if (!this.#stopped && this.#current && !wasReset(this.#socket)) this.#parser.finish();
     this.#broken();
   };

@@ -1,31 +1,38 @@
 /** All that the stages know of one request. */
 import { endToEnd, forWebSocket } from "../http/message.ts";
-import { type Decision, denial } from "../policy/decision.ts";
+import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import { type KeptBody, keptBody } from "../request/body.ts";
 import { isWebSocket, RequestView } from "../request/view.ts";
 import { type Agents, type Login, readLogin } from "./agents.ts";
 import type { Exchange } from "./exchange.ts";
+import { Claim, costOf, OVER_SHARE } from "./memory.ts";
 import { RecordWriter } from "./record_writer.ts";
 import { RequestBody } from "./request_body.ts";
 import type { Services } from "./services.ts";
 import { refusedInTunnel, targetUrl } from "./target.ts";
 
 const REVOKED = denial("revoked", "The token that this request came with is no longer valid.");
+const NO_MEMORY = denial("unavailable", `The request was refused, since ${OVER_SHARE}.`, TRY_AGAIN);
+
+export interface Sender {
+  login?: Login;
+  policy: Policy;
+}
 
 /** Nothing for a request that is no agent's. */
-export function identify(exchange: Exchange, services: Services): Context | undefined {
-  const { request, tunnel } = exchange;
-  const login = tunnel ? tunnel.login : readLogin(request.headers);
-  const policy = tunnel?.policy ?? services.agents.identify(login);
-  return policy && new Context(exchange, services, login, policy);
+export function identify({ request, tunnel }: Exchange, { agents }: Services): Sender | undefined {
+  if (tunnel) return tunnel;
+  const login = readLogin(request.headers);
+  const policy = agents.identify(login);
+  return policy && { login, policy };
 }
 
 export class Context implements Disposable {
   readonly body: RequestBody;
   readonly record: RecordWriter;
   view!: RequestView;
-  /** Set where no policy can let the request through: its token is revoked, or it disagrees with its tunnel. */
+  /** Set where no policy can let it through: its token is revoked, or it disagrees with its tunnel, say. */
   refusal?: Decision;
 
   /** The judge's verdict, which holds while the instructions do. */
@@ -40,6 +47,8 @@ export class Context implements Disposable {
   approvable = false;
 
   #agents?: Agents;
+  #claim: Claim;
+  #fits: boolean;
   #bodyRecorded = false;
 
   constructor(
@@ -48,7 +57,9 @@ export class Context implements Disposable {
     readonly login: Login | undefined,
     public policy: Policy,
   ) {
-    this.body = new RequestBody(exchange);
+    this.#claim = new Claim(services.memory, policy.agent);
+    this.#fits = this.#claim.take(costOf(exchange));
+    this.body = new RequestBody(exchange, this.#claim);
     this.record = new RecordWriter(services);
     this.refresh();
   }
@@ -69,20 +80,20 @@ export class Context implements Disposable {
     const headers = (websocket ? forWebSocket : endToEnd)(request.headers);
     const vault = agents.vaultOf(this.policy);
     this.view = new RequestView(request.method, targetUrl(request, tunnel), headers, this.body, vault);
-    this.refusal = current ? tunnel && refusedInTunnel(this.view, tunnel) : REVOKED;
+    this.refusal = !current ? REVOKED : !this.#fits ? NO_MEMORY : tunnel && refusedInTunnel(this.view, tunnel);
   }
 
   /** `decided` is what `decide` said, which a limit or a person may have changed. Throws a `Refusal` if it fails. */
   openRecord(decision: Decision, decided: Decision): void {
     if (this.record.opened) return decision.decision === "allow" ? undefined : this.record.overrule(decision);
-    const { shown, leaks } = this.view;
+    const { shown, leaks, hosted } = this.view;
     this.#bodyRecorded = this.body.settled;
     const body = this.keptBody(decided.judge !== undefined || this.approvable);
-    this.record.open(this.policy, shown, decision, { ...body, leaks, decided });
+    this.record.open(this.policy, shown, decision, { ...body, leaks, hosted, decided });
   }
 
   async closeRecord(): Promise<void> {
-    if (!this.#bodyRecorded) await this.body.sample();
+    if (!this.#bodyRecorded && this.#fits) await this.body.sample();
     this.record.outcome.bytes_sent += this.body.size;
     this.record.close(this.#bodyRecorded ? undefined : this.keptBody(false));
   }
@@ -92,6 +103,6 @@ export class Context implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    this.body[Symbol.dispose]();
+    this.#claim[Symbol.dispose]();
   }
 }

@@ -1,13 +1,14 @@
 /** The one way of every request, over every protocol. The order of its stages is the guarantee. */
 import { causeOf } from "../errors.ts";
-import { tapped } from "../http/body_stream.ts";
+import { isWhole, tapped } from "../http/body_stream.ts";
 import type { HttpResponse } from "../http/message.ts";
 import { Refusal } from "../policy/decision.ts";
+import { NOBODY, paced, turn } from "../turns.ts";
 import { OriginFailure } from "../upstream/failure.ts";
 import { answerAppeal, isAppeal } from "./appeal.ts";
 import { attachCredentials } from "./attach.ts";
 import { authorize } from "./authorize.ts";
-import { type Context, identify } from "./context.ts";
+import { Context, identify } from "./context.ts";
 import type { Exchange } from "./exchange.ts";
 import { inspect } from "./inspect.ts";
 import { relay } from "./relay.ts";
@@ -17,9 +18,12 @@ import { send } from "./send.ts";
 import type { Services } from "./services.ts";
 
 export async function handle(exchange: Exchange, services: Services): Promise<void> {
-  using context = identify(exchange, services);
+  const sender = identify(exchange, services);
+  const busy = turn(sender?.policy.agent ?? NOBODY);
+  if (busy) await busy;
   // git and Maven answer the challenge on the same socket, so it stays open.
-  if (!context) return exchange.respond(CHALLENGE);
+  if (!sender) return exchange.respond(CHALLENGE);
+  using context = new Context(exchange, services, sender.login, sender.policy);
   if (isAppeal(context)) return await exchange.respond(await answerAppeal(context));
   try {
     await forward(context).catch((error) => explain(error, context));
@@ -56,9 +60,10 @@ async function explain(error: unknown, context: Context): Promise<void> {
   await respond(failureResponse(error.status, error.message, record.id), context);
 }
 
-function respond(response: HttpResponse, { exchange, record }: Context): Promise<void> | void {
+function respond(response: HttpResponse, { exchange, record, policy }: Context): Promise<void> | void {
   if (exchange.hangup.happened) throw new Error("the agent hung up");
   record.respond(response.status);
-  response.body = tapped(response.body, (chunk) => record.outcome.bytes_received += chunk.length);
+  const body = isWhole(response.body) ? response.body : paced(response.body, policy.agent);
+  response.body = tapped(body, (chunk) => record.outcome.bytes_received += chunk.length);
   return exchange.respond(response);
 }

@@ -1,6 +1,18 @@
 /** The memory that requests under way may take, and each agent's share of it. */
+import { isWhole } from "../http/body_stream.ts";
+import { decodingBytes } from "../http/encoding.ts";
+import type { Exchange } from "./exchange.ts";
 
 const POOL_BYTES = 320 * 1024 * 1024;
+/** A head, two sockets, and what is on its way between them. */
+const REQUEST_BYTES = 128 * 1024;
+/** What an HTTP/2 stream may send before it is read. */
+const WINDOW_BYTES = 256 * 1024;
+
+/** What a request may take without its body being held. */
+export function costOf({ request: { headers, body }, http2 }: Exchange): number {
+  return isWhole(body) ? REQUEST_BYTES : REQUEST_BYTES + (http2 ? WINDOW_BYTES : 0) + decodingBytes(headers);
+}
 
 /** An agent may hold as much as is left for the others, so those that come later always find some. */
 export class Memory {

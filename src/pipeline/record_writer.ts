@@ -11,6 +11,7 @@ import type { Services } from "./services.ts";
 
 interface Particulars extends KeptBody {
   leaks?: Leak[];
+  hosted?: string[];
   /** What `decide` said, which a limit or a person may have changed. */
   decided?: Decision;
 }
@@ -51,7 +52,7 @@ export class RecordWriter {
     policy: Policy,
     { method, url, headers }: ShownHead,
     decision: Decision,
-    { body, body_partial, leaks = [], decided = decision }: Particulars = {},
+    { body, body_partial, leaks = [], hosted, decided = decision }: Particulars = {},
   ): void {
     this.#record = {
       id: this.id,
@@ -73,6 +74,8 @@ export class RecordWriter {
       answer: decided === decision ? undefined : essence(decided),
       digest: this.digest,
       leaks: leaks.length > 0 ? leaks : undefined,
+      hosted,
+      policy_file: policy.files[0],
       policy_hash: policy.hash,
       instructions_hash: policy.instructionsHash,
       status: null,

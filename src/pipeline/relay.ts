@@ -4,19 +4,25 @@ import { BodyStream, tapped } from "../http/body_stream.ts";
 import type { Body, HttpResponse } from "../http/message.ts";
 import { closeGently } from "../http/sockets.ts";
 import { writeBody } from "../http/writer.ts";
+import { paced } from "../turns.ts";
 import type { Permit } from "./authorize.ts";
 import { inspectChannel } from "./inspect.ts";
 
+/** Frames can be six bytes long, and each is a piece of work. */
+const FRAMES_A_TURN_BYTES = 16 * 1024;
+
 /** Sends a response that has a channel, and relays until both sides have ended, or one breaks off. */
 export async function relay(permit: Permit, response: HttpResponse): Promise<void> {
-  const { view, scanner, context: { exchange, record } } = permit;
+  const { view, policy, scanner, context: { exchange, record } } = permit;
   const origin = response.channel!;
   try {
     if (exchange.hangup.happened) throw new Error("the agent hung up");
     record.respond(response.status);
     const agent = exchange.switchProtocols!(response);
-    const outward = view.websocket ? scanner.messages(incoming(agent)) : incoming(agent);
-    const inward = inspectChannel(permit, incoming(origin));
+    const outward = view.websocket
+      ? scanner.messages(paced(incoming(agent), policy.agent, FRAMES_A_TURN_BYTES))
+      : paced(incoming(agent), policy.agent);
+    const inward = inspectChannel(permit, paced(incoming(origin), policy.agent));
     await Promise.all([
       copy(tapped(outward, (chunk) => record.outcome.bytes_sent += chunk.length), origin),
       copy(tapped(inward, (chunk) => record.outcome.bytes_received += chunk.length), agent),

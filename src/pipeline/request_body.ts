@@ -1,20 +1,19 @@
 /** A request's body on its way through: held whole where a decision needs it, and otherwise streamed. */
 import { Buffer } from "node:buffer";
 import { causeOf } from "../errors.ts";
-import { isWhole, joined } from "../http/body_stream.ts";
+import { footprint, isWhole, joined } from "../http/body_stream.ts";
 import { Deadline } from "../http/deadline.ts";
 import { type Body, headerValue } from "../http/message.ts";
 import { BodyView, OPENING_BYTES, tooLargeToHold, UnreadableBody } from "../request/body.ts";
 import type { RequestSource } from "../request/view.ts";
+import { paced, turn } from "../turns.ts";
 import type { Exchange } from "./exchange.ts";
+import { type Claim, OVER_SHARE } from "./memory.ts";
 
-const MAX_HELD_IN_ALL = 256 * 1024 * 1024;
 const SILENCE_MS = 10_000;
+const HOLD_MS = 30_000;
 
-/** Bytes that all the requests of this process hold. */
-let heldInAll = 0;
-
-export class RequestBody implements RequestSource, Disposable {
+export class RequestBody implements RequestSource {
   /** Bytes received so far. */
   size = 0;
   ended = false;
@@ -25,9 +24,8 @@ export class RequestBody implements RequestSource, Disposable {
   #kept: Buffer[] = [];
   /** Why no more of it can be held. */
   #fault?: UnreadableBody;
-  #held = 0;
 
-  constructor(exchange: Exchange) {
+  constructor(exchange: Exchange, readonly claim: Claim) {
     this.#exchange = exchange;
     const { body } = exchange.request;
     if (!isWhole(body)) this.#rest = body[Symbol.asyncIterator]();
@@ -56,12 +54,13 @@ export class RequestBody implements RequestSource, Disposable {
     if (this.size > limit) throw tooLargeToHold(limit);
     if (trailers.length > 0) throw new UnreadableBody("it has trailers", { streams: true });
     this.#kept = [joined(this.#kept)];
+    await turn(this.claim.agent);
     return new BodyView(this.#kept[0], headers);
   }
 
   /** The body to send on. It can still be held until its first byte is asked for. */
   outgoing(): Body {
-    return this.ended ? joined(this.#kept) : this.#streamed();
+    return this.ended ? joined(this.#kept) : paced(this.#streamed(), this.claim.agent);
   }
 
   /** Takes the opening of a body that will not be sent, so that its record shows what was tried. */
@@ -96,6 +95,8 @@ export class RequestBody implements RequestSource, Disposable {
     if (this.ended) return;
     let fail: (error: Error) => void;
     using silence = new Deadline(() => fail(new Error(`its body was silent for ${SILENCE_MS / 1000} s`)));
+    using whole = new Deadline(() => fail(new Error(`its body took more than ${HOLD_MS / 1000} s`)));
+    whole.set(HOLD_MS);
     try {
       while (this.size <= limit) {
         silence.set(SILENCE_MS);
@@ -106,18 +107,12 @@ export class RequestBody implements RequestSource, Disposable {
         if (next.done) return;
         this.#kept.push(next.value);
         this.size += next.value.length;
-        this.#held += next.value.length;
-        heldInAll += next.value.length;
-        if (heldInAll > MAX_HELD_IN_ALL) {
-          throw new UnreadableBody("the proxy holds 256 MiB of undecided requests already", { passing: true });
+        if (this.size > OPENING_BYTES && !this.claim.take(footprint(next.value))) {
+          throw new UnreadableBody(OVER_SHARE, { passing: true });
         }
       }
     } catch (error) {
       throw this.#fault = error instanceof UnreadableBody ? error : new UnreadableBody(causeOf(error));
     }
-  }
-
-  [Symbol.dispose](): void {
-    heldInAll -= this.#held;
   }
 }

@@ -1,6 +1,7 @@
 /** The only place from which a request leaves. */
 import { mayReach, privateAddress } from "../decide/guards.ts";
 import type { HttpRequest, HttpResponse } from "../http/message.ts";
+import { isPrivate, knownAddresses } from "../policy/addresses.ts";
 import { denial, Refusal } from "../policy/decision.ts";
 import type { Destination } from "../upstream/dial.ts";
 import { AddressRefused, Withdrawn } from "../upstream/failure.ts";
@@ -34,7 +35,11 @@ export async function send(permit: Permit, request: HttpRequest): Promise<HttpRe
     return await upstream.send(request, destination, { hangup: exchange.hangup, http2: exchange.http2, inform });
   } catch (error) {
     if (error instanceof Withdrawn || (error instanceof AddressRefused && context.outdated)) return "policy changed";
-    if (error instanceof AddressRefused) throw new Refusal(error.own ? OWN_PORT : privateAddress(url, error.address));
-    throw error;
+    if (!(error instanceof AddressRefused)) throw error;
+    if (error.own) throw new Refusal(OWN_PORT);
+    addresses.push(error.address);
+    throw new Refusal(privateAddress(url, error.address));
+  } finally {
+    if (addresses.some(isPrivate) && !knownAddresses(url.host)) permit.view.notes.addresses = [...new Set(addresses)];
   }
 }

@@ -6,12 +6,15 @@ import { type Header, headerList } from "../http/message.ts";
 import { BodyView, MAX_BODY_BYTES, tooLargeToHold } from "./body.ts";
 import { withoutPercentEscapes } from "./escapes.ts";
 import { bodyLeaks, distinct, headLeaks, type Leak } from "./leaks.ts";
+import type { Notes } from "./notes.ts";
 import { readUrl, type Url } from "./url.ts";
 
 /** What the guards found in a request that has been redacted since, and so cannot be searched again. */
 export interface Findings {
   leaks: Leak[];
   foreignCredential: boolean;
+  notes?: Notes;
+  hosted?: string[];
 }
 
 /** What a view fetches only when it is needed, since fetching holds the request up. */
@@ -19,6 +22,8 @@ export interface RequestSource {
   /** The whole body. Throws `UnreadableBody`, as it does for one of more than `limit` bytes. */
   read(limit: number): Promise<BodyView>;
   readonly findings?: Findings;
+  /** Whose turns and memory the work on it takes. */
+  readonly claim?: { readonly agent: string; take(bytes: number): boolean };
   /** Aborts when nobody waits for the decision any more. */
   readonly signal?: AbortSignal;
 }
@@ -36,6 +41,9 @@ export class RequestView {
   readonly websocket: boolean;
   /** The credentials in the head, and in the body once that has been read. */
   readonly leaks: Leak[];
+  readonly notes: Notes;
+  /** What a call to a model API asks its provider to do, once a rule has looked. */
+  hosted?: string[];
   /** The whole body, once it has been read and searched. */
   held?: BodyView;
   #shown?: ShownHead;
@@ -48,6 +56,7 @@ export class RequestView {
     readonly vault: Vault = NO_VAULT,
   ) {
     this.websocket = isWebSocket(method, headers);
+    this.notes = { ...source.findings?.notes };
     this.leaks = source.findings?.leaks ?? headLeaks(url, headers, vault.scanner);
   }
 

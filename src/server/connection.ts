@@ -6,6 +6,7 @@ import { closeGently, peek } from "../http/sockets.ts";
 import type { Tunnel } from "../pipeline/exchange.ts";
 import type { Services } from "../pipeline/services.ts";
 import { readAuthority } from "../request/url.ts";
+import { turn } from "../turns.ts";
 import { refuseConnection, shownAuthority } from "./bad_connection.ts";
 import { Http1Server } from "./http1_server.ts";
 import type { Interception } from "./interception.ts";
@@ -61,6 +62,7 @@ export class Connection {
 
   /** Returns the protocol that was agreed on, or nothing if the handshake failed. */
   async #startTls(tunnel: Tunnel): Promise<string | undefined> {
+    await turn(tunnel.policy.agent);
     try {
       const socket = this.#socket = await this.interception.accept(this.raw, readAuthority(tunnel.authority)!.host);
       Object.assign(tunnel, { scheme: "https", servername: socket.servername || undefined });

@@ -22,6 +22,7 @@ export class Http1Server implements ProtocolServer {
 
   constructor(readonly socket: Duplex, readonly services: Services, readonly tunnel?: Tunnel) {
     this.#reader = new MessageReader(socket, "REQUEST");
+    if (tunnel) this.#reader.agent = tunnel.policy.agent;
     this.#reader.onClose = () => {
       this.#over = true;
       this.#exchange?.hangup.fire();

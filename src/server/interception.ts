@@ -19,6 +19,7 @@ export class Interception {
 
   /** The leaf is chosen by the CONNECT target, since a client sends no name for an IP address. */
   accept(raw: Duplex, host: string): Promise<tls.TLSSocket> {
+    if (raw.destroyed) return Promise.reject(new Error("it hung up"));
     const handshake = Promise.withResolvers<tls.TLSSocket>();
     this.#handshakes.set(raw, handshake);
     // The TLS socket inherits this, until `withBackpressure`. Half open, it would not notice an agent that left mid-handshake.

@@ -34,7 +34,7 @@ async function assertWorks(bin) {
   proxy.signal("SIGTERM");
   await proxy.exited;
 
-  const script = `curl -s ${origin.url}/isolated; curl -s --noproxy '*' ${origin.url}/direct; echo " $?"`;
+  const script = `curl -s ${origin.url}/isolated; curl -s --noproxy '*' localhost:9; echo " $?"`;
   assert.equal(await succeed(line("run", ...policy, "--", "sh", "-c", script), options), "hello 7\n");
 
   const records = jsonLines(await succeed(line("audit", "--format", "json"), options));

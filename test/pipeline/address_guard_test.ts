@@ -49,7 +49,7 @@ Deno.test("a pooled connection to a private host serves neither another agent no
 
   assert.deepEqual([await statusAs("a"), await statusAs("b"), await statusAs("a")], [200, 403, 200]);
   assert.equal(origin.sockets.length, 1);
-  proxy.reload([agent("a", []), agent("b", [])]);
+  await proxy.reload([agent("a", []), agent("b", [])]);
   assert.equal(await statusAs("a"), 403);
   assert.equal(origin.requests.length, 2);
 });

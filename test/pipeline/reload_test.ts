@@ -43,7 +43,7 @@ async function setUp(policy, waitsAt) {
     async reloadDuring(send, next, request = REQUEST) {
       const response = send(proxy.port, request);
       await eventually(() => arrivals.includes(waitsAt));
-      proxy.reload(next);
+      await proxy.reload(next);
       release();
       return codeOf(await response);
     },

@@ -42,7 +42,7 @@ export async function startInProcess(policies, { names = {}, route = (_, port) =
     connect: () => RawClient.connect(proxy.port),
     reload(contents) {
       policies = contents;
-      proxy.reload();
+      return proxy.reload();
     },
     [Symbol.asyncDispose]: () => stopped ??= proxy.stop(0).then(() => home[Symbol.dispose]()),
   };

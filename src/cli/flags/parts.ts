@@ -21,6 +21,7 @@ export const choosing = (command: Command): Command =>
   command
     .option("--since <time>", "from this time: 90s, 30m, 12h, 3d, 2w or an ISO date")
     .option("--until <time>", "up to this time")
-    .option("--agent <name>", "of this agent");
+    .option("--agent <name>", "of this agent")
+    .option("--job <id>", "of this job, or of the latest: last");
 export const overTraffic = (command: Command): Command =>
   choosing(command).option("--from <file>", "read a traffic file in place of the audit log");
