@@ -9,10 +9,11 @@ import { answerAppeal, isAppeal } from "./appeal.ts";
 import { attachCredentials } from "./attach.ts";
 import { authorize } from "./authorize.ts";
 import { Context, identify } from "./context.ts";
+import { denialFor } from "./denial_forms.ts";
 import type { Exchange } from "./exchange.ts";
 import { inspect } from "./inspect.ts";
 import { relay } from "./relay.ts";
-import { CHALLENGE, denialResponse, failureResponse } from "./responses.ts";
+import { CHALLENGE, failureResponse } from "./responses.ts";
 import { scan } from "./scan.ts";
 import { send } from "./send.ts";
 import type { Services } from "./services.ts";
@@ -37,7 +38,7 @@ export async function handle(exchange: Exchange, services: Services): Promise<vo
 async function forward(context: Context): Promise<void> {
   const { permit, decision, decided } = await authorize(context);
   context.openRecord(decision, decided);
-  if (!permit) return await respond(denialResponse(decision, context.record), context);
+  if (!permit) return await respond(await denialFor(context.view, decision, context.record), context);
 
   const scanned = await scan(permit);
   const request = await attachCredentials(permit, scanned);
@@ -54,7 +55,7 @@ async function explain(error: unknown, context: Context): Promise<void> {
   if (error instanceof Refusal) record.overrule(error.decision);
   if (record.responded) throw error;
   // The failure of an upload that the scan has refused comes back as the origin's.
-  if (record.refusal) return await respond(denialResponse(record.refusal, record), context);
+  if (record.refusal) return await respond(await denialFor(context.view, record.refusal, record), context);
   if (!(error instanceof OriginFailure)) throw error;
   record.outcome.error ??= error.message;
   await respond(failureResponse(error.status, error.message, record.id), context);

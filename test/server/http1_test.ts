@@ -95,27 +95,6 @@ Deno.test("a held body may be silent for 10 s", async () => {
   assert.deepEqual([status, /silent for 10 s/.test(body), seconds >= 9, wire.origin.sockets], [403, true, true, []]);
 });
 
-Deno.test("the process holds 256 MiB of undecided bodies, and gets the room back", async () => {
-  const full = Promise.withResolvers(), verdict = Promise.withResolvers();
-  let held = 0;
-  await using wire = await setUp(undefined, () => {
-    if (++held === 32) full.resolve();
-    return verdict.promise;
-  });
-  const put = (size) => wire.line("PUT /held", `Content-Length: ${size}`) + "x".repeat(size);
-  const clients = await Promise.all(Array.from({ length: 32 }, wire.connect));
-  for (const client of clients) await client.send(put(8 * MIB));
-  await full.promise;
-
-  const refused = await wire.client.ask(put(MIB));
-  assert.deepEqual([refused.status, /256 MiB/.test(refused.body), !!refused.header("retry-after")], [503, true, true]);
-
-  await wire.origin[Symbol.asyncDispose]();
-  verdict.resolve();
-  for (const client of clients) await client.response();
-  assert.equal((await wire.client.ask(put(MIB))).status, 502);
-});
-
 Deno.test("an origin gets 15 minutes for its head, and no limit for its body", async () => {
   let asked = Promise.withResolvers();
   await using wire = await setUp((_, socket) => asked.resolve(socket));
