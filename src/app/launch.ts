@@ -1,20 +1,18 @@
 /** Starts the command of a `run`, in its sandbox or without one. */
-import { Buffer } from "node:buffer";
 import { isIPv6, type ListenOptions } from "node:net";
-import { dirname, join } from "node:path";
-import { variablesHolding } from "../credentials/vault.ts";
-import { socketFolder } from "../db/location.ts";
+import { placeholderKey } from "../credentials/vault.ts";
 import { UserError } from "../errors.ts";
 import { isLoopback, knownAddresses } from "../policy/addresses.ts";
 import type { Policy } from "../policy/policy.ts";
 import { newToken, tokenHash } from "../policy/tokens.ts";
 import { readAuthority } from "../request/url.ts";
-import { whyNoIsolation } from "../sandbox/bubblewrap.ts";
 import { runChild } from "../sandbox/child.ts";
-import { agentVariables, isWithheld, withLogin } from "../sandbox/environment.ts";
-import { BRIDGE_PORT, PROXY_SOCKET } from "../sandbox/link.ts";
+import { agentVariables, withLogin } from "../sandbox/environment.ts";
+import { BRIDGE_PORT } from "../sandbox/link.ts";
 import { readNoProxy } from "../sandbox/no_proxy.ts";
-import { runIsolated } from "../sandbox/outside.ts";
+import { Sandbox } from "../sandbox/sandbox.ts";
+import { FoundSecrets } from "../sandbox/secrets.ts";
+import { StandIns } from "../sandbox/stand_ins.ts";
 import type { RunningProxy } from "./proxy.ts";
 import type { Settings } from "./settings.ts";
 
@@ -25,14 +23,14 @@ export interface Launch extends AsyncDisposable {
   listen: ListenOptions;
   /** A policy as this run enforces it, at the start and after each reload: with the command's login. */
   enforced(policy: Policy): Policy;
-  /** Returns the command's exit code. */
-  run(proxy: RunningProxy): Promise<number>;
+  /** Returns the command's exit code. `adjust` may change the variables that it inherits, placeholders included. */
+  run(proxy: RunningProxy, adjust?: (variables: Record<string, string>) => Record<string, string>): Promise<number>;
 }
 
 type Notice = (text: string) => void;
 
 /** Does all that needs no proxy. */
-export function prepareLaunch(
+export async function prepareLaunch(
   command: string[],
   policy: Policy,
   options: LaunchOptions,
@@ -41,50 +39,51 @@ export function prepareLaunch(
   const direct = readNoProxy(options.noProxy);
   const published = [...new Set(options.publish?.map(readPort))];
   const token = newToken();
-  const revealing = variablesHolding(policy.secrets);
-  const inherited = Object.fromEntries(
-    Object.entries(Deno.env.toObject()).filter(([name]) => !isWithheld(name) && !revealing.includes(name)),
-  );
   const isolated = options.isolate && canIsolate(policy, notice);
   if (isolated) checkDirect(direct, notice);
-
-  const cleanup = new AsyncDisposableStack();
-  const temporary = (options: Deno.MakeTempOptions): string =>
-    cleanup.adopt(Deno.makeTempDirSync(options), (path) => Deno.removeSync(path, { recursive: true }));
-  const trustFolder = temporary({ prefix: "crabtrap-run-" });
-  // In a hidden folder, so that one sandbox cannot see another's.
-  const linkFolder = isolated ? temporary({ dir: socketFolder(options.home) }) : undefined;
-  return Promise.resolve({
-    listen: linkFolder ? { path: join(linkFolder, PROXY_SOCKET) } : { host: "127.0.0.1", port: 0 },
-    enforced: (policy) => ({ ...policy, tokens: [tokenHash(token)] }),
-    run(proxy) {
-      const url = linkFolder
-        ? `http://127.0.0.1:${BRIDGE_PORT}`
-        : withLogin(new URL(`http://127.0.0.1:${proxy.port}`), policy.agent, token);
-      const env = {
-        ...inherited,
-        ...agentVariables(url, proxy.authority.certPem, trustFolder, direct, inherited),
-        ...proxy.placeholders(proxy.server.services.agents.policies[0]),
-      };
-      if (!linkFolder) return runChild(command, env);
-      const login = `Basic ${Buffer.from(`${policy.agent}:${token}`).toString("base64")}`;
-      return runIsolated(
-        { command, env, login, private: policy.private.map(({ text }) => text) },
-        {
-          hidden: [options.home, dirname(linkFolder), ...options.caKey ? [options.caKey] : []],
-          readOnly: [...policy.files, trustFolder],
-        },
-        linkFolder,
-        published,
-      );
+  const sandbox = isolated ? await Sandbox.open(command, policy, { ...options, published, notice }) : undefined;
+  const found = new FoundSecrets(sandbox?.settingsFiles ?? [], policy.sandbox);
+  return {
+    listen: sandbox ? { path: sandbox.proxySocket } : { host: "127.0.0.1", port: 0 },
+    enforced(policy) {
+      sandbox?.update(policy);
+      return { ...found.addTo(policy), tokens: [tokenHash(token)] };
     },
-    [Symbol.asyncDispose]: () => cleanup.disposeAsync(),
-  });
+    run(proxy, adjust = (variables) => variables) {
+      const { authority, server: { services: { agents } } } = proxy;
+      const [enforced] = agents.policies;
+      const secrets = agents.vaultOf(enforced).secrets;
+      const standIns = new StandIns(found, secrets, proxy.placeholders(enforced), placeholderKey(authority));
+      const changes = standIns.describe(policy);
+      if (changes) notice(`crabtrap: ${changes}`);
+      const given = { variables: adjust(standIns.variables), masked: standIns.masked };
+      if (sandbox) return sandbox.run(enforced, token, authority.certPem, given, direct);
+      const url = withLogin(new URL(`http://127.0.0.1:${proxy.port}`), policy.agent, token);
+      return runUnisolated(command, url, authority.certPem, direct, given.variables);
+    },
+    [Symbol.asyncDispose]: async () => await sandbox?.[Symbol.asyncDispose](),
+  };
 }
 
+async function runUnisolated(
+  command: string[],
+  proxyUrl: string,
+  caPem: string,
+  direct: string[],
+  inherited: Record<string, string>,
+): Promise<number> {
+  const folder = Deno.makeTempDirSync({ prefix: "crabtrap-run-" });
+  try {
+    return await runChild(command, { ...inherited, ...agentVariables(proxyUrl, caPem, folder, direct, inherited) });
+  } finally {
+    Deno.removeSync(folder, { recursive: true });
+  }
+}
+
+/** On Linux a sandbox is always tried, and its failure ends the run. */
 function canIsolate({ file, secrets }: Policy, notice: Notice): boolean {
-  const why = whyNoIsolation();
-  if (!why) return true;
+  if (Deno.build.os === "linux") return true;
+  const why = "that needs Linux. Use a container behind deploy/firewall.sh";
   if (secrets.length > 0) {
     throw new UserError(
       `${file} has secrets, which a command can read unless it is isolated, and ${why}. Or add --no-isolate.`,

@@ -1,15 +1,13 @@
 /** The proxy as clients in the sandbox see it. It hands each request to the real one, or to the command's own server. */
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
-import { join } from "node:path";
 import { type Header, headerList, isChunked, withoutHeaders } from "../http/message.ts";
 import { WireError } from "../http/parser.ts";
 import { type Incoming, MessageReader } from "../http/reader.ts";
 import { closeGently, outliveWrites, reset } from "../http/sockets.ts";
 import { drained, writeMessage } from "../http/writer.ts";
-import { isLoopback, knownAddresses, listsPlace, readPlace } from "../policy/addresses.ts";
 import { readUrl, type Url } from "../request/url.ts";
-import { LINK_FOLDER, type Plan, PROXY_SOCKET } from "./link.ts";
+import { addressesOf, type Routes } from "./routes.ts";
 
 /** Where a client's requests go for now. `origin` is set where that is one of the command's own servers. */
 interface Route {
@@ -17,7 +15,7 @@ interface Route {
   origin?: string;
 }
 
-export async function serveClient(client: Socket, plan: Plan): Promise<void> {
+export async function serveClient(client: Socket, routes: Routes): Promise<void> {
   const reader = new MessageReader(client, "REQUEST");
   let route: Route | undefined;
   client.on("close", () => route?.socket.destroy());
@@ -26,11 +24,11 @@ export async function serveClient(client: Socket, plan: Plan): Promise<void> {
     for (let request; (request = await reader.next(Infinity));) {
       const tunnel = request.method === "CONNECT";
       const url = readUrl(tunnel ? `https://${request.target}` : request.target);
-      route = await routeTo(url, plan, client, route);
+      route = await routeTo(url, routes, client, route);
       const { socket, origin } = route;
       const webSocket = headerList(request.headers, "upgrade").includes("websocket");
       const headers = withoutHeaders(request.headers, "proxy-authorization", ...webSocket ? [] : ["upgrade"]);
-      if (!origin) await send(socket, request, request.target, [...headers, ["Proxy-Authorization", plan.login]]);
+      if (!origin) await send(socket, request, request.target, [...headers, ["Proxy-Authorization", routes.login]]);
       else if (tunnel) client.write("HTTP/1.1 200 Connection established\r\n\r\n");
       else await send(socket, request, url.path + url.query, withoutHeaders(headers, "proxy-connection"));
       if (tunnel || webSocket) return void reader.detach().pipe(socket);
@@ -49,29 +47,21 @@ async function send(to: Socket, request: Incoming, target: string, headers: Head
   if (to.writableNeedDrain) await drained(to);
 }
 
-async function routeTo(url: Url, plan: Plan, client: Socket, last?: Route): Promise<Route> {
+async function routeTo(url: Url, routes: Routes, client: Socket, last?: Route): Promise<Route> {
   if (last?.origin === url.origin) return last;
-  const own = meansSandbox(url, plan) ? await ownServer(url.host, url.port) : undefined;
+  const own = !url.fault && routes.isOwn(url.host, url.port) ? await ownServer(url.host, url.port) : undefined;
   if (!own && last && !last.origin) return last;
   last?.socket.unpipe(client).destroy();
-  const socket = own ?? connect({ path: join(LINK_FOLDER, PROXY_SOCKET), allowHalfOpen: true });
+  const socket = own ?? connect({ path: routes.proxySocket, allowHalfOpen: true });
   // A refusal may come while the body is still being sent.
   outliveWrites(socket);
   socket.on("error", () => reset(client)).pipe(client);
   return { socket, origin: own && url.origin };
 }
 
-/** Loopback is the sandbox's own, unless the policy lists it. */
-function meansSandbox({ host, port, fault }: Url, plan: Plan): boolean {
-  const addresses = fault ? undefined : knownAddresses(host);
-  if (!addresses?.every((address) => isLoopback(address) || address === "0.0.0.0")) return false;
-  const places = plan.private.map(readPlace);
-  return !addresses.some((address) => listsPlace(places, host, port, address));
-}
-
 /** A connection to a server in the sandbox, or nothing if none listens there. */
 export async function ownServer(name: string, port: number): Promise<Socket | undefined> {
-  for (const host of knownAddresses(name)!) {
+  for (const host of addressesOf(name)!) {
     const socket = connect({ host, port, allowHalfOpen: true, noDelay: true });
     if (await once(socket, "connect").then(() => true, () => false)) return socket;
   }

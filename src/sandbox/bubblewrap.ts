@@ -1,71 +1,77 @@
-/** What an isolated command can see, as arguments for bubblewrap. */
+/** The command lines of the two sandboxes. The outer has the network and holds the bridge; the inner holds the command. */
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { dirname } from "node:path";
-import { UserError } from "../errors.ts";
-import { LINK_FOLDER } from "./link.ts";
-
-export interface View {
-  hidden: string[];
-  readOnly: string[];
-}
+import { join } from "node:path";
+import { PASSED_ON } from "./child.ts";
+import { noSandbox, type Programs } from "./programs.ts";
+import { seccompFilter } from "./seccomp.ts";
+import { selfCommand } from "./self.ts";
+import SUPERVISOR from "./supervisor.sh" with { type: "text" };
+import { insideId } from "./system.ts";
+import type { View } from "./view.ts";
 
 /** It reads no start-up file, and takes no function from the environment. */
-export const BASH = ["bash", "--norc", "-p", "-c"];
+const BASH_FLAGS = ["--norc", "-p", "-c"];
 
-const BASE = [
-  "--die-with-parent --unshare-user --unshare-net --unshare-pid --unshare-ipc --cap-drop ALL",
-  "--bind / / --dev /dev --proc /proc --ro-bind /proc/sys /proc/sys --ro-bind-try /sys /sys --tmpfs /run",
-].join(" ").split(" ");
+/** Deno leaves the Unix sockets of `node:net` open across `exec`. Closing those takes bash: dash knows none past 9. */
+const CLOSE_SOCKETS = `for open in /proc/self/fd/*; do
+  fd=\${open##*/}
+  if ((fd > 2)) && [[ -S $open ]]; then exec {fd}>&-; fi
+done`;
+/** Ctrl-C reaches bubblewrap too, which would die of it, and take the command along before that could clean up. */
+const START_OUTER = `trap '' ${PASSED_ON.join(" ")}\n${CLOSE_SOCKETS}\nexec "$@"`;
+const START_INNER = `${CLOSE_SOCKETS}
+exec {filter}<"$1" {info}>"$2"
+exec "$3" --seccomp "$filter" --info-fd "$info" "\${@:4}"`;
 
-/** Why commands cannot be isolated here, and how to mend that; nothing if they can. */
-export function whyNoIsolation(): string | undefined {
-  if (Deno.build.os !== "linux") return "that needs Linux. Use a container behind deploy/firewall.sh";
-  const { error, status, stderr } = spawnSync("bwrap", [...BASE, ...BASH, ":"], { encoding: "utf8" });
-  if (error) return "bwrap is not on the PATH. Install the package bubblewrap";
-  if (status === 0) return undefined;
-  if (stderr.includes("execvp")) return "bash is not on the PATH. Install the package bash";
-  return `bubblewrap failed (${stderr.trim().split("\n")[0]}). Let it make user namespaces; see docs/isolation.md`;
-}
+/** With capabilities, the bridge can listen on low ports. They take `--uid 0` as well. */
+const OUTER =
+  "--die-with-parent --unshare-user --uid 0 --gid 0 --cap-add ALL --unshare-net --unshare-pid --dev-bind / /"
+    .split(" ");
+const INNER = "--unshare-user --unshare-pid --as-pid-1 --unshare-ipc --cap-drop ALL".split(" ");
+const KERNEL = "--dev /dev --proc /proc --ro-bind /proc/sys /proc/sys".split(" ");
 
-export function bubblewrapArguments(view: View, linkFolder: string): string[] {
-  const [hidden, readOnly] = [view.hidden, view.readOnly].map(onDisk);
-  const cwd = Deno.cwd();
-  const covering = hidden.find((path) => isWithin(cwd, path));
-  if (covering) {
-    throw new UserError(`The command cannot start in ${cwd}, since ${covering} is hidden from it. Start elsewhere.`);
+export class Bubblewrap {
+  #bwrap: string;
+  #bash: string;
+  readonly infoFile: string;
+
+  constructor(programs: Programs, readonly link: string) {
+    const bwrap = programs.onPath("bwrap");
+    if (!bwrap) throw noSandbox("bwrap is not on the PATH. Install the package bubblewrap");
+    this.#bwrap = bwrap;
+    this.#bash = Deno.realPathSync(programs.need("bash"));
+    this.infoFile = join(link, "info");
+    Deno.mkdirSync(join(link, "proc"));
   }
-  const outermost = hidden.filter((path) => !hidden.some((other) => other !== path && isWithin(path, other)));
-  return [
-    ...BASE,
-    ...pins([...hidden, ...readOnly]),
-    // Removable disks are mounted there.
-    ...cwd.startsWith("/run/media/") ? ["--bind", cwd, cwd] : [],
-    ...readOnly.flatMap((path) => ["--ro-bind", path, path]),
-    ...outermost.flatMap((path) =>
-      Deno.statSync(path).isDirectory ? ["--tmpfs", path, "--remount-ro", path] : ["--ro-bind", "/dev/null", path]
-    ),
-    ...["--ro-bind", linkFolder, LINK_FOLDER, "--chdir", cwd],
-  ];
-}
 
-/**
- * Keeps the folders above each path from being renamed, which would let another file take its place. Linux refuses to
- * rename a folder that is mounted on anywhere, so this mounts on a second view of the files, and then covers that up.
- * In the first view, the mounts would make moves between those folders fail.
- */
-function pins(paths: string[]): string[] {
-  const above = (path: string): string[] => dirname(path) === "/" ? [] : [dirname(path), ...above(dirname(path))];
-  const deepestFirst = [...new Set(paths.flatMap(above))].sort((a, b) => b.length - a.length);
-  return ["--bind", "/", "/run/pins", ...deepestFirst.flatMap((path) => ["--tmpfs", `/run/pins${path}`])]
-    .concat("--tmpfs", "/run");
-}
+  outer(): string[] {
+    return [this.#bash, ...BASH_FLAGS, START_OUTER, "crabtrap", ...this.#outer(), ...selfCommand(), "inside"];
+  }
 
-/** Real paths, without pipes such as the shell's `<(…)`. */
-function onDisk(paths: string[]): string[] {
-  const stored = ({ isFile, isDirectory }: Deno.FileInfo): boolean => isFile || isDirectory;
-  const found = paths.filter((path) => existsSync(path) && stored(Deno.statSync(path)));
-  return [...new Set(found.map((path) => Deno.realPathSync(path)))];
-}
+  /** `checks` are pairs for the supervisor. */
+  inner(view: View, cwd: string, checks: string[], command: string[]): string[] {
+    const filter = join(this.link, "filter");
+    Deno.writeFileSync(filter, seccompFilter());
+    view.show(this.#bash, "read");
+    const ids = ["--uid", `${insideId(Deno.uid())}`, "--gid", `${insideId(Deno.gid())}`];
+    const [whole, rest] = [view.toArguments((at) => at === "/"), view.toArguments((at) => at !== "/")];
+    return [
+      ...[this.#bash, ...BASH_FLAGS, START_INNER, "crabtrap", filter, this.infoFile, this.#bwrap, ...INNER, ...ids],
+      ...[...whole, ...KERNEL, ...rest, ...whole.length > 0 ? [] : ["--remount-ro", "/"], "--chdir", cwd, "--"],
+      ...[this.#bash, ...BASH_FLAGS, SUPERVISOR, "crabtrap", ...checks, "--", ...command],
+    ];
+  }
 
-const isWithin = (path: string, folder: string): boolean => `${path}/`.startsWith(`${folder}/`);
+  /** Why no sandbox can be made on this machine, if none can. It takes time, so it is asked only after a failure. */
+  whyNot(): string | undefined {
+    const [program, ...args] = [...this.#outer(), this.#bwrap, ...INNER, "--ro-bind", "/", "/", ...KERNEL];
+    const { status, stderr } = spawnSync(program, [...args, this.#bash, "-c", ":"], { encoding: "utf8" });
+    if (status === 0) return undefined;
+    return `bubblewrap failed (${stderr.trim().split("\n")[0]}). Let it make user namespaces; see docs/isolation.md`;
+  }
+
+  #outer(): string[] {
+    // Linux lets the inner sandbox mount a /proc only where one is in full view, and bubblewrap covers parts of its own.
+    return [this.#bwrap, ...OUTER, "--bind", "/proc", join(this.link, "proc"), "--proc", "/proc", "--"];
+  }
+}

@@ -12,13 +12,9 @@ export function onSignals(passOn: (signal: Deno.Signal) => void): void {
 }
 
 /** Runs a command on our own standard streams, and returns its exit code as a shell would. */
-export async function runChild(
-  [program, ...args]: string[],
-  env: Record<string, string>,
-  signals: typeof onSignals = onSignals,
-): Promise<number> {
+export async function runChild([program, ...args]: string[], env: Record<string, string>): Promise<number> {
   let child: Deno.ChildProcess | undefined;
-  signals((signal) => child?.kill(signal));
+  onSignals((signal) => child?.kill(signal));
   try {
     child = new Deno.Command(program, { args, env, clearEnv: true, stdin: "inherit" }).spawn();
   } catch (error) {

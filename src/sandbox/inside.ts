@@ -1,43 +1,114 @@
-/** The first process in the sandbox. It is trusted with nothing: the command can do all that it can. */
+/** The bridge's process. It lives in the outer sandbox, whose network the command shares, and starts the inner one. */
 import { once } from "node:events";
-import { connect, createServer } from "node:net";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { PASSED_ON, runChild } from "./child.ts";
-import { BRIDGE_PORT, CONTROL_SOCKET, LINK_FOLDER, type Order, type Plan, splice } from "./link.ts";
-
-/** Loaded at the first connection, so that the command starts sooner. */
-const bridge = () => import("./bridge.ts");
+import { causeOf } from "../errors.ts";
+import { ownServer, serveClient } from "./bridge.ts";
+import { PASSED_ON } from "./child.ts";
+import { DirectConnections } from "./direct.ts";
+import { BRIDGE_PORT, CONTROL_SOCKET, LINK_VARIABLE, type Order, type Plan, PROXY_SOCKET } from "./link.ts";
+import { type Result, splice } from "./link.ts";
+import { Routes } from "./routes.ts";
+import type { Mount } from "./view.ts";
 
 export default async function inside(): Promise<number> {
-  // Those sent to the whole process group reach the command by themselves. A handler also undoes, for the command,
-  // the ignoring that we inherit.
+  // A handler also undoes, for the command, the ignoring that we inherit.
   for (const signal of PASSED_ON) Deno.addSignalListener(signal, () => {});
-  const server = createServer({ allowHalfOpen: true, noDelay: true });
-  await once(server.listen({ host: "127.0.0.1", port: BRIDGE_PORT, backlog: 4096 }), "listening");
-
-  const exit = Promise.withResolvers<number>();
-  let passOn: (signal: Deno.Signal) => void;
-  const start = (plan: Plan): void => {
-    server.on("connection", async (client) => {
-      client.on("error", () => {});
-      await (await bridge()).serveClient(client, plan);
-    });
-    exit.resolve(runChild(plan.command, plan.env, (kill) => passOn = kill));
+  const link = Deno.env.get(LINK_VARIABLE)!;
+  const control = connect(join(link, CONTROL_SOCKET));
+  const orders = createInterface(control)[Symbol.asyncIterator]();
+  const { done, value } = await orders.next();
+  if (done) return 2;
+  const bridge = new Bridge(JSON.parse(value).start, link);
+  const obey = async (): Promise<never> => {
+    await bridge.open();
+    for await (const line of orders) await bridge.obey(JSON.parse(line));
+    throw new Error("crabtrap has gone");
   };
-  const control = connect(join(LINK_FOLDER, CONTROL_SOCKET));
-  createInterface(control).on("line", (line) => {
-    const order: Order = JSON.parse(line);
-    if ("start" in order) start(order.start);
-    else if ("signal" in order) passOn(order.signal);
-    else admit(order.visitor);
-  });
-  return await exit.promise.catch((error) => new Promise((resolve) => control.end(error.message, () => resolve(2))));
+  const result = await Promise.race([bridge.result, obey()]).catch((error): Result => ({ fault: causeOf(error) }));
+  await new Promise<void>((resolve) => control.end(`${JSON.stringify(result)}\n`, resolve));
+  return 0;
 }
 
-async function admit(port: number): Promise<void> {
-  const own = await (await bridge()).ownServer("localhost", port);
-  const visitor = connect({ path: join(LINK_FOLDER, `${port}`), allowHalfOpen: true });
-  if (own) splice(own, visitor);
-  else visitor.on("error", () => {}).end().resume();
+class Bridge {
+  #routes: Routes;
+  #direct: DirectConnections;
+  #result = Promise.withResolvers<Result>();
+  #supervisor?: Socket;
+  readonly result = this.#result.promise;
+
+  constructor(readonly plan: Plan, readonly link: string) {
+    this.#routes = new Routes(join(link, PROXY_SOCKET), plan.login, plan.published);
+    this.#routes.update(plan.places);
+    this.#direct = new DirectConnections(this.#routes);
+  }
+
+  /** Returns once the command's sandbox is up. */
+  async open(): Promise<void> {
+    const { hostNetwork, programs } = this.plan;
+    if (Deno.readLinkSync("/proc/self/ns/net") === hostNetwork) throw new Error("the network is the host's");
+    // Every address becomes the sandbox's own, so that a connection to one that is written out is caught too.
+    if (programs.ip) await run(programs.ip, "route", "add", "local", "default", "dev", "lo");
+    const proxy = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
+      serveClient(client.on("error", () => {}), this.#routes);
+    });
+    await once(proxy.listen({ host: "127.0.0.1", port: BRIDGE_PORT, backlog: 4096 }), "listening");
+    await this.#direct.start();
+    await this.#launch();
+  }
+
+  async obey(order: Order): Promise<void> {
+    if ("signal" in order) this.#supervisor!.write(`${order.signal}\n`);
+    else if ("visitor" in order) await this.#admit(order.visitor);
+    else if ("covers" in order) await Promise.all(order.covers.map((cover) => this.#cover(cover)));
+    else if ("places" in order) {
+      this.#routes.update(order.places);
+      await this.#direct.update();
+    }
+  }
+
+  /** Ctrl-C ends bubblewrap but not the command, so the exit code comes from the supervisor. */
+  async #launch(): Promise<void> {
+    const server = createServer();
+    await once(server.listen({ host: "127.0.0.1", port: 0 }), "listening");
+    const [program, ...args] = this.plan.launch;
+    const env = { ...this.plan.env, CRABTRAP_PORT: `${(server.address() as AddressInfo).port}` };
+    const connected = once(server, "connection");
+    const { status } = new Deno.Command(program, { args, env, clearEnv: true, stdin: "inherit" }).spawn();
+    status.then(({ code, signal }) => {
+      // The supervisor exits with 0 once it has reported.
+      if (this.#supervisor || code === 0) return;
+      this.#result.resolve(signal ? { code } : { fault: "bubblewrap could not lay out the files" });
+    });
+    const [supervisor] = await connected;
+    server.close();
+    this.#supervisor = supervisor.on("error", () => {});
+    createInterface(supervisor).on("error", () => {}).on("line", (line) => {
+      const [, kind, text] = /^(code|missing|fault) (.*)/.exec(line) ?? [];
+      if (kind) this.#result.resolve(kind === "code" ? { code: Number(text) } : { [kind]: text } as Result);
+    });
+    supervisor.on("close", () => this.#result.resolve({ fault: "its first process was killed" }));
+  }
+
+  async #admit(port: number): Promise<void> {
+    const own = await ownServer("localhost", port);
+    const visitor = connect({ path: join(this.link, `${port}`), allowHalfOpen: true });
+    if (own) splice(own, visitor);
+    else visitor.on("error", () => {}).end().resume();
+  }
+
+  /** Mounts in the command's namespace, where a read-only file is its own source and our files are in sight. */
+  async #cover({ at, source }: Mount): Promise<void> {
+    const { programs, infoFile } = this.plan;
+    const pid = `${JSON.parse(Deno.readTextFileSync(infoFile))["child-pid"]}`;
+    const mounted = programs.mount &&
+      await run(programs.mount, "-N", pid, "-n", "-c", "--bind", "-o", "ro", source!, at);
+    const stillThere = () => Deno.lstat(`/proc/${pid}/root${at}`).then(() => true, () => false);
+    if (!mounted && await stillThere()) throw new Error(`${at} changed outside, and could not be covered again`);
+  }
+}
+
+async function run(program: string, ...args: string[]): Promise<boolean> {
+  return (await new Deno.Command(program, { args }).output()).success;
 }

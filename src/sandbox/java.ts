@@ -22,8 +22,10 @@ export function javaOptions(proxy: URL, trustStore: string, direct: string[], in
     "javax.net.ssl.trustStore": trustStore,
   };
   const ours = Object.entries(properties).map(([name, value]) => `-D${name}=${quoted(value)}`);
-  return [inherited.replace(REPLACED, ""), ...ours].join(" ").trim();
+  return [withoutProxyOptions(inherited), ...ours].join(" ").trim();
 }
+
+export const withoutProxyOptions = (options: string): string => options.replace(REPLACED, "").trim();
 
 /** Java's patterns have no ports, and an entry with one must not open the whole host. */
 function hostPatterns(host: string): string[] {

@@ -1,38 +1,72 @@
-/** A seccomp filter that keeps a command from typing into its terminal, for the user's shell to run afterwards. */
+/** A seccomp filter for the ways out that namespaces leave open. */
+import { constants } from "node:os";
 
-/** Each calling convention (AUDIT_ARCH_*) that a kernel offers, with its number for `ioctl`. */
-const IOCTLS = {
-  // 64-bit, x32 and 32-bit.
-  x86_64: [[0xc000003e, 16], [0xc000003e, 0x40000202], [0x40000003, 54]],
-  aarch64: [[0xc00000b7, 29], [0x40000028, 54]],
-};
-const TIOCSTI = 0x5412;
-/** On a virtual console, it pastes the selection. */
-const TIOCLINUX = 0x541c;
+/** Each calling convention (AUDIT_ARCH_*) that a kernel offers, with its numbers for the calls that we check. */
+const CONVENTIONS = {
+  x86_64: [
+    { arch: 0xc000003e, ioctl: 16, kill: 62, socket: 41, keyring: [248, 249, 250] },
+    { arch: 0x40000003, ioctl: 54, kill: 37, socket: 359, socketcall: 102, keyring: [286, 287, 288] },
+  ],
+  aarch64: [
+    { arch: 0xc00000b7, ioctl: 29, kill: 129, socket: 198, keyring: [217, 218, 219] },
+    { arch: 0x40000028, ioctl: 54, kill: 37, socket: 281, keyring: [309, 310, 311] },
+  ],
+} as Record<
+  string,
+  { arch: number; ioctl: number; kill: number; socket: number; socketcall?: number; keyring: number[] }[]
+>;
+const IO_URING_SETUP = 425;
+/** x32 has the same `arch` as x86-64, and numbers from here on. */
+const X32 = 0x40000000;
 
-/** Offsets in `struct seccomp_data`. The kernel ignores the request's upper half, so the filter must too. */
-const NUMBER = 0, ARCH = 4, REQUEST = 24;
-const ALLOW = 0x7fff0000, EPERM = 0x00050001;
+/** They type into the terminal, for the user's shell to run afterwards. The second pastes on a virtual console. */
+const TIOCSTI = 0x5412, TIOCLINUX = 0x541c;
+/** It reaches a virtual machine's host from any network namespace. */
+const AF_VSOCK = 40;
+const SYS_SOCKET = 1;
+/** The process group is shared with crabtrap, which must outlive the command to check what that left behind. */
+const SURVIVED = [
+  "SIGINT",
+  "SIGQUIT",
+  "SIGTERM",
+  "SIGHUP",
+  "SIGUSR2",
+  "SIGTSTP",
+  "SIGSTOP",
+  "SIGCONT",
+  "SIGTTIN",
+  "SIGTTOU",
+  "SIGWINCH",
+] as const;
 
-/** `struct sock_filter`, as its two little-endian words. */
-const instruction = (code: number, value: number, ifEqual = 0, ifNot = 0): number[] => [
-  code | ifEqual << 16 | ifNot << 24,
-  value,
-];
-const load = (offset: number): number[] => instruction(0x20, offset);
-const skip = (value: number, ifEqual: number, ifNot: number): number[] => instruction(0x15, value, ifEqual, ifNot);
-const answer = (action: number): number[] => instruction(0x06, action);
+/** Offsets in `struct seccomp_data`. The kernel ignores the upper half of these arguments, so the filter must too. */
+const NUMBER = 0, ARCH = 4, FIRST = 16, SECOND = 24;
 
-export function terminalFilter(): Uint8Array {
-  const checks = IOCTLS[Deno.build.arch].flatMap(([arch, ioctl]) => [
-    load(ARCH),
-    skip(arch, 0, 6),
-    load(NUMBER),
-    skip(ioctl, 0, 4),
-    load(REQUEST),
-    skip(TIOCSTI, 1, 0),
-    skip(TIOCLINUX, 0, 1),
-    answer(EPERM),
-  ]);
-  return new Uint8Array(new Uint32Array([...checks, answer(ALLOW)].flat()).buffer);
+/** `struct sock_filter`s, each as its two little-endian words. */
+type Code = [number, number][];
+const load = (offset: number): Code => [[0x20, offset]];
+const ALLOW: Code = [[0x06, 0x7fff0000]], EPERM: Code = [[0x06, 0x00050001]], ENOSYS: Code = [[0x06, 0x00050026]];
+const jump = (test: number, value: number, code: Code): Code => [[test | code.length << 24, value], ...code];
+/** Runs the code if the loaded word is this value. The code must end in an answer. */
+const when = (value: number, ...code: Code[]): Code => jump(0x15, value, code.flat());
+const whenAny = (values: number[], answer: Code): Code => values.flatMap((value) => when(value, answer));
+const whenAtLeast = (value: number, answer: Code): Code => jump(0x35, value, answer);
+
+export function seccompFilter(): Uint8Array {
+  const signals = [0, ...SURVIVED.map((name) => constants.signals[name])];
+  const checks = CONVENTIONS[Deno.build.arch].flatMap(({ arch, ioctl, kill, socket, socketcall, keyring }) =>
+    when(
+      arch,
+      load(NUMBER),
+      whenAtLeast(X32, ENOSYS),
+      // The session's keyring is inherited, and io_uring can make a socket unseen.
+      whenAny([...keyring, IO_URING_SETUP], ENOSYS),
+      when(ioctl, load(SECOND), whenAny([TIOCSTI, TIOCLINUX], EPERM), ALLOW),
+      when(socket, load(FIRST), when(AF_VSOCK, EPERM), ALLOW),
+      socketcall ? when(socketcall, load(FIRST), when(SYS_SOCKET, ENOSYS), ALLOW) : [],
+      when(kill, load(FIRST), when(0, load(SECOND), whenAny(signals, ALLOW), EPERM), ALLOW),
+      ALLOW,
+    )
+  );
+  return new Uint8Array(new Uint32Array([...load(ARCH), ...checks, ...ENOSYS].flat()).buffer);
 }

@@ -2,16 +2,16 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { testAuthority } from "../support/certificates.ts";
-import { crabtrap, tempFolder, testUnless } from "../support/command.ts";
+import { crabtrap, ROOT, tempFolder, testUnless } from "../support/command.ts";
 import { allowing } from "../support/proxy.ts";
 
 /** The path of a client program in this folder. */
 export const client = (name) => join(import.meta.dirname, name);
 
 /** Runs a command under `crabtrap run`, with only this origin allowed. It must succeed. The counts are the summary's. */
-export async function throughRun(origin, command, { args = [], env = {}, cwd = undefined } = {}) {
+export async function throughRun(origin, command, { args = [], env = {}, cwd = undefined, read = [] } = {}) {
   using folder = tempFolder();
-  const policy = folder.write("bot.yaml", allowing(origin));
+  const policy = folder.write("bot.yaml", { ...allowing(origin), sandbox: { read: [ROOT, ...read] } });
   const { code, stdout, stderr } = await crabtrap(["run", "--policy", policy, ...args, "--", ...command], {
     cwd: cwd ?? folder.path,
     env: { CRABTRAP_UPSTREAM_CA: testAuthority().certPath, DENO_NO_UPDATE_CHECK: "1", ...env },

@@ -88,7 +88,10 @@ Deno.test("the openai SDK gets each event of a stream as it is sent", async () =
     },
   });
 
-  assert.equal(await proxied(origin, [...CACHED_DENO, client("openai_stream.ts"), origin.url]), "one\ntwo\nthree\n");
+  assert.equal(
+    await proxied(origin, [...CACHED_DENO, client("openai_stream.ts"), origin.url], { read: [denoDir] }),
+    "one\ntwo\nthree\n",
+  );
   assert.equal(origin.requests[0].headers.authorization, "Bearer test-key");
 });
 
@@ -109,8 +112,7 @@ testWithPython(["boto3"], "an AWS signature still holds at the origin", async ()
   assert.equal(isSigned(origin.requests[0], "altered", secret), false);
 });
 
-testWith(["chromium", "certutil"], "Chromium loads a page and runs its fetch, given the CA", async () => {
-  using home = tempFolder();
+testWith(["chromium", "certutil"], "Chromium loads a page and runs its fetch", async () => {
   const page = `<link rel="icon" href="data:,"><body><script>
     fetch("/echo", { method: "POST", body: "posted" }).then((response) => response.text())
       .then((text) => document.body.innerHTML = "<output>" + text + "</output>")</script>`;
@@ -118,14 +120,10 @@ testWith(["chromium", "certutil"], "Chromium loads a page and runs its fetch, gi
     respond: ({ url }, response, body) =>
       response.setHeader("content-type", "text/html").end(url === "/" ? page : body),
   });
-  const trust =
-    `mkdir -p ~/.pki/nssdb && certutil -d sql:$HOME/.pki/nssdb -A -t C,, -n crabtrap -i "$NODE_EXTRA_CA_CERTS"`;
   const browse = [...CACHED_DENO, client("browse.ts"), findProgram("chromium"), origin.url];
 
   // Whatever Chromium asks of its makers in the background is denied, so denials are not counted.
-  const { stdout, allowed } = await throughRun(origin, ["sh", "-c", `${trust} && exec "$@"`, "sh", ...browse], {
-    env: { HOME: home.path, DENO_DIR: denoDir },
-  });
+  const { stdout, allowed } = await throughRun(origin, browse, { read: [denoDir] });
 
   assert.deepEqual([stdout, allowed, origin.requests.length], ["posted\n", 2, 2]);
 });

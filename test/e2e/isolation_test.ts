@@ -33,7 +33,7 @@ const ownServer = (port) =>
 
 test("the command has loopback alone, and not the host's", async () => {
   await using origin = await startOrigin({ secure: false });
-  using here = stage(allowing(origin));
+  using here = stage();
   const direct = `curl -s --noproxy '*' ${origin.url}; echo " $?"`;
 
   const { stdout } = await run(here.line(`${direct}; ip -o link | cut -d: -f2; ip route; ip -6 route show default`));
@@ -49,14 +49,14 @@ test("the command sees none of crabtrap's files, sockets or process, nor a secre
   const certPath = here.write("ca.pem", rootCertificate(key));
   const keyPath = here.write("ca.key", key.export({ type: "pkcs8", format: "pem" }));
   const sockets = socketFolder(here.home);
-  const script = `find ${here.home} ${sockets} /run -mindepth 1 -maxdepth 1; cat ${keyPath};
+  const script = `find ${here.home} ${sockets} /run -mindepth 1 -maxdepth 1 | sort; cat ${keyPath};
     find /proc/self/fd -lname 'socket:*' ! -name '[012]'; echo =; cat /proc/[0-9]*/environ; echo; echo /proc/[0-9]* | wc -w`;
   const env = { API_KEY, COPY: `x${API_KEY}`, JAVA_TOOL_OPTIONS: `-Dk=${API_KEY}`, CRABTRAP_JUDGE_LIMIT: "77" };
 
   const { stdout, stderr } = await run(here.line(script, "--ca-cert", certPath, "--ca-key", keyPath), { env });
   Deno.removeSync(sockets, { recursive: true });
 
-  assert.match(stdout, /^\/run\/crabtrap\n=\n.*API_KEY=.*\n[3-5]\n$/s, stderr);
+  assert.match(stdout, /^\/run\/crabtrap\n\/run\/user\n=\n.*API_KEY=.*\n[3-5]\n$/s, stderr);
   assert.ok(!stdout.includes(API_KEY) && !stdout.includes("CRABTRAP_JUDGE_LIMIT"));
 });
 
@@ -80,7 +80,7 @@ test("loopback is the command's own, unless the policy lists it", async () => {
   const own = `http://localhost:${port}/page`;
   here.write("page", "own");
   // curl sends the first four on one connection.
-  const script = `${ownServer(port)}; ${ownServer(listed.port)}
+  const script = `${ownServer(port)}
     curl -s ${listed.url} ${own} ${own} ${listed.url}; curl -sp ${own}; curl -so /dev/null -w '%{http_code}' ${unlisted.url}`;
 
   const { stdout, stderr } = await run(here.line(script), { cwd: here.path });
@@ -121,18 +121,15 @@ test("what cannot work in a sandbox is refused, with the cause", async () => {
   }
 });
 
-Deno.test("without bubblewrap run says so, and refuses a policy that has secrets", async () => {
-  using plain = stage();
-  using secret = stage(SECRET);
-  const env = { PATH: plain.path, API_KEY };
+Deno.test("without bubblewrap run refuses to start, unless it is told not to isolate", async () => {
+  using here = stage();
+  const env = { PATH: here.path };
 
-  const warned = await run(plain.line("echo ran"), { env });
-  const refused = await run(secret.line("echo ran"), { env });
-  const chosen = await run(secret.line("echo ran", "--no-isolate"), { env });
+  const refused = await run(here.line("echo ran"), { env });
+  const chosen = await run(here.line("echo ran", "--no-isolate"), { env });
 
-  assert.deepEqual([warned.stdout, refused.stdout, refused.code, chosen.stdout], ["ran\n", "", 2, "ran\n"]);
-  assert.match(warned.stderr, /^crabtrap: the command is not isolated.*\ncrabtrap: 0 allowed/);
-  assert.match(refused.stderr, /has secrets.*--no-isolate/);
+  assert.deepEqual([refused.stdout, refused.code, chosen.stdout], ["", 2, "ran\n"]);
+  assert.match(refused.stderr, /Install the package bubblewrap.*--no-isolate/);
 });
 
 const onTerminal = (steps, line) =>
@@ -162,15 +159,12 @@ test("an interactive shell controls its jobs", async () => {
 
 test("the command cannot type into its terminal", async () => {
   using here = stage();
-  const program = here.write(
-    "type.py",
-    `import ctypes
+  const program = `import ctypes
 libc = ctypes.CDLL(None, use_errno=True)
 for request in [0x5412, 0x100005412, 0x541c]:
-    print(libc.ioctl(0, ctypes.c_ulong(request), b"x"), ctypes.get_errno())`,
-  );
+    print(libc.ioctl(0, ctypes.c_ulong(request), b"x"), ctypes.get_errno())`;
 
-  const { stdout } = await onTerminal([], here.line(`python3 ${program}`));
+  const { stdout } = await onTerminal([], here.line(`python3 -c '${program}'`));
 
   assert.match(stdout, /^(-1 1\r\n){3}crabtrap/);
 });
@@ -188,5 +182,5 @@ test("a bundle isolates too, with no modules cached", async () => {
     env: { DENO_DIR: join(folder.path, "empty") },
   });
 
-  assert.equal(stdout, "hellocrabtrap\n", stderr);
+  assert.equal(stdout, "hellocrabtrap\nuser\n", stderr);
 });

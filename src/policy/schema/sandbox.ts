@@ -2,10 +2,16 @@
 import { z } from "zod";
 import { list } from "./parts.ts";
 
+const path = z.string().regex(/^(?!~[^/])[^\0]+$/, "must be a path, in which only a leading ~/ is your home");
+const variable = z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of a variable, without its value");
+
 export const sandbox = z.strictObject({
-  read: list(z.string()).describe("Files and folders that the command may read. ~ is your home."),
-  write: list(z.string()).describe("Files and folders that the command may change."),
-  env: list(z.string()).describe("Variables that are passed on as they are."),
+  read: list(path).describe("Files and folders that the command may read. ~ is your home."),
+  write: list(path).describe("Files and folders that the command may change."),
+  env: list(variable).describe("Variables that are passed on as they are."),
+  keys: z.record(variable, list(z.string())).optional().describe(
+    "Variables that become placeholders for these hosts, if they are set.",
+  ),
 });
 
 export type SandboxSettings = z.output<typeof sandbox>;

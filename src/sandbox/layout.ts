@@ -1,0 +1,114 @@
+/** Lays out all that an isolated command sees, in the order in which one thing overrules another. */
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import { GIT_CONTROLS, gitFolders, gitSettings } from "./git.ts";
+import { gitConfig } from "./git_config.ts";
+import { isWithin, lstatOf, realPath, statOf } from "./paths.ts";
+import type { Programs } from "./programs.ts";
+import { Protection } from "./protection.ts";
+import type { Given } from "./stand_ins.ts";
+import { type Survey, survey } from "./survey.ts";
+import { hostSockets, privateSettings, runtimeFolder, showSystem } from "./system.ts";
+import { showTools } from "./tools.ts";
+import { showTrust } from "./trust.ts";
+import type { View } from "./view.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** Where tools write. If one names a folder that the command cannot write in, the tool's default serves better. */
+const WRITTEN_TO =
+  /^(?:TMPDIR|TMP|TEMP|XDG_\w+_HOME|CARGO_HOME|GO(?:PATH|CACHE|MODCACHE)|DENO_DIR|GRADLE_USER_HOME|npm_config_cache|(?:PIP|UV)_CACHE_DIR)$/i;
+
+export class Layout {
+  readonly protection: Protection;
+  survey!: Survey;
+  #git: Awaited<ReturnType<typeof gitSettings>> = [];
+  #privateSettings: string[] = [];
+
+  constructor(readonly view: View, readonly workspace: Workspace, readonly programs: Programs) {
+    this.protection = new Protection(view, (socket) => workspace.lists(socket, "read", "write", "device"));
+  }
+
+  /** The files that may hold credentials, by their real paths. */
+  get settingsFiles(): string[] {
+    const configs = this.survey.gits.flatMap(gitFolders).map((folder) => join(folder, "config"));
+    const real = [...this.survey.dotenvs, ...configs].flatMap((path) => realPath(path) ?? []);
+    return [...new Set(real)].filter((path) =>
+      statOf(path)?.isFile() && this.view.placesOf(path).length > 0 && !this.workspace.lists(path, "read", "write")
+    );
+  }
+
+  /** Shows the system, the home, the workspace and the tools, while other programs look through them. */
+  async show(program: string): Promise<void> {
+    const { view, workspace, programs, workspace: { home } } = this;
+    const git = programs.find("git");
+    const looking = Promise.all([
+      survey(workspace.folders("read", "write"), view.hidden, programs),
+      privateSettings(programs),
+      git ? gitSettings(git) : [],
+    ]);
+    showSystem(view, home.path);
+    home.show(view);
+    workspace.show(view);
+    showTools(view, home, program);
+    [this.survey, this.#privateSettings, this.#git] = await looking;
+  }
+
+  /** Covers what must not be read or changed, and returns the variables that fit what is left. */
+  protect(policyFiles: string[], caPem: string, given: Given): Record<string, string> {
+    const { view, workspace, protection, survey, workspace: { home } } = this;
+    for (const path of [...view.hidden, ...survey.locked, ...this.#privateSettings]) {
+      if (view.hidden.includes(path)) view.pin(path);
+      else if (workspace.lists(path, "read", "write")) continue;
+      view.hide(path);
+    }
+    showTrust(view, caPem);
+    const settingsFiles = this.settingsFiles;
+    // A folder's cover goes first, since it would overrule the covers of the files in it.
+    for (const path of [...survey.autoRun, ...this.#gitControls()].sort((a, b) => a.length - b.length)) {
+      if (!workspace.lists(realPath(path)!, "write")) protection.readOnly(path);
+    }
+    for (const path of policyFiles.map((file) => resolve(file))) {
+      if (!statOf(path)?.isFile()) continue;
+      view.pin(realPath(path)!);
+      protection.readOnly(path);
+      view.show(realPath(path)!, "read");
+    }
+    for (const path of settingsFiles) protection.mask(path, given.masked);
+    protection.hideSockets([...survey.sockets, ...hostSockets()]);
+    home.copyRegistries();
+    home.clearMountPoints(view);
+
+    const variables = Object.entries(given.variables).filter(([name, value]) =>
+      name !== "GIT_CONFIG_NOSYSTEM" && (!WRITTEN_TO.test(name) || this.#canWriteIn(value))
+    );
+    return {
+      ...Object.fromEntries(variables),
+      HOME: home.written,
+      XDG_RUNTIME_DIR: runtimeFolder(),
+      GIT_CONFIG_SYSTEM: gitConfig(view, this.#git, workspace.repository?.top ?? workspace.cwd, protection.masked),
+    };
+  }
+
+  #gitControls(): string[] {
+    const { view, survey: { gits }, workspace: { cwd, repository } } = this;
+    const controls = gits.flatMap(gitFolders).filter((folder) => view.isWritable(folder)).flatMap((folder) => {
+      const [config, hooks] = [join(folder, "config"), join(folder, "hooks")];
+      if (lstatOf(config) && !lstatOf(hooks) && statOf(folder)!.uid === Deno.uid()) Deno.mkdirSync(hooks);
+      view.pin(config);
+      return GIT_CONTROLS.map((name) => join(folder, name));
+    });
+    const top = repository?.top ?? cwd;
+    const named = this.#git.flatMap(({ file, key, value }) => {
+      if (key === "core.hookspath") return resolve(top, value);
+      return /^include(?:if\..*)?\.path$/.test(key) ? resolve(top, dirname(file), value) : [];
+    }).filter((path) => !isWithin(cwd, path));
+    for (const path of named) view.pin(path);
+    return [...gits.filter((path) => !lstatOf(path)!.isDirectory()), ...controls, ...named];
+  }
+
+  #canWriteIn(path: string): boolean {
+    if (!isAbsolute(path)) return true;
+    const holder = this.view.holderOf(this.workspace.home.placeOf(path));
+    // A folder of the host's /tmp is not in the command's, and few programs make their temporary folder.
+    return holder?.kind === "write" || holder?.at === path && holder.kind === "scratch";
+  }
+}

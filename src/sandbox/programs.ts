@@ -1,0 +1,41 @@
+/** The programs that we run outside the sandbox, to make it. */
+import { Buffer } from "node:buffer";
+import { join } from "node:path";
+import { UserError } from "../errors.ts";
+import { isProgram, isWithin, pathFolders, realPath } from "./paths.ts";
+
+const SYSTEM_FOLDERS = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"];
+
+export class Programs {
+  #onPath: string[];
+
+  /** An earlier command may have left a program of its own in a `writable` folder, such as `.venv/bin`. */
+  constructor(writable: string[]) {
+    const planted = (folder: string): boolean =>
+      writable.some((place) => isWithin(folder, place) || isWithin(realPath(folder) ?? folder, place));
+    this.#onPath = pathFolders().filter((folder) => SYSTEM_FOLDERS.includes(folder) || !planted(folder));
+  }
+
+  onPath(name: string, folders: string[] = this.#onPath): string | undefined {
+    return folders.map((folder) => join(folder, name)).find(isProgram);
+  }
+
+  find(name: string): string | undefined {
+    return this.onPath(name) ?? this.onPath(name, SYSTEM_FOLDERS);
+  }
+
+  need(name: string, inPackage: string = name): string {
+    const found = this.find(name);
+    if (!found) throw noSandbox(`${name} is not on the PATH. Install the package ${inPackage}`);
+    return found;
+  }
+}
+
+export const noSandbox = (why: string): UserError =>
+  new UserError(`Cannot isolate the command: ${why}. To run it without a sandbox, add --no-isolate.`);
+
+/** What a program prints, as items that each end in a NUL. */
+export async function itemsFrom(program: string, args: string[]): Promise<{ items: string[]; success: boolean }> {
+  const { stdout, success } = await new Deno.Command(program, { args, env: { LC_ALL: "C" }, stderr: "null" }).output();
+  return { items: Buffer.from(stdout).toString().split("\0").slice(0, -1), success };
+}

@@ -1,0 +1,147 @@
+/** Runs a command in a sandbox whose only way out is the proxy, and in which it finds no credential. */
+import { Buffer } from "node:buffer";
+import { join } from "node:path";
+import { socketFolder } from "../db/location.ts";
+import { UserError } from "../errors.ts";
+import type { Policy } from "../policy/policy.ts";
+import { Bubblewrap } from "./bubblewrap.ts";
+import { onSignals } from "./child.ts";
+import { sandboxVariables } from "./environment.ts";
+import { Home } from "./home.ts";
+import { Layout } from "./layout.ts";
+import { type Places, PROXY_SOCKET, type Result } from "./link.ts";
+import { BridgeProcess } from "./outside.ts";
+import { realPath } from "./paths.ts";
+import { noSandbox, Programs } from "./programs.ts";
+import type { Given } from "./stand_ins.ts";
+import { Sweep } from "./sweep.ts";
+import { View } from "./view.ts";
+import { Workspace } from "./workspace.ts";
+
+export interface SandboxOptions {
+  /** crabtrap's home. */
+  home: string;
+  caKey?: string;
+  published: number[];
+  notice(text: string): void;
+}
+
+export class Sandbox implements AsyncDisposable {
+  #started = false;
+
+  private constructor(
+    private readonly command: string[],
+    private readonly options: SandboxOptions,
+    private readonly layout: Layout,
+    private readonly bubblewrap: Bubblewrap,
+    private readonly bridge: BridgeProcess,
+    private readonly cleanup: AsyncDisposableStack,
+  ) {}
+
+  /** Does all that needs no proxy. The command starts at `run`. */
+  static async open(command: string[], policy: Policy, options: SandboxOptions): Promise<Sandbox> {
+    await using cleanup = new AsyncDisposableStack();
+    const sockets = socketFolder(options.home);
+    const hidden = [options.home, sockets, options.caKey].flatMap((path) => path && realPath(path) || []);
+    const workspace = new Workspace(policy.sandbox, new Home(hidden[0], policy.agent), hidden);
+    if (workspace.warning) options.notice(`crabtrap: ${workspace.warning}`);
+    const programs = new Programs(workspace.writable);
+    // In a hidden folder, so that one sandbox cannot see another's.
+    const link = cleanup.adopt(
+      Deno.makeTempDirSync({ dir: sockets }),
+      (path) => Deno.removeSync(path, { recursive: true }),
+    );
+    const bubblewrap = new Bubblewrap(programs, link);
+    const bridge = cleanup.use(new BridgeProcess(link));
+    await bridge.start(bubblewrap.outer());
+    for (const port of options.published) await bridge.publish(port);
+    Deno.mkdirSync(join(link, "files"));
+    const layout = new Layout(new View(join(link, "files"), hidden), workspace, programs);
+    await layout.show(command[0]);
+    return new Sandbox(command, options, layout, bubblewrap, bridge, cleanup.move());
+  }
+
+  /** Where the proxy must listen. */
+  get proxySocket(): string {
+    return join(this.bridge.link, PROXY_SOCKET);
+  }
+
+  /** The files that show placeholders if they hold credentials. */
+  get settingsFiles(): string[] {
+    return this.layout.settingsFiles;
+  }
+
+  /** Returns the command's exit code. `token` is its login to the proxy. */
+  async run(policy: Policy, token: string, caPem: string, given: Given, direct: string[]): Promise<number> {
+    const { bridge, bubblewrap, layout, layout: { view, workspace, programs, protection } } = this;
+    const env = sandboxVariables(layout.protect(policy.files, caPem, given), direct);
+    const checks = [
+      ...["hidden", this.proxySocket],
+      ...view.mounts.filter(({ kind, source }) => kind === "read" && !isSpecial(source!)).flatMap((
+        { at },
+      ) => ["read-only", at]),
+    ];
+    const sweep = new Sweep(workspace, protection, layout.survey, programs);
+    const keeping = protection.keep((covers) => {
+      if (covers.length > 0) {
+        bridge.order({ covers: covers.map((cover) => ({ ...cover, source: view.sourceInside(cover) })) });
+      }
+    }, sweep.changed);
+    bridge.order({
+      start: {
+        launch: bubblewrap.inner(view, workspace.cwd, checks, this.command),
+        env,
+        login: `Basic ${Buffer.from(`${policy.agent}:${token}`).toString("base64")}`,
+        places: placesOf(policy),
+        published: this.options.published,
+        hostNetwork: Deno.readLinkSync("/proc/self/ns/net"),
+        infoFile: bubblewrap.infoFile,
+        programs: { ip: programs.find("ip"), mount: programs.find("mount") },
+      },
+    });
+    this.#started = true;
+    onSignals((signal) => bridge.order({ signal }));
+    const result = await bridge.ended;
+    keeping[Symbol.dispose]();
+    await sweep.finish();
+    if (sweep.setAside.length > 0) {
+      this.options.notice(
+        "crabtrap: these are new, and would have run outside the sandbox. Read them before you rename them back:\n" +
+          sweep.setAside.map((path) => `  ${path}`).join("\n"),
+      );
+    }
+    return this.#exitCode(result);
+  }
+
+  /** Follows a reloaded policy's hosts and ports. What the command sees of files and variables stays as it is. */
+  update(policy: Policy): void {
+    if (this.#started) this.bridge.order({ places: placesOf(policy) });
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.cleanup.disposeAsync();
+  }
+
+  #exitCode(result?: Result): number {
+    if (result && "code" in result) return result.code;
+    if (result && "missing" in result) throw new UserError(`Cannot run ${result.missing}: no such program.`);
+    throw noSandbox(this.bubblewrap.whyNot() ?? result?.fault ?? "the sandbox ended unexpectedly");
+  }
+}
+
+/** A read-only mount does not make a socket or a pipe look unwritable. */
+function isSpecial(path: string): boolean {
+  const { isFile, isDirectory } = Deno.statSync(path);
+  return !isFile && !isDirectory;
+}
+
+function placesOf(policy: Policy): Places {
+  const patterns = policy.rules.all.map(({ pattern }) => pattern);
+  const named = [...patterns, ...policy.private, ...policy.passthrough]
+    .flatMap(({ host, port }) => host && port ? [{ host, port }] : []);
+  return {
+    private: policy.private.map(({ text }) => text),
+    passthrough: policy.passthrough.map(({ text }) => text),
+    named: [...new Map(named.map((place) => [`${place.host} ${place.port}`, place])).values()],
+  };
+}

@@ -1,0 +1,78 @@
+/** What the command gets in place of real values, in its variables and in the project's files. */
+import { Buffer } from "node:buffer";
+import { placeholderFor } from "../credentials/placeholder.ts";
+import type { KnownSecret } from "../credentials/scanner.ts";
+import type { Policy } from "../policy/policy.ts";
+import { isWithheld } from "./environment.ts";
+import type { FoundSecrets } from "./secrets.ts";
+import { replaced } from "./settings_text.ts";
+
+/** A shorter value would turn up by chance in other settings. */
+const MIN_TRACED_LENGTH = 12;
+const VARIABLE_NAME = /^\w+$/;
+
+export type Given = Pick<StandIns, "variables" | "masked">;
+
+export class StandIns {
+  readonly variables: Record<string, string> = {};
+  #swapped: string[] = [];
+  #withheld: string[] = [];
+  /** The placeholders that the proxy swaps back, by their real values. */
+  #placeholders: Map<string, string>;
+  /** The values that are replaced under whatever name they stand. */
+  #traced: string[];
+
+  /** `given` are the variables that stand for the `secrets`, and `key` is what placeholders are derived from. */
+  constructor(
+    readonly found: FoundSecrets,
+    secrets: KnownSecret[],
+    given: Record<string, string>,
+    readonly key: Uint8Array,
+  ) {
+    this.#placeholders = new Map(secrets.filter(({ value }) => value).map((it) => [it.value, it.placeholder]));
+    const suspects = found.inVariables.filter(({ name }) => !found.passedOn.includes(name));
+    const long = suspects.map(({ value }) => value).filter((value) => value.length >= MIN_TRACED_LENGTH);
+    this.#traced = [...this.#placeholders.keys(), ...long];
+
+    for (const [name, value] of Object.entries(Deno.env.toObject()).filter(([name]) => !isWithheld(name))) {
+      const placeholder = given[name] ?? this.#placeholders.get(value.trim());
+      const suspect = suspects.some((it) => it.name === name) || this.#traced.some((it) => value.includes(it));
+      if (placeholder) this.#swapped.push(name);
+      else if (suspect && !this.#isPassedOn(name, value)) this.#withheld.push(name);
+      if (!this.#withheld.includes(name)) this.variables[name] = placeholder ?? value;
+    }
+    for (const name of Object.keys(given).filter((name) => VARIABLE_NAME.test(name))) {
+      this.variables[name] = given[name];
+    }
+    // git refuses to run if one of the settings that this counts is missing.
+    if (this.#withheld.some((name) => name.startsWith("GIT_CONFIG_"))) delete this.variables.GIT_CONFIG_COUNT;
+  }
+
+  /** One line on the variables that were changed though the policy does not say so; empty if there are none. */
+  describe({ secrets }: Policy): string {
+    const swapped = this.#swapped.filter((name) => !secrets.some((secret) => secret.name === name));
+    return [
+      swapped.length > 0 && `placeholders stand in for ${swapped.sort().join(", ")}.`,
+      this.#withheld.length > 0 && `withheld ${this.#withheld.sort().join(", ")}; sandbox.env passes a variable on.`,
+    ].filter(Boolean).join(" Also ");
+  }
+
+  /** A file's content with placeholders in it; nothing if it needs none. What cannot be searched shows as empty. */
+  masked = (path: string): Buffer | undefined => {
+    const read = this.found.read(path);
+    if (!read) return Buffer.alloc(0);
+    // Nothing swaps the second kind back. It comes from the name and the path alone, so it tells nothing of the value.
+    const standIn = (name: string, value: string): string =>
+      this.#placeholders.get(value) ?? placeholderFor(`${name} ${path}`, value, this.key);
+    const shown = this.#traced.reduce(
+      (shown, value) => shown.includes(value) ? shown.replaceAll(value, standIn("", value)) : shown,
+      replaced(read.text, read.credentials, ({ name, value }) => standIn(name, value)),
+    );
+    return shown === read.text ? undefined : Buffer.from(shown, "latin1");
+  };
+
+  /** Not even `sandbox.env` reveals a secret. */
+  #isPassedOn(name: string, value: string): boolean {
+    return this.found.passedOn.includes(name) && !this.#placeholders.keys().some((secret) => value.includes(secret));
+  }
+}

@@ -1,0 +1,124 @@
+/** Sets aside what the command created that would run outside. A file that does not exist yet cannot be made read-only. */
+import { hash } from "node:crypto";
+import { chmodSync, constants, copyFileSync, renameSync, symlinkSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { GIT_CONTROLS, gitFolders, isWorktree, riskyKeys } from "./git.ts";
+import { identityOf, lstatOf, namesIn, realPath, textOf } from "./paths.ts";
+import { itemsFrom, type Programs } from "./programs.ts";
+import type { Protection } from "./protection.ts";
+import { type Survey, survey } from "./survey.ts";
+import type { Workspace } from "./workspace.ts";
+
+const SUFFIX = ".untrusted";
+
+export class Sweep {
+  /** The new names of what was set aside. */
+  readonly setAside: string[] = [];
+  #gitFolders: string[];
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly protection: Protection,
+    readonly before: Survey,
+    readonly programs: Programs,
+  ) {
+    this.#gitFolders = before.gits.flatMap(gitFolders);
+  }
+
+  /** Prompts and editors run git all the time, so what would redirect it cannot wait for the end. */
+  changed = (path: string): void => {
+    if (this.protection.links.has(path)) this.#restore(path);
+    else if (basename(path) === "commondir" && this.#gitFolders.includes(dirname(path))) this.#checkCommonFolder(path);
+  };
+
+  async finish(): Promise<void> {
+    const { autoRun, gits } = await this.#survey();
+    for (const link of this.protection.links.keys()) this.#restore(link);
+    for (const path of autoRun) if (this.#isNew(path) && !this.#isCopy(path)) this.#move(path);
+    for (const folder of new Set([...this.#gitFolders, ...gits.flatMap(gitFolders)])) {
+      for (const path of GIT_CONTROLS.map((name) => join(folder, name))) {
+        if (this.#isNew(path)) await this.#checkGitControl(path);
+      }
+    }
+  }
+
+  /** Opens the folders that the command locked, since they hide what is in them. */
+  async #survey(): Promise<Survey> {
+    const found = await survey(this.workspace.folders("write"), this.protection.view.hidden, this.programs);
+    const locked = found.locked.filter((path) =>
+      !this.before.locked.includes(path) && lstatOf(path)?.uid === Deno.uid()
+    );
+    for (const path of locked) allow(path, 0o500);
+    return locked.length > 0 ? await this.#survey() : found;
+  }
+
+  #isNew(path: string): boolean {
+    const { view, links, identities } = this.protection;
+    const identity = identityOf(path);
+    return identity !== undefined && view.isWritable(path) && !links.has(path) &&
+      !this.workspace.lists(path, "write") &&
+      !identities.values().some((known) => known === identity);
+  }
+
+  /** Whether it is empty, or the same as one that was there, as in a new worktree. */
+  #isCopy(path: string): boolean {
+    const stats = lstatOf(path)!;
+    if (stats.isDirectory() ? namesIn(path).length === 0 : stats.size === 0) return true;
+    const digest = digestOf(path);
+    return this.protection.identities.entries().some(([known, identity]) =>
+      basename(known) === basename(path) && identityOf(known) === identity && digestOf(known) === digest
+    );
+  }
+
+  async #checkGitControl(path: string): Promise<void> {
+    const [name, git] = [basename(path), this.programs.find("git")];
+    if (name === "commondir") return this.#checkCommonFolder(path);
+    if (lstatOf(path)!.isSymbolicLink()) return void this.#move(path);
+    if (name === "hooks") {
+      if (namesIn(path).some((hook) => !hook.endsWith(".sample"))) this.#move(path);
+      return;
+    }
+    const keys = git && lstatOf(path)!.isFile() ? await riskyKeys(git, path) : [];
+    if (keys.length === 0) return;
+    // The rest is kept, so that a repository made inside still works.
+    const aside = this.#move(path);
+    copyFileSync(aside, path, constants.COPYFILE_EXCL);
+    for (const key of keys) await itemsFrom(git!, ["config", "--file", path, "--unset-all", "--", key]);
+    if ((await riskyKeys(git!, path)).length > 0) Deno.removeSync(path);
+  }
+
+  #checkCommonFolder(path: string): void {
+    if (this.#isNew(path) && realPath(dirname(path)) === dirname(path) && !isWorktree(dirname(path))) this.#move(path);
+  }
+
+  #restore(link: string): void {
+    const [target, stats] = [this.protection.links.get(link)!, lstatOf(link)];
+    if (stats?.isSymbolicLink() && Deno.readLinkSync(link) === target) return;
+    if (stats) this.#move(link);
+    if (!lstatOf(link)) symlinkSync(target, link);
+  }
+
+  #move(path: string): string {
+    let aside = path + SUFFIX;
+    for (let count = 2; lstatOf(aside); count++) aside = `${path}${SUFFIX}-${count}`;
+    allow(dirname(path), 0o700);
+    renameSync(path, aside);
+    this.setAside.push(aside);
+    return aside;
+  }
+}
+
+function allow(folder: string, rights: number): void {
+  const { mode, uid } = lstatOf(folder)!;
+  if (uid === Deno.uid() && (mode & rights) !== rights) chmodSync(folder, mode | rights);
+}
+
+function digestOf(path: string): string {
+  const stats = lstatOf(path);
+  const content = stats?.isDirectory()
+    ? namesIn(path).sort().map((name) => [name, digestOf(join(path, name))])
+    : stats?.isSymbolicLink()
+    ? { link: Deno.readLinkSync(path) }
+    : textOf(path, "latin1") ?? null;
+  return hash("sha256", JSON.stringify(content));
+}

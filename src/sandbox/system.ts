@@ -1,0 +1,76 @@
+/** The system as the command sees it: read-only, with a few files of our own. */
+import { globSync } from "node:fs";
+import { hostname } from "node:os";
+import { resolve } from "node:path";
+import { lstatOf, realPath, textOf } from "./paths.ts";
+import { itemsFrom, type Programs } from "./programs.ts";
+import type { View } from "./view.ts";
+
+const SYSTEM = `/usr /etc /opt /sys /bin /sbin /lib /lib32 /lib64 /libx32 /snap /nix /gnu /home/linuxbrew/.linuxbrew
+  /run/current-system /run/opengl-driver /var/cache/fontconfig /var/lib/ca-certificates /var/lib/dpkg /var/lib/rpm
+  /var/lib/apt/lists /var/lib/alternatives /var/lib/texmf`.split(/\s+/);
+const SETTINGS = ["/etc", "/usr/local/etc"];
+
+/** Root gets another id: with 0, `tar` tries to change owners, and the sandboxes of Codex and Chromium refuse to start. */
+export const insideId = (id: number | null): number => id || 1000;
+export const runtimeFolder = (): string => `/run/user/${insideId(Deno.uid())}`;
+
+export function showSystem(view: View, home: string): void {
+  for (const at of ["/tmp", "/var/tmp", "/run", runtimeFolder()]) view.mount({ at, kind: "scratch" });
+  view.mount({ at: "/var/run", kind: "link", source: "/run" });
+  for (const path of SYSTEM) {
+    const real = realPath(path);
+    if (real) view.show(real, "read");
+    if (real && real !== path) view.mount({ at: path, kind: "link", source: real });
+  }
+  const replace = (path: string, text: string): void => view.replace(path, view.newFile(text));
+  replace("/etc/hosts", `127.0.0.1 localhost ${hostname()}\n::1 localhost ip6-localhost\n`);
+  // Where the file is missing, resolvers ask this address too.
+  replace("/etc/resolv.conf", "nameserver 127.0.0.1\n");
+  replace("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\nservices: files\nprotocols: files\n");
+
+  // The user may come from a directory service, whose socket is out of reach.
+  const [uid, gid] = [insideId(Deno.uid()), insideId(Deno.gid())];
+  const accounts = entriesOf("/etc/passwd");
+  const [name, , , , , , shell] = accounts.find(([, , id]) => id === `${Deno.uid()}`) ??
+    [Deno.env.get("USER") ?? "user"];
+  replace("/etc/passwd", withEntry(accounts, [name, "x", `${uid}`, `${gid}`, "", home, shell ?? "/bin/sh"]));
+  const groups = entriesOf("/etc/group");
+  const [group] = groups.find(([, , id]) => id === `${Deno.gid()}`) ?? [name];
+  replace("/etc/group", withEntry(groups, [group, "x", `${gid}`, ""]));
+
+  // Inside, root's files seem to belong to nobody, and ssh refuses to include such a file.
+  for (const path of sshIncludes("/etc/ssh/ssh_config")) replace(path, textOf(path) ?? "");
+}
+
+/** The settings that not everyone may read, such as `/etc/shadow`. A command that root starts could read them. */
+export async function privateSettings(programs: Programs): Promise<string[]> {
+  const folders = SETTINGS.flatMap((path) => realPath(path) ?? []);
+  const tests = ["!", "-type", "l", "!", "-perm", "-004", "-prune", "-print0"];
+  return (await itemsFrom(programs.need("find", "findutils"), [...folders, ...tests])).items;
+}
+
+/** The Unix sockets that programs of the host have made, by their real paths. A read-only mount does not close one. */
+export function hostSockets(): string[] {
+  const named = Deno.readTextFileSync("/proc/net/unix").matchAll(/^(?:\S+ +){7}(\/.*)$/gm);
+  const paths = new Set(named.map(([, path]) => path));
+  return [...paths].flatMap((path) => lstatOf(path)?.isSocket() ? realPath(path) ?? [] : []);
+}
+
+const entriesOf = (path: string): string[][] => (textOf(path)?.match(/.+/g) ?? []).map((line) => line.split(":"));
+
+function withEntry(entries: string[][], own: string[]): string {
+  const others = entries.filter(([name, , id]) => name !== own[0] && id !== own[2]);
+  return [own, ...others].map((entry) => `${entry.join(":")}\n`).join("");
+}
+
+function sshIncludes(file: string, found: Set<string> = new Set()): Set<string> {
+  for (const [, patterns] of textOf(file)?.matchAll(/^\s*Include[\s=]+(.+)/gim) ?? []) {
+    const paths = patterns.trim().split(/\s+/).map((word) => resolve("/etc/ssh", word.replaceAll('"', "")));
+
+    for (const path of globSync(paths)) {
+      if (!found.has(path)) sshIncludes(path, found.add(path));
+    }
+  }
+  return found;
+}
