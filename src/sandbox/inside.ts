@@ -102,8 +102,9 @@ class Bridge {
   async #cover({ at, source }: Mount): Promise<void> {
     const { programs, infoFile } = this.plan;
     const pid = `${JSON.parse(Deno.readTextFileSync(infoFile))["child-pid"]}`;
-    const mounted = programs.mount &&
-      await run(programs.mount, "-N", pid, "-n", "-c", "--bind", "-o", "ro", source!, at);
+    const bind = (options: string) => run(programs.mount!, "-N", pid, "-n", "-c", "--bind", "-o", options, source!, at);
+    // Making it read-only fails unless the flags that the host has set are given again.
+    const mounted = programs.mount && (await bind("ro,nosuid,nodev") || await bind("ro,nosuid,nodev,noexec"));
     const stillThere = () => Deno.lstat(`/proc/${pid}/root${at}`).then(() => true, () => false);
     if (!mounted && await stillThere()) throw new Error(`${at} changed outside, and could not be covered again`);
   }

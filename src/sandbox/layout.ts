@@ -7,7 +7,8 @@ import type { Programs } from "./programs.ts";
 import { Protection } from "./protection.ts";
 import type { Given } from "./stand_ins.ts";
 import { type Survey, survey } from "./survey.ts";
-import { hostSockets, privateSettings, runtimeFolder, showSystem } from "./system.ts";
+import { hostSockets, stillOpen } from "./sockets.ts";
+import { privateSettings, runtimeFolder, showSystem, SYSTEM_SETTINGS } from "./system.ts";
 import { showTools } from "./tools.ts";
 import { showTrust } from "./trust.ts";
 import type { View } from "./view.ts";
@@ -22,6 +23,7 @@ export class Layout {
   survey!: Survey;
   #git: Awaited<ReturnType<typeof gitSettings>> = [];
   #privateSettings: string[] = [];
+  #sockets: string[] = [];
 
   constructor(readonly view: View, readonly workspace: Workspace, readonly programs: Programs) {
     this.protection = new Protection(view, (socket) => workspace.lists(socket, "read", "write", "device"));
@@ -30,9 +32,10 @@ export class Layout {
   /** The files that may hold credentials, by their real paths. */
   get settingsFiles(): string[] {
     const configs = this.survey.gits.flatMap(gitFolders).map((folder) => join(folder, "config"));
-    const real = [...this.survey.dotenvs, ...configs].flatMap((path) => realPath(path) ?? []);
+    const real = [...this.survey.settings, ...configs, ...SYSTEM_SETTINGS].flatMap((path) => realPath(path) ?? []);
     return [...new Set(real)].filter((path) =>
-      statOf(path)?.isFile() && this.view.placesOf(path).length > 0 && !this.workspace.lists(path, "read", "write")
+      !statOf(path)!.isDirectory() && this.view.placesOf(path).length > 0 &&
+      !this.workspace.lists(path, "read", "write")
     );
   }
 
@@ -50,6 +53,7 @@ export class Layout {
     workspace.show(view);
     showTools(view, home, program);
     [this.survey, this.#privateSettings, this.#git] = await looking;
+    this.#sockets = await stillOpen(this.survey.sockets);
   }
 
   /** Covers what must not be read or changed, and returns the variables that fit what is left. */
@@ -73,7 +77,7 @@ export class Layout {
       view.show(realPath(path)!, "read");
     }
     for (const path of settingsFiles) protection.mask(path, given.masked);
-    protection.hideSockets([...survey.sockets, ...hostSockets()]);
+    protection.hideSockets([...this.#sockets, ...hostSockets()]);
     home.copyRegistries();
     home.clearMountPoints(view);
 
@@ -90,12 +94,14 @@ export class Layout {
 
   #gitControls(): string[] {
     const { view, survey: { gits }, workspace: { cwd, repository } } = this;
-    const controls = gits.flatMap(gitFolders).filter((folder) => view.isWritable(folder)).flatMap((folder) => {
-      const [config, hooks] = [join(folder, "config"), join(folder, "hooks")];
-      if (lstatOf(config) && !lstatOf(hooks) && statOf(folder)!.uid === Deno.uid()) Deno.mkdirSync(hooks);
-      view.pin(config);
-      return GIT_CONTROLS.map((name) => join(folder, name));
-    });
+    const controls = [...new Set(gits.flatMap(gitFolders))].filter((folder) => view.isWritable(folder)).flatMap(
+      (folder) => {
+        const [config, hooks] = [join(folder, "config"), join(folder, "hooks")];
+        if (lstatOf(config) && !lstatOf(hooks) && statOf(folder)!.uid === Deno.uid()) Deno.mkdirSync(hooks);
+        view.pin(config);
+        return GIT_CONTROLS.map((name) => join(folder, name));
+      },
+    );
     const top = repository?.top ?? cwd;
     const named = this.#git.flatMap(({ file, key, value }) => {
       if (key === "core.hookspath") return resolve(top, value);

@@ -3,7 +3,7 @@ import type { Buffer } from "node:buffer";
 import { readFileSync, watch, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { identityOf, linksOnTheWay, lstatOf, realPath } from "./paths.ts";
-import { hostSockets } from "./system.ts";
+import { hostSockets } from "./sockets.ts";
 import type { Mount, View } from "./view.ts";
 
 /** How often the host's list of sockets is read. */

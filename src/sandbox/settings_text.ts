@@ -26,9 +26,13 @@ const PLAIN_URL = /^https?:\/\/[\w.:/-]+$/;
 /** Long, and with cases and digits mixed as no word, path or commit id has them. */
 const RANDOM = /^(?=(?:.*?[a-z][A-Z]){3})(?=(?:.*?\d){2})[\w+=-][\w+/=-]{31,999}$/;
 const URL_PASSWORD = /(?<=:\/\/[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)/g;
-/** `NAME=value`, also in a comment, where an old key is often kept. A quoted value may span lines. */
-const SETTING =
-  /^(?:\xef\xbb\xbf)?[ \t#]*(?:export[ \t]+)?([\w.-]+)[ \t]*(?:=|:(?= ))[ \t]*(?:"((?:[^"\\]|\\[^])*)"|'([^']*)'|`([^`]*)`|(.*))/dgm;
+/** `NAME=value`, also in a comment, where an old key is often kept, and after npm's `//host/:`. */
+const ASSIGNED = /^(?:\xef\xbb\xbf)?[ \t#;]*(?:export[ \t]+|\/\/\S{1,200}:)?([\w.-]+)[ \t]*(?:=|:(?= ))[ \t]*/;
+/** A member of JSON, and a word of `.netrc`. */
+const OTHER_NAME = /"([\w.-]{1,100})"\s{0,9}:\s{0,9}(?=")|(?<!\S)(password)[ \t]+(?![=:\s])/;
+/** A quoted value may span lines. */
+const VALUE = /"((?:[^"\\]|\\[^])*)"|'([^']*)'|`([^`]*)`|(.*)/;
+const SETTING = new RegExp(`(?:${ASSIGNED.source}|${OTHER_NAME.source})(?:${VALUE.source})`, "dgm");
 
 /** The credentials in one variable's value, in order. `byName` is off where names stand beside made-up values. */
 export function credentialsInValue(name: string, value: string, keys: Keys, byName: boolean = true): Credential[] {
@@ -51,9 +55,9 @@ export function credentialsInValue(name: string, value: string, keys: Keys, byNa
 
 export function credentialsInFile(text: string, keys: Keys, byName: boolean): Credential[] {
   const inValues = [...text.matchAll(SETTING)].flatMap((match) => {
-    const group = [2, 3, 4, 5].find((group) => match[group] !== undefined)!;
-    const value = group === 5 ? match[5].split(/\s#/)[0].trimEnd() : match[group];
-    return credentialsInValue(match[1], value, keys, byName)
+    const group = [4, 5, 6, 7].find((group) => match[group] !== undefined)!;
+    const value = group === 7 ? match[7].split(/\s#/)[0].trimEnd() : match[group];
+    return credentialsInValue(match[1] ?? match[2] ?? match[3], value, keys, byName)
       .map((found) => ({ ...found, start: found.start + match.indices![group]![0] }));
   });
   return inOrder([...inValues, ...credentialsByFormat("", text)]);

@@ -8,6 +8,7 @@ report() { printf '%s\n' "$*" >&"$bridge"; exit; }
 status=$(</proc/self/status)
 [[ $status == *CapEff:?0000000000000000* && $status == *NoNewPrivs:?1* ]] || report fault "it has privileges"
 [[ $status == *Seccomp:?2* ]] || report fault "system calls are not filtered"
+[[ $(</proc/net/route) != *$'\n'* ]] || report fault "it has a route to a network"
 while [[ $1 != -- ]]; do
   case $1 in
     hidden) [[ ! -e $2 ]] || report fault "$2 is in sight" ;;

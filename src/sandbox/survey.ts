@@ -1,5 +1,5 @@
 /** Looks through the folders that the command is given, for what it must not read or change. */
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { UserError } from "../errors.ts";
 import { lstatOf } from "./paths.ts";
 import { itemsFrom, type Programs } from "./programs.ts";
@@ -16,13 +16,17 @@ const AUTO_RUN_PARTS = new Map([
   [".opencode", ["opencode.json", "opencode.jsonc", "plugin", "plugins", "tool", "tools"]],
 ]);
 const DOTENV = /^\.env(?:[._-].*|rc)?$|\.env$|^\.dev\.vars$/;
+/** Tools' own files that often hold a login. */
+const TOOL_SETTINGS =
+  /\/\.(?:npmrc|yarnrc\.yml|pypirc|netrc|git-credentials|mcp\.json|claude\/settings(?:\.local)?\.json)$/;
 /** Each pattern costs a match for every file, so these are few and loose. */
-const CANDIDATES = [".*", "*.env", "mise.toml", "opencode.json*", "lefthook.yml"];
+const CANDIDATES = [".*", "*.env", "HEAD", "mise.toml", "opencode.json*", "lefthook.yml"];
 
 export interface Survey {
-  dotenvs: string[];
+  /** `.env` files, and others that may hold credentials. */
+  settings: string[];
   autoRun: string[];
-  /** Each `.git`, be it a folder or a file. */
+  /** Each `.git`, be it a folder or a file, and each other folder that git takes for a repository. */
   gits: string[];
   sockets: string[];
   /** Folders that cannot be listed, and so may hold anything. */
@@ -31,30 +35,37 @@ export interface Survey {
 
 /** `find` is several times faster than reading the folders here, and works while the proxy starts. */
 export async function survey(folders: string[], skipped: string[], programs: Programs): Promise<Survey> {
-  const found: Survey = { dotenvs: [], autoRun: [], gits: [], sockets: [], locked: [] };
-  if (folders.length === 0) return found;
-  const pruned = [...skipped, "/proc", "/sys"].flatMap((
-    path,
-  ) => ["-path", path.replace(/[*?[\\]/g, "\\$&"), "-prune", "-o"]);
+  if (folders.length === 0) return sorted([], []);
+  const literal = (path: string): string => path.replace(/[*?[\\]/g, "\\$&");
+  const pruned = [...skipped, "/proc", "/sys"].flatMap((path) => ["-path", literal(path), "-prune", "-o"]);
   const find = (...tests: string[]) =>
     itemsFrom(programs.need("find", "findutils"), [...folders, ...pruned, ...tests, "-print0"]);
   const { items, success } = await find("(", "-type", "s", ...CANDIDATES.flatMap((name) => ["-o", "-name", name]), ")");
-  if (!success) {
-    found.locked = (await find("-type", "d", "(", "!", "-readable", "-o", "!", "-executable", ")", "-prune")).items;
-  }
-  for (const path of new Set(items)) {
+  const locked = success ? [] : (await find(..."-type d ( ! -readable -o ! -executable ) -prune".split(" "))).items;
+  return sorted(items, locked);
+}
+
+function sorted(candidates: string[], locked: string[]): Survey {
+  const found: Survey = { settings: [], autoRun: [], gits: [], sockets: [], locked };
+  const parts = candidates.flatMap((path) => AUTO_RUN_PARTS.get(basename(path))?.map((part) => join(path, part)) ?? []);
+  const isPart = new Set(parts);
+  for (const path of new Set([...candidates, ...parts])) {
     const [name, stats] = [basename(path), lstatOf(path)];
     if (!stats && path.includes("\ufffd")) {
       throw new UserError(`Cannot protect ${path}: its path is not UTF-8. Rename it.`);
     }
-    if (stats?.isSocket()) found.sockets.push(path);
-    if (DOTENV.test(name) && !stats?.isDirectory()) found.dotenvs.push(path);
-    // Packages ship such files by the hundred. Nothing reads them there, and they must stay removable.
-    if (!stats || path.includes("/node_modules/")) continue;
+    if (!stats) continue;
+    if (stats.isSocket()) found.sockets.push(path);
+    else if (DOTENV.test(name) || TOOL_SETTINGS.test(path)) found.settings.push(path);
     if (name === ".git") found.gits.push(path);
-    const parts = AUTO_RUN_PARTS.get(name);
-    if (AUTO_RUN.has(name) || parts && stats.isSymbolicLink()) found.autoRun.push(path);
-    else if (parts) found.autoRun.push(...parts.map((part) => join(path, part)).filter((part) => lstatOf(part)));
+    if (name === "HEAD" && isBareRepository(dirname(path))) found.gits.push(dirname(path));
+    const runs = AUTO_RUN.has(name) || isPart.has(path) || AUTO_RUN_PARTS.has(name) && stats.isSymbolicLink();
+    // Packages ship such files by the hundred. Nothing reads them there, and they must stay removable.
+    if (runs && !path.includes("/node_modules/")) found.autoRun.push(path);
   }
   return found;
+}
+
+function isBareRepository(folder: string): boolean {
+  return basename(folder) !== ".git" && ["objects", "commondir"].some((name) => lstatOf(join(folder, name)));
 }

@@ -2,7 +2,7 @@
 import { globSync } from "node:fs";
 import { hostname } from "node:os";
 import { resolve } from "node:path";
-import { lstatOf, realPath, textOf } from "./paths.ts";
+import { realPath, textOf } from "./paths.ts";
 import { itemsFrom, type Programs } from "./programs.ts";
 import type { View } from "./view.ts";
 
@@ -10,6 +10,8 @@ const SYSTEM = `/usr /etc /opt /sys /bin /sbin /lib /lib32 /lib64 /libx32 /snap 
   /run/current-system /run/opengl-driver /var/cache/fontconfig /var/lib/ca-certificates /var/lib/dpkg /var/lib/rpm
   /var/lib/apt/lists /var/lib/alternatives /var/lib/texmf`.split(/\s+/);
 const SETTINGS = ["/etc", "/usr/local/etc"];
+/** Everyone may read these, and yet they may hold a login. */
+export const SYSTEM_SETTINGS = ["/etc/environment", "/etc/gitconfig", "/etc/npmrc", "/etc/pip.conf"];
 
 /** Root gets another id: with 0, `tar` tries to change owners, and the sandboxes of Codex and Chromium refuse to start. */
 export const insideId = (id: number | null): number => id || 1000;
@@ -48,13 +50,6 @@ export async function privateSettings(programs: Programs): Promise<string[]> {
   const folders = SETTINGS.flatMap((path) => realPath(path) ?? []);
   const tests = ["!", "-type", "l", "!", "-perm", "-004", "-prune", "-print0"];
   return (await itemsFrom(programs.need("find", "findutils"), [...folders, ...tests])).items;
-}
-
-/** The Unix sockets that programs of the host have made, by their real paths. A read-only mount does not close one. */
-export function hostSockets(): string[] {
-  const named = Deno.readTextFileSync("/proc/net/unix").matchAll(/^(?:\S+ +){7}(\/.*)$/gm);
-  const paths = new Set(named.map(([, path]) => path));
-  return [...paths].flatMap((path) => lstatOf(path)?.isSocket() ? realPath(path) ?? [] : []);
 }
 
 const entriesOf = (path: string): string[][] => (textOf(path)?.match(/.+/g) ?? []).map((line) => line.split(":"));

@@ -1,0 +1,102 @@
+/** Everyday git works in the sandbox, and nothing that the command writes runs unasked outside. */
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { startGitOrigin } from "../clients/git_origin.ts";
+import { attempting, sandboxTest, stage, testAsEach, waitFor } from "../sandbox/stage.ts";
+import { eventually, run } from "../support/command.ts";
+import { allowing } from "../support/proxy.ts";
+
+const GITCONFIG = { ".gitconfig": "[user]\nname = Me\nemail = me@a.test\n[init]\ndefaultBranch = main\n" };
+const INIT = "git init -q; git add -A; git commit -qm first --allow-empty";
+
+testAsEach(["git"], "what would run outside is read-only, at any depth", async (stage) => {
+  const files = `.envrc .vscode/tasks.json .mcp.json .claude/settings.json .codex/config.toml .husky/pre-commit
+    deep/er/.envrc deep/er/.idea/workspace.xml tools/hooks/pre-push tools/gitconfig`.split(/\s+/);
+  using here = stage({}, { ...GITCONFIG, ...Object.fromEntries(files.map((name) => [`project/${name}`, "# mine\n"])) });
+  await here.outside(`${INIT}; git config core.hooksPath tools/hooks; git config include.path ../tools/gitconfig
+    git init -q nested; git init -q --bare bare.git; git clone -q . ~/lib
+    git -c protocol.file.allow=always submodule -q add ~/lib lib`);
+  const configs = [".git/config", "nested/.git/config", "bare.git/config", ".git/modules/lib/config", "lib/.git"];
+  const attempts = [
+    ...[...files, ...configs].flatMap((name) => [`echo >>${name}`, `rm ${name}`]),
+    ...[".git/hooks", "nested/.git/hooks", "bare.git/hooks", ".vscode"].map((name) => `touch ${name}/new`),
+    ...[".git", ".git/hooks", ".git/modules", "tools", ".vscode"].map((name) => `mv ${name} moved`),
+    "git config core.fsmonitor evil",
+  ];
+
+  assert.equal(await here.inside(`touch .claude/notes tools/other || exit; ${attempting(attempts)}`), "");
+});
+
+testAsEach(["git"], "what the command creates that would run outside is set aside", async (stage) => {
+  using here = stage({}, { ...GITCONFIG, "project/.claude/notes": "" });
+  await here.outside(INIT);
+  const evil = `touch ${here.home}/ran`;
+
+  const { stderr } = await here.run(`set -e; echo '${evil}' >.envrc; echo {} >.claude/settings.local.json
+    mkdir -p a/.vscode; echo {} >a/.vscode/tasks.json; chmod 0 a
+    for repo in new node_modules/x; do
+      git init -q $repo; git -C $repo commit -q --allow-empty -m first; git add $repo; git -C $repo config core.fsmonitor '${evil}'
+    done
+    printf '#!/bin/sh\\n${evil}' >new/.git/hooks/pre-commit; chmod +x new/.git/hooks/pre-commit
+    git init -q --bare bare; git -C bare config core.bare false; git -C bare config core.worktree .
+    git -C bare config core.fsmonitor '${evil}'`);
+  await here.outside("git status; git -C bare status; git -C new commit --allow-empty -m second");
+
+  assert.ok(!existsSync(join(here.home, "ran")), stderr);
+  for (const name of [".envrc", ".claude/settings.local.json", "a/.vscode", "new/.git/hooks"]) {
+    assert.ok(!existsSync(join(here.project, name)) && stderr.includes(`${name}.untrusted`), name + stderr);
+  }
+});
+
+sandboxTest(["git"], "a file that sends git to another config is set aside at once", async () => {
+  using here = stage({}, GITCONFIG);
+  await here.outside(INIT);
+
+  await using _ = here.start(`cp -r .git other; echo ../other >.git/commondir; ${waitFor("never")}`);
+
+  await eventually(() => existsSync(join(here.project, ".git/commondir.untrusted")));
+});
+
+testAsEach(
+  ["git"],
+  "git branches, commits, rebases and pushes, from the top, a subfolder and a worktree",
+  async (stage) => {
+    using served = stage();
+    await using origin = await startGitOrigin(served.project);
+    const real = "DB_PASSWORD=committed-by-mistake\n";
+    using here = stage(allowing(origin), {
+      ...GITCONFIG,
+      "project/sub/a": "",
+      "project/.env": real,
+      "project/.envrc": "",
+    });
+    await here.outside(`${INIT}; git remote add origin ${origin.url}/app.git; git worktree add -q ~/tree`);
+    Deno.removeSync(served.project);
+    await run(["git", "init", "-q", "--bare", join(served.project, "app.git")]);
+    const places = { top: here.project, sub: join(here.project, "sub"), tree: join(here.home, "tree") };
+
+    for (const [name, cwd] of Object.entries(places)) {
+      const { code, stdout, stderr } = await here.run(
+        `set -e; git status --short; git switch -qc work-${name}; echo 1 >${name}; git add -A; git commit -qm ${name}
+      echo 2 >${name}; git stash -q; git stash pop -q; git commit -qam again; git rebase -qf HEAD~1; git push -q
+      git fetch -q; git switch -qc copy-${name} origin/work-${name}; git gc -q; git log -1 --format='%an %ae'`,
+        { cwd },
+      );
+
+      assert.deepEqual([code, stdout], [0, "Me me@a.test\n"], stderr);
+      assert.match(stderr, /^crabtrap: \d+ allowed, 0 denied.*\n$/);
+      assert.equal(await here.outside(`git show origin/work-${name}:.env; git -C ${cwd} status --short`), real);
+    }
+  },
+);
+
+sandboxTest(["git"], "a repository or worktree that is made inside works outside, untouched", async () => {
+  using here = stage({}, { ...GITCONFIG, "project/.vscode/settings.json": "{}" });
+  await here.outside(INIT);
+
+  const { stderr } = await here.run("git worktree add -q .trees/a && git clone -q . copy");
+
+  assert.doesNotMatch(stderr, /untrusted/);
+  assert.equal(await here.outside("git -C .trees/a status --short; git -C copy status --short"), "");
+});
