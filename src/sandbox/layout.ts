@@ -1,5 +1,6 @@
 /** Lays out all that an isolated command sees, in the order in which one thing overrules another. */
 import { dirname, isAbsolute, join, resolve } from "node:path";
+import { UserError } from "../errors.ts";
 import { GIT_CONTROLS, gitFolders, gitSettings } from "./git.ts";
 import { gitConfig } from "./git_config.ts";
 import { isWithin, lstatOf, realPath, statOf } from "./paths.ts";
@@ -53,6 +54,12 @@ export class Layout {
     workspace.show(view);
     showTools(view, home, program);
     [this.survey, this.#privateSettings, this.#git] = await looking;
+    const [unreachable] = this.survey.unreachable;
+    if (unreachable) {
+      throw new UserError(
+        `Cannot protect ${JSON.stringify(unreachable)}: its path is too long, or not UTF-8. Rename it.`,
+      );
+    }
     this.#sockets = await stillOpen(this.survey.sockets);
   }
 

@@ -11,7 +11,7 @@ export function foldersAbove(path: string): string[] {
   return parent === dirname(parent) ? [] : [parent, ...foldersAbove(parent)];
 }
 
-const OUT_OF_REACH = ["ENOENT", "ENOTDIR", "EACCES", "ELOOP", "EISDIR"];
+const OUT_OF_REACH = ["ENOENT", "ENOTDIR", "EACCES", "ELOOP", "EISDIR", "ENAMETOOLONG"];
 
 function ifReachable<T>(read: () => T): T | undefined {
   try {

@@ -103,13 +103,8 @@ export class Sandbox implements AsyncDisposable {
     onSignals((signal) => bridge.order({ signal }));
     const result = await bridge.ended;
     keeping[Symbol.dispose]();
-    await sweep.finish();
-    if (sweep.setAside.length > 0) {
-      this.options.notice(
-        "crabtrap: these are new, and would have run outside the sandbox. Read them before you rename them back:\n" +
-          sweep.setAside.map((path) => `  ${path}`).join("\n"),
-      );
-    }
+    const swept = await sweep.finish();
+    if (swept) this.options.notice(swept);
     return this.#exitCode(result);
   }
 

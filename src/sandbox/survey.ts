@@ -1,6 +1,6 @@
 /** Looks through the folders that the command is given, for what it must not read or change. */
+import { Buffer } from "node:buffer";
 import { basename, dirname, join } from "node:path";
-import { UserError } from "../errors.ts";
 import { lstatOf } from "./paths.ts";
 import { itemsFrom, type Programs } from "./programs.ts";
 
@@ -22,6 +22,8 @@ const TOOL_SETTINGS =
 /** Each pattern costs a match for every file, so these are few and loose. */
 const CANDIDATES = [".*", "*.env", "HEAD", "mise.toml", "opencode.json*", "lefthook.yml"];
 
+const MAX_PATH_BYTES = 4096;
+
 export interface Survey {
   /** `.env` files, and others that may hold credentials. */
   settings: string[];
@@ -31,6 +33,8 @@ export interface Survey {
   sockets: string[];
   /** Folders that cannot be listed, and so may hold anything. */
   locked: string[];
+  /** Paths of any of these kinds that we cannot open, since they are too long or not UTF-8. */
+  unreachable: string[];
 }
 
 /** `find` is several times faster than reading the folders here, and works while the proxy starts. */
@@ -46,22 +50,27 @@ export async function survey(folders: string[], skipped: string[], programs: Pro
 }
 
 function sorted(candidates: string[], locked: string[]): Survey {
-  const found: Survey = { settings: [], autoRun: [], gits: [], sockets: [], locked };
+  const found: Survey = { settings: [], autoRun: [], gits: [], sockets: [], locked, unreachable: [] };
   const parts = candidates.flatMap((path) => AUTO_RUN_PARTS.get(basename(path))?.map((part) => join(path, part)) ?? []);
   const isPart = new Set(parts);
   for (const path of new Set([...candidates, ...parts])) {
-    const [name, stats] = [basename(path), lstatOf(path)];
-    if (!stats && path.includes("\ufffd")) {
-      throw new UserError(`Cannot protect ${path}: its path is not UTF-8. Rename it.`);
+    const name = basename(path);
+    const holdsSettings = DOTENV.test(name) || TOOL_SETTINGS.test(path);
+    // Packages ship such files by the hundred. Nothing reads them there, and they must stay removable.
+    const runs = (AUTO_RUN.has(name) || isPart.has(path)) && !path.includes("/node_modules/");
+    const stats = lstatOf(path);
+    if (!stats) {
+      const matters = holdsSettings || runs || name === ".git";
+      if (matters && (path.includes("\ufffd") || Buffer.byteLength(path) >= MAX_PATH_BYTES)) {
+        found.unreachable.push(path);
+      }
+      continue;
     }
-    if (!stats) continue;
     if (stats.isSocket()) found.sockets.push(path);
-    else if (DOTENV.test(name) || TOOL_SETTINGS.test(path)) found.settings.push(path);
+    else if (holdsSettings) found.settings.push(path);
     if (name === ".git") found.gits.push(path);
     if (name === "HEAD" && isBareRepository(dirname(path))) found.gits.push(dirname(path));
-    const runs = AUTO_RUN.has(name) || isPart.has(path) || AUTO_RUN_PARTS.has(name) && stats.isSymbolicLink();
-    // Packages ship such files by the hundred. Nothing reads them there, and they must stay removable.
-    if (runs && !path.includes("/node_modules/")) found.autoRun.push(path);
+    if (runs || AUTO_RUN_PARTS.has(name) && stats.isSymbolicLink()) found.autoRun.push(path);
   }
   return found;
 }

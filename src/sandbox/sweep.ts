@@ -1,7 +1,6 @@
 /** Sets aside what the command created that would run outside. A file that does not exist yet cannot be made read-only. */
-import { hash } from "node:crypto";
 import { chmodSync, constants, copyFileSync, renameSync, symlinkSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { GIT_CONTROLS, gitFolders, isWorktree, riskyKeys } from "./git.ts";
 import { identityOf, lstatOf, namesIn, realPath, textOf } from "./paths.ts";
 import { itemsFrom, type Programs } from "./programs.ts";
@@ -13,7 +12,7 @@ const SUFFIX = ".untrusted";
 
 export class Sweep {
   /** The new names of what was set aside. */
-  readonly setAside: string[] = [];
+  #setAside: string[] = [];
   #gitFolders: string[];
 
   constructor(
@@ -27,19 +26,37 @@ export class Sweep {
 
   /** Prompts and editors run git all the time, so what would redirect it cannot wait for the end. */
   changed = (path: string): void => {
-    if (this.protection.links.has(path)) this.#restore(path);
-    else if (basename(path) === "commondir" && this.#gitFolders.includes(dirname(path))) this.#checkCommonFolder(path);
+    try {
+      if (this.protection.links.has(path)) this.#restore(path);
+      else if (basename(path) === "commondir" && this.#gitFolders.includes(dirname(path))) {
+        this.#checkCommonFolder(path);
+      }
+    } catch {
+      // The command was changing it at the same moment. `finish` looks again.
+    }
   };
 
-  async finish(): Promise<void> {
-    const { autoRun, gits } = await this.#survey();
-    for (const link of this.protection.links.keys()) this.#restore(link);
-    for (const path of autoRun) if (this.#isNew(path) && !this.#isCopy(path)) this.#move(path);
-    for (const folder of new Set([...this.#gitFolders, ...gits.flatMap(gitFolders)])) {
-      for (const path of GIT_CONTROLS.map((name) => join(folder, name))) {
-        if (this.#isNew(path)) await this.#checkGitControl(path);
-      }
-    }
+  /** Call it once the command has ended. Returns what to tell the user, if anything. */
+  async finish(): Promise<string> {
+    const { autoRun, gits, unreachable } = await this.#survey();
+    const unchecked = [...unreachable];
+    // One file that cannot be handled must not let the others through.
+    const each = async (paths: Iterable<string>, check: (path: string) => unknown): Promise<void> => {
+      for (const path of paths) await Promise.try(check, path).catch(() => unchecked.push(path));
+    };
+    const folders = new Set(this.#gitFolders);
+    await each(this.protection.links.keys(), (link) => this.#restore(link));
+    await each(autoRun, (path) => this.#isNew(path) && !this.#isCopy(path) && this.#move(path));
+    await each(gits, (git) => gitFolders(git).forEach((folder) => folders.add(folder)));
+    const controls = [...folders].flatMap((folder) => GIT_CONTROLS.map((name) => join(folder, name)));
+    await each(controls, (path) => this.#isNew(path) && this.#checkGitControl(path));
+    return [
+      listed(
+        "these are new, and could have run outside the sandbox. Read them before you rename them back",
+        this.#setAside,
+      ),
+      listed("these could run outside the sandbox, and could not be set aside. Read them now", unchecked),
+    ].filter(Boolean).join("\n");
   }
 
   /** Opens the folders that the command locked, since they hide what is in them. */
@@ -64,9 +81,8 @@ export class Sweep {
   #isCopy(path: string): boolean {
     const stats = lstatOf(path)!;
     if (stats.isDirectory() ? namesIn(path).length === 0 : stats.size === 0) return true;
-    const digest = digestOf(path);
     return this.protection.identities.entries().some(([known, identity]) =>
-      basename(known) === basename(path) && identityOf(known) === identity && digestOf(known) === digest
+      basename(known) === basename(path) && identityOf(known) === identity && isSame(known, path)
     );
   }
 
@@ -103,7 +119,7 @@ export class Sweep {
     for (let count = 2; lstatOf(aside); count++) aside = `${path}${SUFFIX}-${count}`;
     allow(dirname(path), 0o700);
     renameSync(path, aside);
-    this.setAside.push(aside);
+    this.#setAside.push(aside);
     return aside;
   }
 }
@@ -113,12 +129,17 @@ function allow(folder: string, rights: number): void {
   if (uid === Deno.uid() && (mode & rights) !== rights) chmodSync(folder, mode | rights);
 }
 
-function digestOf(path: string): string {
-  const stats = lstatOf(path);
-  const content = stats?.isDirectory()
-    ? namesIn(path).sort().map((name) => [name, digestOf(join(path, name))])
-    : stats?.isSymbolicLink()
-    ? { link: Deno.readLinkSync(path) }
-    : textOf(path, "latin1") ?? null;
-  return hash("sha256", JSON.stringify(content));
+function isSame(one: string, other: string): boolean {
+  const [first, second] = [lstatOf(one), lstatOf(other)];
+  if (first?.isDirectory() && second?.isDirectory()) {
+    return namesIn(other).every((name) => isSame(join(one, name), join(other, name)));
+  }
+  return Boolean(first?.isFile() && second?.isFile()) && first!.size === second!.size &&
+    textOf(one, "latin1") === textOf(other, "latin1");
+}
+
+/** The command chose these names, so they are quoted. */
+function listed(heading: string, paths: string[]): string {
+  const lines = paths.map((path) => `  ${JSON.stringify(relative(".", path))}`);
+  return lines.length > 0 ? [`crabtrap: ${heading}:`, ...lines].join("\n") : "";
 }

@@ -100,3 +100,19 @@ sandboxTest(["git"], "a repository or worktree that is made inside works outside
   assert.doesNotMatch(stderr, /untrusted/);
   assert.equal(await here.outside("git -C .trees/a status --short; git -C copy status --short"), "");
 });
+
+sandboxTest(["python3"], "a path that cannot be opened is named, and lets nothing else through", async () => {
+  using here = stage();
+  const script = `import os
+for folder in [b"\\xff", b"\\x1b[2J"]: os.mkdir(folder); open(folder + b"/.envrc", "w").write("x")
+for _ in range(20): os.mkdir("d" * 250); os.chdir("d" * 250)
+open(".envrc", "w").write("x")`;
+
+  const { code, stderr } = await here.run(`python3 -c '${script}'; echo x >.envrc`);
+  const next = await here.run("true");
+  await here.outside("rm -r ./*");
+
+  assert.deepEqual([code, next.code, existsSync(join(here.project, ".envrc"))], [0, 2, false], stderr);
+  assert.equal(stderr.split("could not be set aside")[1].match(/\.envrc/g).length, 2);
+  assert.ok(!stderr.includes("\x1b"));
+});
