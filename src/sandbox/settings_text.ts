@@ -26,6 +26,7 @@ const PLAIN_URL = /^https?:\/\/[\w.:/-]+$/;
 /** Long, and with cases and digits mixed as no word, path or commit id has them. */
 const RANDOM = /^(?=(?:.*?[a-z][A-Z]){3})(?=(?:.*?\d){2})[\w+=-][\w+/=-]{31,999}$/;
 const URL_PASSWORD = /(?<=:\/\/[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)/g;
+const LOGIN = new RegExp(`${URL_PASSWORD.source}|(?<=authorization: (?:basic|bearer) )[\\w+/=.-]+`, "gi");
 /** `NAME=value`, also in a comment, where an old key is often kept, and after npm's `//host/:`. */
 const ASSIGNED = /^(?:\xef\xbb\xbf)?[ \t#;]*(?:export[ \t]+|\/\/\S{1,200}:)?([\w.-]+)[ \t]*(?:=|:(?= ))[ \t]*/;
 /** A member of JSON, and a word of `.netrc`. */
@@ -60,7 +61,13 @@ export function credentialsInFile(text: string, keys: Keys, byName: boolean): Cr
     return credentialsInValue(match[1] ?? match[2] ?? match[3], value, keys, byName)
       .map((found) => ({ ...found, start: found.start + match.indices![group]![0] }));
   });
-  return inOrder([...inValues, ...credentialsByFormat("", text)]);
+  const logins = [...text.matchAll(LOGIN)].map(({ 0: value, index }) => ({
+    name: "",
+    value,
+    start: index,
+    issuers: [],
+  }));
+  return inOrder([...inValues, ...credentialsByFormat("", text), ...byName ? logins : []]);
 }
 
 export function replaced(text: string, credentials: Credential[], by: (credential: Credential) => string): string {
