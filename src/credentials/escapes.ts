@@ -9,6 +9,10 @@ const [PERCENT, BACKSLASH, LETTER_U] = [37, 92, 117];
 export const JSON_LETTERS: Record<string, string> = { '"': '"', "\\": "\\", "/": "/", "\n": "n", "\r": "r", "\t": "t" };
 const JSON_ESCAPES = table(Object.values(JSON_LETTERS).join(""), (at) => Object.keys(JSON_LETTERS)[at].charCodeAt(0));
 export const HEX_DIGITS = table("0123456789abcdefABCDEF", (at) => at < 16 ? at : at - 6);
+export const BASE64_DIGITS = table(
+  "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_",
+  (at) => at < 64 ? at : at - 2,
+);
 
 /** A value for each of the characters, and -1 for every other byte. */
 export function table(characters: string, value: (at: number) => number): Int8Array {

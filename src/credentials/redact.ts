@@ -1,30 +1,31 @@
-/** Replaces each credential with its kind and length, so that a reader still knows what was sent. */
+/** Replaces each credential's value, and nothing around it, with its kind and length. */
 import type { Header } from "../http/message.ts";
-import { AMBIGUOUS_FIELD, isSensitiveHeader, SENSITIVE_FIELD } from "./names.ts";
+import { base64Texts, MAX_BASE64_DEPTH, spelledOut } from "./base64_text.ts";
+import { type Span, withMarks } from "./marks.ts";
+import { isLoginHeader, isSensitiveHeader } from "./names.ts";
 import type { Scanner } from "./scanner.ts";
+import { cookieSpans, settingSpans } from "./settings.ts";
+import { shapeSpans } from "./shapes.ts";
+import { isCredential } from "./values.ts";
 
-/** A field's name must not hide a page of text: longer values are shown, and so are words past a few passphrases. */
-const MAX_TOKEN_LENGTH = 2048;
-const MAX_HIDDEN_PHRASES = 200;
-const MIN_AMBIGUOUS_LENGTH = 16;
-
-const NAME = `(?:${SENSITIVE_FIELD}|(?<![a-z\\d])(?<ambiguous>${AMBIGUOUS_FIELD}))`;
-/** The value that follows such a name: in JSON, in JSON within a string, in a query or form, or in a multipart field. */
-const FIELD = new RegExp(
-  `${NAME}(?:"\\s{0,9}:\\s{0,9}"(?<json>(?:[^"\\\\]|\\\\.){1,${MAX_TOKEN_LENGTH + 1}})` +
-    `|\\\\"\\s{0,9}:\\s{0,9}\\\\"(?<nested>[^"\\\\]+)|\\]?=(?<form>[^&"\\\\\\r\\n]+)|"\\r\\n\\r\\n(?<part>[^\\r]+))`,
-  "gi",
-);
-const JWT = /\beyJ[\w-]{8,2000}\.eyJ[\w-]{8,6000}\.[\w-]{16,1400}/g;
-const URL_LOGIN = /(?<=:\/\/[^\s/:@"]{0,100}:)[^\s/@"]{1,200}(?=@)/g;
-const MARK = "[redacted ";
+export { isRedacted } from "./marks.ts";
 
 export type Finder = Pick<Scanner, "find">;
 
-const mark = (kind: string, length: number): string => `${MARK}${kind}, ${length} characters]`;
+/** For a URL, a body or any other text. */
+export function redacted(text: string, scanner: Finder, depth: number = MAX_BASE64_DEPTH): string {
+  const spans = spansIn(text, scanner, depth);
+  return spans.length === 0 ? text : withMarks(text, spans);
+}
 
-export function isRedacted(text: string): boolean {
-  return text.includes(MARK);
+function spansIn(text: string, scanner: Finder, depth: number): Span[] {
+  const spans = settingSpans(text).concat(shapeSpans(text));
+  // Base64 with a credential in it is spelled out, so that the rest of it can still be read.
+  for (const { start, end, text: plain } of depth > 0 ? base64Texts(text) : []) {
+    const shown = redacted(plain, scanner, depth - 1);
+    if (shown !== plain) spans.push({ start, end, shown: spelledOut(shown) });
+  }
+  return spans.concat(scanner.find(text));
 }
 
 export function redactedHeaders(headers: Header[], scanner: Finder): Header[] {
@@ -33,7 +34,7 @@ export function redactedHeaders(headers: Header[], scanner: Finder): Header[] {
   const shown = headers.map((header): Header => {
     const [name, value] = header;
     ordinary += `${name}\n`;
-    if (value && isSensitiveHeader(name)) return [name, redactedLogin(value, scanner)];
+    if (value && isSensitiveHeader(name)) return [name, redactedLogin(header, scanner)];
     ordinary += `${value}\n`;
     return header;
   });
@@ -43,48 +44,16 @@ export function redactedHeaders(headers: Header[], scanner: Finder): Header[] {
   ) => [redacted(name, scanner), isSensitiveHeader(name) ? value : redacted(value, scanner)]);
 }
 
-function redactedLogin(value: string, scanner: Finder): string {
-  const scheme = /^(?:Bearer|Basic|Digest|token|AWS4-HMAC-SHA256) /i.exec(value)?.[0] ?? "";
-  return scheme + mark(scanner.find(value)[0]?.kind ?? "credential", value.length - scheme.length);
-}
-
-/** For a URL, a body or any other text. */
-export function redacted(text: string, scanner: Finder): string {
-  let shown = withoutFormats(text, scanner);
-  if (shown.includes("eyJ")) shown = shown.replace(JWT, (token) => mark("JWT", token.length));
-  if (shown.includes("@")) shown = shown.replace(URL_LOGIN, (password) => mark("password", password.length));
-  return shown.includes("=") || shown.includes('"') ? withoutFields(shown) : shown;
-}
-
-function withoutFormats(text: string, scanner: Finder): string {
-  let [shown, at] = ["", 0];
-  for (const { kind, start, end } of scanner.find(text)) {
-    shown += text.slice(at, start) + mark(kind, end - start);
-    at = end;
+/** The header's name only says where to look: a note or a path in it is shown. */
+function redactedLogin([name, value]: Header, scanner: Finder): string {
+  const [, scheme = "", token] = /^([A-Za-z][\w-]{0,30} +)?(\S+)$/.exec(value) ?? [];
+  const cookies = /cookie/i.test(name) ? cookieSpans(value, 0) : [];
+  const isLogin = isLoginHeader(name) &&
+    (!scheme || /authorization/i.test(name) || /^(?:Bearer|Basic|Token) /i.test(scheme));
+  if (token && cookies.length === 0 && (isLogin || !scheme) && isCredential(token, isLogin ? "token" : "lone")) {
+    return withMarks(value, [{ start: scheme.length, end: value.length, kind: scanner.find(token)[0]?.kind }]);
   }
-  return shown + text.slice(at);
-}
-
-function withoutFields(text: string): string {
-  let phrases = 0;
-  let [shown, at] = ["", 0];
-  FIELD.lastIndex = 0;
-  for (let match; (match = FIELD.exec(text));) {
-    const { ambiguous, json, nested, form, part } = match.groups!;
-    const value = json ?? nested ?? form ?? part;
-    const start = FIELD.lastIndex - value.length;
-    const words = /\s|\\n/.test(value);
-    const hidden = ambiguous
-      ? !words && value.length >= MIN_AMBIGUOUS_LENGTH && /^[\w.~%+/=-]*\d[\w.~%+/=-]*$/.test(value.slice(0, 200))
-      : !words || phrases + value.length <= MAX_HIDDEN_PHRASES;
-    if (!hidden || value.length > MAX_TOKEN_LENGTH || isRedacted(value)) {
-      // What is shown may hold further fields.
-      FIELD.lastIndex = Math.max(start, FIELD.lastIndex - MAX_HIDDEN_PHRASES);
-      continue;
-    }
-    if (words) phrases += value.length;
-    shown += text.slice(at, start) + mark("credential", value.length);
-    at = FIELD.lastIndex;
-  }
-  return shown + text.slice(at);
+  const random = [...value.matchAll(/[\w.~%+/-]{16,}=*/g)].filter(([word]) => isCredential(word, "vague"))
+    .map(({ 0: word, index }) => ({ start: index, end: index + word.length }));
+  return withMarks(value, [...cookies, ...random, ...spansIn(value, scanner, MAX_BASE64_DEPTH)]);
 }

@@ -1,6 +1,6 @@
 /** How the start of a credential looks in each encoding, and how to read on from there. */
 import { Buffer } from "node:buffer";
-import { END, HEX_DIGITS, isLineEnd, MAX_WRAP, table, unescaped, Units } from "./escapes.ts";
+import { BASE64_DIGITS, END, HEX_DIGITS, isLineEnd, MAX_WRAP, unescaped, Units } from "./escapes.ts";
 
 export interface Spelling {
   encoding: "plain" | "base64" | "hex";
@@ -13,11 +13,6 @@ export interface Spelling {
 
 /** How far back, in bytes, the text before a credential is read. */
 export const CONTEXT_BYTES = 160;
-
-const BASE64_DIGITS = table(
-  "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_",
-  (at) => at < 64 ? at : at - 2,
-);
 
 export function spellingsOf(prefix: string): Spelling[] {
   const bytes = Buffer.from(`\0\0${prefix.slice(0, 3)}`, "latin1");

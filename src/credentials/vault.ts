@@ -14,6 +14,8 @@ export interface SecretSetting {
   exclusive: boolean;
   /** Set where `run` found the secret itself, as in a `.env` file. The name is then no variable's. */
   value?: string;
+  /** An absolute path. */
+  file?: string;
 }
 
 export interface Secret extends SecretSetting, KnownSecret {
@@ -64,4 +66,9 @@ export function variablesHolding(secrets: SecretSetting[]): string[] {
   return Object.entries(Deno.env.toObject()).filter(([, text]) => values.some((value) => text.includes(value))).map((
     [name],
   ) => name);
+}
+
+/** The files that a policy's secrets are read from, which its agent must not see. */
+export function secretFiles({ secrets }: { secrets: SecretSetting[] }): string[] {
+  return secrets.flatMap(({ file }) => file ?? []);
 }

@@ -6,7 +6,8 @@ import type { Leak } from "../request/leaks.ts";
 import type { Url } from "../request/url.ts";
 
 export function refusedForLeak(leaks: Leak[], url: Url, policy: Policy, mode: LeakMode = "deny"): Decision | undefined {
-  const leak = mode === "deny" ? leaks.find((leak) => !isLogin(leak, url, policy)) : undefined;
+  if (mode === "allow") return undefined;
+  const leak = leaks.find((leak) => leak.within || (mode === "deny" && !isLogin(leak, url, policy)));
   return leak && leakDenial(leak);
 }
 
@@ -16,6 +17,12 @@ export function isLogin({ issuers }: Pick<Leak, "issuers">, { host }: Url, polic
 }
 
 export function leakDenial(leak: Leak): Decision {
+  if (leak.within) {
+    return denial(
+      "leak",
+      `The request carries a credential (${leak.kind}) in ${leak.within}. An allow rule for it can say "leaks: allow".`,
+    );
+  }
   return denial(
     "leak",
     `The request carries a credential (${leak.kind}) in its ${leak.in}. An allow rule for it can say "leaks: mask" to ` +

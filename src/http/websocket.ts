@@ -24,9 +24,9 @@ interface Frame {
 
 export async function* filteredFrames(
   from: AsyncIterable<Buffer>,
-  newFilter: () => MessageFilter,
+  newFilter: (controls: boolean) => MessageFilter,
 ): AsyncIterable<Buffer> {
-  const frames = new FrameFilter(newFilter(), newFilter());
+  const frames = new FrameFilter(newFilter(false), newFilter(true));
   for await (const chunk of from) yield frames.push(chunk);
 }
 

@@ -13,6 +13,8 @@ import type { Url } from "./url.ts";
 export interface Leak {
   kind: string;
   in: "host" | "URL" | "headers" | "body" | "messages";
+  /** The file of a push or an archive that holds it, where it cannot be masked. */
+  within?: string;
   /** Set for a login: the hosts that issue such a credential. */
   issuers?: string[];
 }
@@ -63,7 +65,7 @@ function leakOf({ kind, issuers }: Finding, place: Leak["in"], login: boolean): 
 
 /** One of each, since a record needs no more. */
 export function distinct(leaks: Leak[]): Leak[] {
-  return [...new Map(leaks.map((leak) => [`${leak.kind} ${leak.in} ${leak.issuers}`, leak])).values()];
+  return [...new Map(leaks.map((leak) => [`${leak.kind} ${leak.in} ${leak.within} ${leak.issuers}`, leak])).values()];
 }
 
 /** The login fields at the top of a small form or JSON object. A credential deeper down, as in a prompt, is no login. */

@@ -126,7 +126,7 @@ Deno.test("placeholders, signed URLs, examples and dummies are no findings in an
   }
 });
 
-Deno.test("a stream finds the same however it is cut, and changes nothing else", () => {
+Deno.test("a stream finds the same however it is cut, and changes nothing else", async () => {
   const values = [...CREDENTIALS, ...KNOWN].map(({ value }) => value);
   const piece = fc.oneof(
     fc.constantFrom(...values, KNOWN[1].placeholder),
@@ -137,7 +137,7 @@ Deno.test("a stream finds the same however it is cut, and changes nothing else",
   const part = fc.tuple(fc.array(piece, { maxLength: 5 }), fc.constantFrom(...Object.values(SPELLINGS)))
     .map(([pieces, spell]) => spell(pieces.join("")));
   const sizes = fc.array(fc.integer({ min: 1, max: 90 }), { minLength: 1 });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(part, { maxLength: 4 }), sizes, (parts, sizes) => {
       const text = parts.join("");
       const { findings, sent } = streamed(text, sizes);

@@ -4,9 +4,12 @@ import { whyUnswappable } from "../../credentials/placeholder.ts";
 import { PatternError, readHostPattern } from "../pattern.ts";
 import { list, optional, reading } from "./parts.ts";
 
+export const secretHosts = list(
+  z.string().transform((text, context) => reading(() => readSecretHost(text.trim()), text, context)),
+).refine((hosts) => hosts.length > 0, "must list the hosts that the secret may be sent to");
+
 const secret = z.strictObject({
-  hosts: list(z.string().transform((text, context) => reading(() => readSecretHost(text.trim()), text, context)))
-    .refine((hosts) => hosts.length > 0, "must list the hosts that the secret may be sent to"),
+  hosts: secretHosts,
   exclusive: optional(z.boolean()).describe(
     "Whether those hosts take no other credential. They take none, unless this is false.",
   ),
