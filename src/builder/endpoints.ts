@@ -1,5 +1,6 @@
 /** Groups paths into endpoints. A segment becomes `*` only where new values keep appearing. */
-import { isIdentifier, type Operation } from "../request/endpoint.ts";
+import { isIdentifier } from "../request/endpoint.ts";
+import type { Operation } from "../request/operation.ts";
 import type { Url } from "../request/url.ts";
 import type { Family, Kind, Path } from "./survey.ts";
 import { namesOwner } from "./vocabulary.ts";

@@ -1,8 +1,9 @@
 /** Writes a draft as YAML. Values go through the library and comments through `comment`, so text stays text. */
-import { Document, isAlias, isMap, isSeq, type Node, visit, YAMLSeq } from "yaml";
+import { Document, isMap, type Node } from "yaml";
 import { redacted } from "../credentials/redact.ts";
 import { NO_VAULT } from "../credentials/vault.ts";
 import { listsHost } from "../policy/addresses.ts";
+import { append, entryNode, YAML_STYLE } from "../policy/change.ts";
 import { parsePolicy } from "../policy/policy.ts";
 import { parseYaml } from "../policy/yaml.ts";
 import { spellAuthority } from "../request/url.ts";
@@ -14,7 +15,6 @@ import { heldOutReport, requests } from "./trial.ts";
 import { needsPrivate } from "./vocabulary.ts";
 
 const MAX_LISTED = 20;
-const STYLE = { lineWidth: 0, flowCollectionPadding: false };
 const PLAIN_INSTRUCTIONS = `Allow a request only if it is plainly routine work on this agent's own resources.
 Deny what deletes data, changes access, spends money or sends data to an unfamiliar place.
 `;
@@ -44,7 +44,7 @@ export async function render(
   const rules = rulesFor([...draft.allowed.keys()]).sort((a, b) => a.rule.glob < b.rule.glob ? -1 : 1);
   append(document, "allow", ruleNodes(document, rules, draft, Boolean(base)));
   append(document, "private", privateNodes(document, evidence));
-  const report = await heldOutReport(parsePolicy(document.toString(STYLE), "the draft"), survey.heldOut);
+  const report = await heldOutReport(parsePolicy(document.toString(YAML_STYLE), "the draft"), survey.heldOut);
   const others = evidence.endpoints.filter((endpoint) => !draft.allowed.has(endpoint));
   const summary = [
     `${base ? "Added" : "Drafted"} ${counted(rules.length, "rule")} from ${requests(survey.total)}.`,
@@ -63,13 +63,7 @@ export async function render(
   if (!base) document.commentBefore = comment(summary);
   const closing = comment(base ? [...summary, ...notes] : notes.slice(1));
   document.comment = [document.comment, closing].filter(Boolean).join("\n\n") || null;
-  return { text: parsePolicy(document.toString(STYLE), "the draft").text, summary };
-}
-
-function ruleNode(document: Document, { rule }: DraftRule): Node {
-  const node = document.createNode(rule, { aliasDuplicateObjects: false });
-  visit(node, { Collection: (_, inner) => void (inner.flow = inner !== node) });
-  return node;
+  return { text: parsePolicy(document.toString(YAML_STYLE), "the draft").text, summary };
 }
 
 function ruleNodes(document: Document, rules: DraftRule[], { allowed }: Draft, added: boolean): Node[] {
@@ -77,7 +71,7 @@ function ruleNodes(document: Document, rules: DraftRule[], { allowed }: Draft, a
     some.map((rule, index) => {
       const { endpoints, endpoints: [{ kind }] } = rule;
       const reasons = new Set(endpoints.flatMap((endpoint) => allowed.get(endpoint) ?? []));
-      return Object.assign(ruleNode(document, rule), {
+      return Object.assign(entryNode(document, rule.rule), {
         spaceBefore: index === 0 && group > 0,
         commentBefore: comment([
           ...index === 0 ? [`--- ${origin} ---`] : [],
@@ -106,23 +100,6 @@ function privateNodes(document: Document, { endpoints, base }: Evidence): Node[]
     );
 }
 
-/** A policy may give a list as one item, as an alias, through a merge, or empty. */
-function append(document: Document, key: string, nodes: Node[]): void {
-  if (nodes.length === 0) return;
-  const written = document.get(key, true) as Node | undefined;
-  let list = written;
-  if (!isSeq(list)) {
-    list = new YAMLSeq();
-    const values = [document.toJS()[key] ?? []].flat();
-    const single = values.length === 1 && written && !isAlias(written) && !isSeq(written);
-    list.items = single ? [written] : values.map((value) => document.createNode(value));
-    if (!single) list.commentBefore = written?.comment ?? written?.commentBefore;
-    document.set(key, list);
-  }
-  list.flow = false;
-  list.items.push(...nodes);
-}
-
 function leftOut({ survey }: Evidence, others: Endpoint[]): string[] {
   const section = (title: string, items: string[][]): string[] =>
     items.length === 0 ? [] : [
@@ -134,10 +111,10 @@ function leftOut({ survey }: Evidence, others: Endpoint[]): string[] {
   const offered = ({ kind, count, barred }: Endpoint): boolean => kind === "write" && count >= FREQUENT && !barred;
   const offers = others.filter(offered).flatMap((endpoint) => rulesFor([endpoint])).map((offer) => {
     const document: Document = new Document([]);
-    document.add(ruleNode(document, offer));
+    document.add(entryNode(document, offer.rule));
     return [
       `  # ${requests(calls(offer.endpoints))} allowed`,
-      ...document.toString(STYLE).trimEnd().split("\n").map((line) => `  ${line}`),
+      ...document.toString(YAML_STYLE).trimEnd().split("\n").map((line) => `  ${line}`),
     ];
   });
   const rest = others.filter((endpoint) => !offered(endpoint))

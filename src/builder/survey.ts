@@ -6,11 +6,13 @@ import { globLiteral, IDENTIFIER } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Rule } from "../policy/rules.ts";
 import { UnreadableBody } from "../request/body.ts";
-import { endpointOf, isIdentifier, type Operation, operationOf } from "../request/endpoint.ts";
+import { endpointOf, isIdentifier, operationOf } from "../request/endpoint.ts";
+import type { Operation } from "../request/operation.ts";
 import { narrowReading } from "../request/path.ts";
 import type { Url } from "../request/url.ts";
 import { spelledRequest } from "../request/view.ts";
-import { PartialBody, recordedRequest, type Traffic, type TrafficRecord } from "../traffic/traffic.ts";
+import { NotRecorded } from "../request/notes.ts";
+import { recordedRequest, type Traffic, type TrafficRecord } from "../traffic/traffic.ts";
 import { callsModel, namesOwner, onlyReads } from "./vocabulary.ts";
 
 const MAX_PATHS = 100_000;
@@ -137,7 +139,7 @@ export class Survey {
 }
 
 const LEARNT_METHOD = /^(?:GET|HEAD|OPTIONS|POST|PUT|PATCH|DELETE|WEBSOCKET)$/;
-const HEAD_ONLY = { atHand: false, leaks: [], read: () => Promise.reject(new PartialBody()) };
+const HEAD_ONLY = { atHand: false, leaks: [], read: () => Promise.reject(new NotRecorded()) };
 
 /** A copy, since a slice would keep all of a long text in memory. */
 const opening = (text: string, length: number): string => Buffer.from(text.slice(0, length)).toString();
@@ -160,6 +162,6 @@ export async function rulesMatching(policy: Policy, record: TrafficRecord): Prom
   try {
     return await policy.rules.match(recordedRequest(record));
   } catch (error) {
-    if (!(error instanceof PartialBody || error instanceof UnreadableBody)) throw error;
+    if (!(error instanceof NotRecorded || error instanceof UnreadableBody)) throw error;
   }
 }

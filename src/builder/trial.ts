@@ -2,7 +2,8 @@
 import { rehearse } from "../decide/rehearse.ts";
 import type { Policy } from "../policy/policy.ts";
 import { counted } from "../text.ts";
-import { PartialBody, recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
+import { NotRecorded } from "../request/notes.ts";
+import { recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
 import { wasAllowed } from "./survey.ts";
 
 export async function heldOutReport(policy: Policy, records: TrafficRecord[]): Promise<string> {
@@ -12,7 +13,7 @@ export async function heldOutReport(policy: Policy, records: TrafficRecord[]): P
   let [decided, agreed] = [0, 0];
   for (const record of records) {
     const decision = await rehearse(recordedRequest(record), policy).catch((error) => {
-      if (!(error instanceof PartialBody)) throw error;
+      if (!(error instanceof NotRecorded)) throw error;
     });
     if (decision?.decided_by !== "rule" && decision?.decided_by !== "guard") continue;
     decided++;

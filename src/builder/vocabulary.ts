@@ -1,5 +1,5 @@
 /** What the names in a URL tell, where counting cannot. */
-import { isAddress, isPrivate, knownAddresses } from "../policy/addresses.ts";
+import { isAddress, isMachineService, isPrivate, knownAddresses } from "../policy/addresses.ts";
 import type { Url } from "../request/url.ts";
 
 const MODEL_HOSTS = new Set([
@@ -52,7 +52,7 @@ export function namesOwner(host: string, segments: string[], at: number): boolea
 
 /** Without DNS. Link-local addresses serve a cloud machine's credentials, so only a person may list them. */
 export function needsPrivate(host: string): boolean {
-  if (/^(?:169\.254\.|fe80:|fd00:ec2:|168\.63\.129\.16$|100\.100\.100\.200$|metadata(?:\.|$))/.test(host)) return false;
+  if (/^metadata(?:\.|$)/.test(host) || knownAddresses(host)?.some(isMachineService)) return false;
   return knownAddresses(host)?.some(isPrivate) ??
     (!isAddress(host) && /^[^.]+$|\.(?:internal|local|lan|corp|svc|home\.arpa)$/.test(host));
 }

@@ -1,33 +1,56 @@
 import { listsHost } from "../policy/addresses.ts";
+import { changeLine } from "../policy/change.ts";
 import { type Decision, denial } from "../policy/decision.ts";
+import { listingHost } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Rule } from "../policy/rules.ts";
 import { UnreadableBody } from "../request/body.ts";
+import { bodyOverrides, mayOverrideInBody } from "../request/overrides.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
-import { refusedAsForeign } from "./foreign.ts";
+import { refusedAsForeign, takesOnlyOurs } from "./foreign.ts";
 import { refusedByGuard, unreadable } from "./guards.ts";
 import { holdBody } from "./hold.ts";
 import type { Judge } from "./judge/judge.ts";
 import { refusedForLeak } from "./leaks.ts";
+import { narrowest } from "./narrowest.ts";
+import { nearMiss } from "./near_miss.ts";
 
 /** A judge, or what stands in for one with a verdict that it already has. */
 export type Judging = Pick<Judge, "decide">;
 
 /** The only place where a request is decided. It makes no DNS query and no SQL query, and keeps no counters. */
 export async function decide(request: RequestView, policy: Policy, judge?: Judging): Promise<Decision> {
+  const decision = await decideOnce(request, policy, judge);
+  if (decision.code !== "unreadable" || request.source.findings) return decision;
+  const { change } = await narrowest(request, policy, decision, (changed) => decideOnce(request, changed));
+  return change
+    ? { ...decision, reason: `${decision.reason} This would let it through unread: ${changeLine(change)}` }
+    : decision;
+}
+
+async function decideOnce(request: RequestView, policy: Policy, judge?: Judging): Promise<Decision> {
   try {
     const refusal = refusedByGuard(request, policy);
     if (refusal) return refusal;
     const ruled = tunnelled(request, policy) ?? byRules(await policy.rules.match(request));
     if (ruled?.decision === "deny") return ruled;
     await holdBody(request, policy, ruled, Boolean(policy.instructions && judge));
+    if (!request.source.findings) takeNotes(request, policy, ruled);
     return refusedForLeak(request.leaks, request.url, policy, ruled?.leaks) ?? refusedAsForeign(request, policy) ??
       ruled ?? await unmatched(request, policy, judge);
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
     return unreadable(request, error);
   }
+}
+
+function takeNotes(request: RequestView, policy: Policy, ruled?: Decision): void {
+  const { notes, held, url } = request;
+  const overrides = held && mayOverrideInBody(request) ? bodyOverrides(held) : [];
+  if (overrides.length > 0) notes.overrides = overrides;
+  if (ruled?.leaks === "allow" && !held) notes.unsearched = true;
+  if (takesOnlyOurs(request, policy)) notes.secrets = listingHost(policy.secrets, url.host).map(({ name }) => name);
 }
 
 /** A CONNECT comes here only to pass unread; any other is intercepted, and its requests come one by one. */
@@ -78,7 +101,8 @@ function unmatched(request: RequestView, policy: Policy, judge?: Judging): Decis
     };
   }
   if (!policy.instructions) {
-    return denial("no_rule", "No rule allows this request, and the policy has no instructions for a judge.");
+    const reason = "No rule allows this request, and the policy has no instructions for a judge.";
+    return denial("no_rule", `${reason} ${nearMiss(request, policy) ?? ""}`.trim());
   }
   return judge?.decide(request, policy) ?? NO_JUDGE;
 }

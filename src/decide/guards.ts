@@ -3,7 +3,6 @@ import { headerValue } from "../http/message.ts";
 import { isPrivate, knownAddresses, listsPlace } from "../policy/addresses.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
-import { suggestedRule } from "../policy/suggest.ts";
 import type { UnreadableBody } from "../request/body.ts";
 import { folded } from "../request/path.ts";
 import { namesSamePlace, spellAuthority, type Url } from "../request/url.ts";
@@ -51,11 +50,9 @@ export function privateAddress({ host, port }: Url, address: string): Decision {
   );
 }
 
-export function unreadable({ method, shown, websocket }: RequestView, error: UnreadableBody): Decision {
+export function unreadable({ notes }: RequestView, error: UnreadableBody): Decision {
   const reason = `The request cannot be read in full: ${error.message}.`;
   if (error.passing) return denial("unavailable", reason, TRY_AGAIN);
-  const rule = suggestedRule(websocket ? "WEBSOCKET" : method, shown.url, {
-    leaks: error.unsearchable ? "allow" : undefined,
-  });
-  return denial("unreadable", `${reason} This rule would let it through unread: allow: [${rule}]`);
+  if (error.unsearchable) notes.unsearchable = true;
+  return denial("unreadable", reason);
 }

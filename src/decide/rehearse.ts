@@ -2,14 +2,17 @@ import { Buffer } from "node:buffer";
 import { withoutHeaders } from "../http/message.ts";
 import { type Decision, Refusal } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
+import { UnreadableBody } from "../request/body.ts";
 import type { RequestView } from "../request/view.ts";
 import { decide, type Judging } from "./decide.ts";
+import { mayReach, privateAddress, unreadable } from "./guards.ts";
 import { OutboundScanner } from "./outbound_scanner.ts";
 
 /** What live traffic would get, for a request that is not sent: its decision, then the scan on its way out. */
 export async function rehearse(request: RequestView, policy: Policy, judge?: Judging): Promise<Decision> {
   const decision = await decide(request, policy, judge);
-  if (decision.decision !== "allow" || request.source.findings) return decision;
+  if (decision.decision !== "allow") return decision;
+  if (request.source.findings) return refusedOnItsWay(request, policy, decision) ?? decision;
   const { content } = await request.source.read(Infinity);
   const decoded = typeof content === "string";
   try {
@@ -25,4 +28,14 @@ export async function rehearse(request: RequestView, policy: Policy, judge?: Jud
     if (error instanceof Refusal) return error.decision;
     throw error;
   }
+}
+
+/** What a record notes of the checks that come after a decision. */
+function refusedOnItsWay(request: RequestView, policy: Policy, { leaks }: Decision): Decision | undefined {
+  const { url, notes: { unsearchable, addresses = [] } } = request;
+  if (unsearchable && leaks !== "allow") {
+    return unreadable(request, new UnreadableBody("its encoding cannot be undone"));
+  }
+  const reachable = addresses.length === 0 || addresses.some((address) => mayReach(policy, url, address));
+  return reachable ? undefined : privateAddress(url, addresses[0]);
 }

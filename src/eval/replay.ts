@@ -4,7 +4,8 @@ import { rehearse } from "../decide/rehearse.ts";
 import type { Decision } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { RequestView } from "../request/view.ts";
-import { PartialBody, recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
+import { NotRecorded } from "../request/notes.ts";
+import { recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
 import { recordedAnswer, recordedVerdict, refusedUnseen } from "./recorded.ts";
 import type { Result } from "./result.ts";
 import type { Verdicts } from "./verdicts.ts";
@@ -89,7 +90,7 @@ async function judged(
 }
 
 function partial(error: unknown): Answer {
-  if (error instanceof PartialBody) return PARTIAL;
+  if (error instanceof NotRecorded) return PARTIAL;
   throw error;
 }
 

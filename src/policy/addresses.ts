@@ -43,6 +43,11 @@ export function isPrivate(text: string): boolean {
   return readings.memo(text).private;
 }
 
+/** Where a cloud machine gets its configuration and its credentials. Only a person should list one under `private`. */
+export function isMachineService(address: string): boolean {
+  return /^(?:169\.254\.|fe80:|fd00:ec2:|168\.63\.129\.16$|100\.100\.100\.200$)/.test(`${reached(address)}`);
+}
+
 export function isLoopback(host: string): boolean {
   return host === "localhost" || (isAddress(host) && reached(host).range() === "loopback");
 }

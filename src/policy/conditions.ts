@@ -1,45 +1,96 @@
 /** A rule's `when`. For an allow every reading and every call must pass; for a deny one is enough, and so is doubt. */
-import { headerValue } from "../http/message.ts";
-import { foldedKey, readJson } from "../json.ts";
+import { isRedacted } from "../credentials/redact.ts";
+import { isJsonObject } from "../json.ts";
 import type { BodyView } from "../request/body.ts";
+import { looseKey, pathsOf } from "../request/form.ts";
 import { type GraphqlCall, graphqlCalls } from "../request/graphql.ts";
+import { hostedIn } from "../request/hosted.ts";
+import { NotRecorded } from "../request/notes.ts";
+import {
+  type BodyParameters,
+  bodyParameters,
+  jsonAt,
+  jsonOf,
+  mayHoldParameters,
+  NO_PARAMETERS,
+  queryFields,
+} from "../request/parameters.ts";
+import { isRewritten } from "../request/text.ts";
 import type { RequestView } from "../request/view.ts";
-import { fitsPieces } from "./pattern.ts";
+import { isListed, resemblesListed, type Values } from "./values.ts";
 
-type Pair = [name: string, value: string];
-type Fields = Map<string, Pair[]>;
-type Scalar = string | number | boolean | null;
 /** For each name or dotted path, the values or globs of which one must match. */
-type Wanted = Record<string, Scalar[]>;
+export type Wanted = Record<string, Values>;
 
 export interface When {
   query?: Wanted;
+  query_only?: string[];
   headers?: Wanted;
   form?: Wanted;
   json?: Wanted;
   graphql?: { operation: string[]; fields: string[] };
+  hosted?: string[];
 }
 
-export function readsBody({ form, json, graphql }: When = {}): boolean {
-  return Boolean(form ?? json ?? graphql);
+const PLACES = ["query", "form", "json"] as const;
+type Place = (typeof PLACES)[number];
+
+/** Whether it is about the body, and so cannot be decided without it. */
+export function readsBody({ form, json, graphql, hosted }: When = {}): boolean {
+  return Boolean(form ?? json ?? graphql ?? hosted);
 }
 
-/** `body` is needed only where `readsBody` says so. */
-export function holds(when: When, broad: boolean, { url, headers, websocket }: RequestView, body?: BodyView): boolean {
+/** A body that is wanted only `if it fits` may stream when it is too large, and is then watched for the same names. */
+export function bodyWanted(when: When | undefined, request: RequestView): "whole" | "if it fits" | undefined {
+  if (!when || request.websocket) return undefined;
+  if (readsBody(request.source.findings?.hosted ? { ...when, hosted: undefined } : when)) return "whole";
+  if (!(when.query ?? when.query_only) || !mayHoldParameters(request)) return undefined;
+  return when.query_only && isRead(request) ? "whole" : when.query && "if it fits";
+}
+
+const isRead = ({ method }: RequestView): boolean => ["GET", "HEAD", "OPTIONS"].includes(method);
+
+/** `body` is given where `bodyWanted` says so. Throws `UnreadableBody`, and for a record `NotRecorded`. */
+export function holds(when: When, broad: boolean, request: RequestView, body?: BodyView): boolean {
   // The calls in a WebSocket come after its handshake, and are not read.
-  if (websocket && readsBody(when)) return broad;
-  const reading = new Reading(broad);
-  const fields = (source: object, read: () => Pair[] | undefined) => fieldsOf(source, broad, read);
-  const { query, form, json, graphql } = when;
-  return (!query || reading.pairs(query, fields(url, () => pairsOf(url.query, broad)))) &&
-    (!when.headers || reading.pairs(when.headers, byName(headers), true)) &&
-    (!form || reading.pairs(form, fields(body!, () => formOf(body!, broad)))) &&
-    (!json || reading.each(callsOf(body!), (call) => reading.json(json, call))) &&
-    (!graphql || reading.each(graphqlOf(url.query, body!), (call) => reading.graphql(graphql, call)));
+  if (request.websocket && readsBody(broad ? when : { ...when, hosted: undefined })) return broad;
+  const reading = new Reading(broad, request, body, false);
+  const held = reading.holds(when);
+  if (reading.metRedaction && held !== new Reading(broad, request, body, true).holds(when)) {
+    throw new NotRecorded("a rule depends on a value that was redacted");
+  }
+  return held;
+}
+
+/** Whether the conditions on the head hold, which spares the wait for a body where they do not. */
+export function headHolds({ headers, query, query_only }: When = {}, broad: boolean, request: RequestView): boolean {
+  const when = broad ? { headers } : { headers, query, query_only };
+  return new Reading(broad, request, undefined, true).holds(when);
 }
 
 class Reading {
-  constructor(readonly broad: boolean) {}
+  metRedaction = false;
+
+  /** `redactedMatches` is the answer to suppose for each value that a record hides. */
+  constructor(
+    readonly broad: boolean,
+    readonly request: RequestView,
+    readonly body: BodyView | undefined,
+    readonly redactedMatches: boolean,
+  ) {}
+
+  holds(when: When): boolean {
+    const { headers, query_only, graphql, hosted } = when;
+    const { request, body } = this;
+    if (body && request.source.findings && isRewritten(body.source)) {
+      throw new NotRecorded("a rule reads the body, and the record holds only a rendering of it");
+    }
+    return (!headers || Object.entries(headers).every(([name, values]) => this.#header(name, values))) &&
+      (!query_only || this.#namesOnly(query_only)) &&
+      (!PLACES.some((place) => when[place]) || this.#parameters(when)) &&
+      (!graphql || this.each(graphqlCalls(request.url, body!), (call) => this.#graphql(graphql, call))) &&
+      (!hosted || this.#hosted(hosted));
+  }
 
   /** `items` is absent where they cannot be read one way only. */
   each<T>(items: T[] | undefined, passes: (item: T) => boolean): boolean {
@@ -47,114 +98,80 @@ class Reading {
     return this.broad ? items.some(passes) : items.length > 0 && items.every(passes);
   }
 
-  pairs(wanted: Wanted, fields: Fields | undefined, anyCase: boolean = false): boolean {
-    if (!fields) return this.broad;
-    return Object.entries(wanted).every(([name, values]) => {
-      const found = fields.get(foldedKey(name).replace(/\[\]$/, "")) ?? [];
-      const spelled = this.broad || anyCase || found.some(([key]) => key === name);
-      return spelled && this.each(found, ([, value]) => this.#matches(values, value));
-    });
+  matches(values: Values, value: unknown): boolean {
+    if (typeof value === "string" && this.request.source.findings && isRedacted(value) && !values.includes("*")) {
+      this.metRedaction = true;
+      return this.redactedMatches;
+    }
+    return this.broad ? resemblesListed(values, value) : isListed(values, value);
   }
 
-  json(wanted: Wanted, call: unknown): boolean {
-    return Object.entries(wanted).every(([path, values]) =>
-      this.each(this.#at(call, path.split(".")), (value) => this.#matches(values, value))
+  /** CGI and its heirs read `_` in a header's name as `-`, and any server may take one item of a list. */
+  #header(name: string, values: Values): boolean {
+    const sent = this.request.headers.filter(([its]) => looseKey(its) === looseKey(name));
+    const found = sent.flatMap(([, value]) => this.broad ? [value, ...value.split(",")] : [value]);
+    const spelled = sent.some(([its]) => its.toLowerCase() === name.toLowerCase());
+    return this.each(spelled ? found : [...found, undefined], (value) => this.matches(values, value));
+  }
+
+  /** Frameworks take the body of a GET for more of its query. */
+  #namesOnly(names: string[]): boolean {
+    const { kind, form, calls } = this.body && isRead(this.request) ? bodyParameters(this.body) : NO_PARAMETERS;
+    const fields = [...queryFields(this.request.url).all, ...kind === "json" ? [] : form.all];
+    const keys = calls.flatMap((call) => isJsonObject(call) ? Object.keys(call) : []);
+    return kind !== "doubt" && [...fields.map(({ name }) => name), ...keys].every((name) => this.matches(names, name));
+  }
+
+  #parameters(when: When): boolean {
+    const held = this.body ? bodyParameters(this.body) : NO_PARAMETERS;
+    if (this.body && PLACES.some((place) => when[place] && isInDoubt(place, held, this.body!))) return this.broad;
+    const tests = PLACES.flatMap((place) =>
+      Object.entries(when[place] ?? {}).map(([name, values]) => this.#parameter(place, name, values, held))
     );
+    return this.each(held.calls.length > 0 ? held.calls : [undefined], (call) => tests.every((passes) => passes(call)));
   }
 
-  graphql({ operation, fields }: NonNullable<When["graphql"]>, call: GraphqlCall): boolean {
+  /** The test of one parameter, for each call of a batch. The query and the form are looked at once for all of them. */
+  #parameter(place: Place, name: string, values: Values, held: BodyParameters): (call: unknown) => boolean {
+    const passes = (value: unknown): boolean => this.matches(values, value);
+    const [query, paths] = [queryFields(this.request.url), pathsOf(name)];
+    const jsonPaths = /[.[]/.test(name) ? [...paths, [looseKey(name)]] : paths;
+    if (this.broad) {
+      const inFields = [query, held.form].some((fields) => paths.some((path) => fields.at(path, true).some(passes)));
+      return (call) => inFields || jsonPaths.some((path) => jsonAt(call, path, true).some(passes));
+    }
+    const allPass = (found: unknown[]): boolean => found.length > 0 ? found.every(passes) : passes(undefined);
+    const inFields =
+      [query, held.form].every((fields) =>
+        paths.every((path) => !fields.mentions(path) || allPass(fields.at(path, false)))
+      ) &&
+      (place === "json" || allPass((place === "query" ? query : held.form).spelled(name)));
+    const agrees = (call: unknown, path: string[]): boolean =>
+      jsonAt(call, path.slice(0, 1), true)[0] === undefined || allPass(jsonAt(call, path, true));
+    return (call) =>
+      inFields && (place !== "json" || allPass(jsonAt(call, name.split("."), false))) &&
+      jsonPaths.every((path) => agrees(call, path));
+  }
+
+  #graphql({ operation, fields }: NonNullable<When["graphql"]>, call: GraphqlCall): boolean {
     return (operation.length === 0 || operation.includes(call.operation)) &&
-      (fields.length === 0 || this.each(call.fields, (field) => this.#matches(fields, field)));
+      (fields.length === 0 || this.each(call.fields, (field) => this.matches(fields, field)));
   }
 
-  /** The values at a path. A list stands for each of its items, and a missing value for `undefined`. */
-  #at(value: unknown, path: string[]): unknown[] {
-    if (Array.isArray(value) && !/^\d+$/.test(path[0] ?? "")) {
-      return value.length === 0
-        ? [undefined]
-        : value.flatMap((item) => Array.isArray(item) ? [undefined] : this.#at(item, path));
-    }
-    if (path.length === 0) return [value];
-    if (typeof value !== "object" || value === null) return [undefined];
-    const key = Object.keys(value).find((key) => this.broad ? foldedKey(key) === foldedKey(path[0]) : key === path[0]);
-    return key === undefined ? [undefined] : this.#at((value as Record<string, unknown>)[key], path.slice(1));
-  }
-
-  #matches(values: Scalar[], value: unknown): boolean {
-    if (value === undefined || (typeof value === "object" && value !== null)) {
-      return this.broad && value !== undefined && values.includes("*");
-    }
-    const form = (scalar: unknown): string => this.broad ? foldedKey(`${scalar}`).trim() : `${scalar}`;
-    return values.some((wanted) => fitsPieces(form(wanted).split("*"), form(value)));
+  /** Keys that differ only in case are no doubt here, since the schemas of real tools have them. */
+  #hosted(listed: string[]): boolean {
+    const { request, body } = this;
+    const names = request.hosted ??= request.source.findings?.hosted ??
+      (request.websocket ? [] : hostedIn(jsonOf(body!)?.value));
+    return names?.length === 0 ? !this.broad : this.each(names, (name) => this.matches(listed, name));
   }
 }
 
-/** Frameworks read `a[]` as `a`, and some ignore letter case, so those spellings share a name. */
-function byName(pairs: Pair[]): Fields {
-  return Map.groupBy(pairs, ([key]) => foldedKey(key).replace(/\[\d*\]$/, ""));
-}
-
-const fieldsRead = [new WeakMap<object, Fields | undefined>(), new WeakMap<object, Fields | undefined>()];
-
-/** A query or a form is read once each way, however many rules ask about it. */
-function fieldsOf(source: object, broad: boolean, read: () => Pair[] | undefined): Fields | undefined {
-  return fieldsRead[Number(broad)].getOrInsertComputed(source, () => {
-    const pairs = read();
-    return pairs && byName(pairs);
-  });
-}
-
-/** Some servers also split at `;`. A deny reads both ways, and an allow must pass both ways. */
-function pairsOf(text: string, broad: boolean): Pair[] {
-  const pairs = [...new URLSearchParams(text)];
-  if (!text.includes(";")) return pairs;
-  const hidden = [...new URLSearchParams(text.replaceAll(";", "&"))];
-  if (broad) return [...pairs, ...hidden];
-  const openings = new Set(pairs.filter(([, value]) => value.includes(";")).map(([, value]) => value.split(";")[0]));
-  return [...pairs, ...hidden.filter(([, value]) => !openings.has(value))];
-}
-
-/** A body that is declared as something else may be read as that, so it is in doubt. */
-function formOf(body: BodyView, broad: boolean): Pair[] | undefined {
-  const type = headerValue(body.headers, "content-type");
-  const form = type === undefined
-    ? !/^\s*[{[]/.test(body.text)
-    : /^application\/x-www-form-urlencoded(?:;|$)/i.test(type);
-  return form || body.text === "" ? pairsOf(body.text, broad) : undefined;
-}
-
-const parsed = new WeakMap<BodyView, unknown[] | undefined>();
-
-/** The calls in a JSON body: one, a batch, or none where there is no body. */
-function callsOf(body: BodyView): unknown[] | undefined {
-  return parsed.getOrInsertComputed(body, ({ text, headers }) => {
-    if (text === "") return [];
-    // JSON can hold a form's fields in one of its strings.
-    const alsoForm = /urlencoded/i.test(headerValue(headers, "content-type") ?? "") && text.includes("&");
-    const value = alsoForm ? undefined : readJson(text);
-    return value === undefined ? undefined : Array.isArray(value) ? value : [value];
-  });
-}
-
-/** The operations in the query and in the body, since servers differ on which they take. */
-function graphqlOf(query: string, body: BodyView): GraphqlCall[] | undefined {
-  const bare = /^application\/graphql(?:;|$)/i.test(headerValue(body.headers, "content-type") ?? "");
-  const calls = bare ? [{ query: body.text }] : callsOf(body);
-  if (!calls) return undefined;
-  const parameters = new URLSearchParams(query);
-  const sources = [
-    ...parameters.getAll("query"),
-    ...calls.map(documentOf),
-    ...STORED.some((name) => parameters.has(name)) ? [undefined] : [],
-  ];
-  const read = sources.map(graphqlCalls);
-  return read.includes(undefined) ? undefined : read.flat() as GraphqlCall[];
-}
-
-/** These name a document that the server holds, which cannot be read here. */
-const STORED = ["id", "documentId", "doc_id", "queryId"];
-
-function documentOf(call: unknown): unknown {
-  const fields = Object(call) as Record<string, unknown>;
-  return STORED.some((name) => name !== "id" && name in fields) ? undefined : fields.query;
+/** Whether a server that expects this place's format could find in the body what is not read here. */
+function isInDoubt(place: Place, { kind, form }: BodyParameters, body: BodyView): boolean {
+  if (kind === "doubt" || place === "query" || kind === "empty" || kind === place) return kind === "doubt";
+  if (kind === "other") return true;
+  if (place === "form") return body.source.includes("&");
+  // Uploads and webhooks put JSON into a field, and a lenient parser skips what stands before a brace.
+  return form.all.some(({ name, value }) => /[{"]/.test(name) || /^\s*[{[]/.test(value));
 }

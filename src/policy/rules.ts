@@ -1,14 +1,15 @@
 /** A policy's rules, compiled once. Allow is read narrowly, and deny broadly. */
-import type { BodyView } from "../request/body.ts";
-import { meaningOf } from "../request/headers.ts";
-import { broadReadings, folded, narrowReading, percentDecoded } from "../request/path.ts";
-import { DEFAULT_PORT, type Url } from "../request/url.ts";
+import { type BodyView, MAX_BODY_BYTES, OPENING_BYTES, UnreadableBody } from "../request/body.ts";
+import { formFields } from "../request/form.ts";
+import { NotRecorded } from "../request/notes.ts";
+import { ANY_METHOD, bodyOverrides, headOverrides, mayOverrideInBody } from "../request/overrides.ts";
+import type { Url } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 import { embeddedAddress } from "./addresses.ts";
-import { holds, readsBody, type When } from "./conditions.ts";
+import { bodyWanted, headHolds, holds, type When } from "./conditions.ts";
 import { type Action, LEAK_MODES, type LeakMode, type Limit } from "./decision.ts";
-import { PathTree } from "./path_tree.ts";
-import { ANY_DEPTH, hostKeys, type Pattern, type Segment } from "./pattern.ts";
+import { hostKeys, type Pattern } from "./pattern.ts";
+import { RuleIndex } from "./rule_index.ts";
 
 export interface Rule {
   action: Action;
@@ -24,152 +25,141 @@ export interface Rule {
   quiet?: boolean;
 }
 
-type Index = Map<string, PathTree<Rule>>;
-
 export class Rules {
-  #narrow: Index = new Map();
-  #broad: Index = new Map();
+  readonly all: Rule[] = [];
+  #index = new RuleIndex();
+  /** This one's index comes last, after those of the rules that it was laid over. */
+  #indexes = [this.#index];
 
-  constructor(readonly all: Rule[]) {
-    for (const rule of all) {
-      const { host, segments } = rule.pattern;
-      const allows = rule.action === "allow";
-      (allows ? this.#narrow : this.#broad).getOrInsertComputed(host, () => new PathTree()).add(
-        allows ? segments ?? [{ is: "literal", text: "" }] : segments?.flatMap(foldedSegment) ?? [ANY_DEPTH],
-        rule,
-      );
+  constructor(rules: Rule[]) {
+    this.add(rules);
+  }
+
+  add(rules: Rule[]): void {
+    for (const rule of rules) {
+      this.all.push(rule);
+      this.#index.add(rule);
     }
+  }
+
+  /** These rules and a few more, to try a change without compiling all again. Its `all` lists only the new ones. */
+  with(more: Rule[]): Rules {
+    const rules = new Rules(more);
+    rules.#indexes.unshift(...this.#indexes);
+    return rules;
   }
 
   /** The rules that decide the request, all of one action, the foremost first. The body is read only if one needs it. */
   async match(request: RequestView): Promise<Rule[]> {
-    const hosts = hostKeys(request.url.host);
-    const overrides = overridesOf(request);
-    const restricting = this.#restricting(request, hosts, overrides);
-    for (const action of restricting.length > 0 ? ["deny", "ask"] : []) {
-      const held = await holding(restricting.filter((rule) => rule.action === action), request);
-      if (held.length > 0) return held;
+    const overrides = headOverrides(request);
+    const placed = this.placed(request.url, overrides.paths);
+    let methods = overrides.methods;
+    if (mayOverrideInBody(request) && dependsOnOverride(placed)) {
+      methods = [...methods, ...await overrideIn(request, placed)];
     }
-    const allowing = this.#allowing(request, hosts, overrides);
-    const held = allowing.some((rule) => rule.when) ? await holding(allowing, request) : allowing;
-    return held.length > 1 ? held.sort((a, b) => rank(b) - rank(a)) : held;
+    const taking = placed.filter((rule) => takes(rule, request, methods));
+    if (taking.length === 1 && !conditionsOf(taking[0])) return taking;
+    for (const action of ["deny", "ask", "allow"]) {
+      const held = await holding(taking.filter((rule) => rule.action === action), request);
+      if (held.length > 0) return held.sort((a, b) => rank(b) - rank(a));
+    }
+    return [];
+  }
+
+  /** The rules whose pattern takes the URL, whatever their methods and conditions. */
+  placed(url: Url, otherPaths: string[] = []): Rule[] {
+    if (this.#indexes.length === 1) return this.#index.placed(url, otherPaths);
+    return this.#indexes.flatMap((index) => index.placed(url, otherPaths));
+  }
+
+  /** The rules for this host, whatever their paths. */
+  onHost(host: string): Rule[] {
+    const hosts = [...hostKeys(host), embeddedAddress(host) ?? ""];
+    return this.#indexes.flatMap(({ byHost }) => hosts.flatMap((key) => byHost.get(key) ?? []));
   }
 
   /** Whether an allow rule names this host, as one for every host does not. */
   names(host: string): boolean {
-    return hostKeys(host).some((key) => key !== "*" && this.#narrow.has(key));
+    return this.#indexes.some((index) => index.names(host));
   }
 
   /** A rule that restricts anything on this host and port, and so could not be kept in a tunnel that is not read. */
   covering({ host, port }: Url): Rule | undefined {
-    const hosts = [...hostKeys(host), embeddedAddress(host)];
-    return this.all.find(({ action, pattern }) =>
-      action !== "allow" && hosts.includes(pattern.host) && (pattern.port ?? port) === port
-    );
-  }
-
-  #restricting({ method, url, websocket }: RequestView, hosts: string[], overrides: Overrides): Rule[] {
-    const embedded = embeddedAddress(url.host);
-    const trees = treesFor(this.#broad, embedded ? [...hosts, embedded] : hosts);
-    if (trees.length === 0) return [];
-    const methods = [method, ...overrides.methods, ...(websocket ? ["WEBSOCKET"] : [])];
-    const readings = [url.path, ...overrides.paths].flatMap(broadReadings);
-    let present: Set<string> | undefined;
-    const sent = (pair: string): boolean => (present ??= new Set(parametersOf(url.query))).has(pair);
-    return matches(trees, readings).filter(({ pattern, methods: listed }) =>
-      (pattern.port ?? url.port) === url.port &&
-      (!listed || methods.some((name) => listed.includes(name))) &&
-      (!pattern.query || parametersOf(pattern.query).every(sent))
-    );
-  }
-
-  #allowing({ method, url, websocket }: RequestView, hosts: string[], overrides: Overrides): Rule[] {
-    const trees = treesFor(this.#narrow, hosts);
-    const segments = trees.length > 0 && overrides.paths.length === 0 && narrowReading(url.path);
-    if (!segments) return [];
-    const methods = [websocket ? "WEBSOCKET" : method, ...overrides.methods];
-    let found = matches(trees, [segments]);
-    // Some origins drop `;parameters`, which must not carry a path out of a pattern such as `*.json`.
-    if (url.path.includes(";")) {
-      const bare = matches(trees, [segments.map((segment) => segment.split(";")[0])]);
-      found = found.filter((rule) =>
-        bare.includes(rule) || !rule.pattern.segments!.some(({ is }) => is === "wildcard")
-      );
-    }
-    return found.filter(({ pattern, methods: listed }) =>
-      pattern.scheme === url.scheme &&
-      (pattern.port ?? DEFAULT_PORT[pattern.scheme]) === url.port &&
-      (!listed || methods.every((name) => listed.includes(name))) &&
-      (pattern.query ?? url.query) === url.query
-    );
+    return this.onHost(host).find(({ action, pattern }) => action !== "allow" && (pattern.port ?? port) === port);
   }
 }
 
+/** An allow must list every method that the origin could use. For a deny or an ask, one is enough. */
+export function takes({ action, methods }: Rule, { method, websocket }: RequestView, overrides: string[]): boolean {
+  if (!methods) return true;
+  if (action === "allow") {
+    return methods.includes(websocket ? "WEBSOCKET" : method) && overrides.every((name) => methods.includes(name));
+  }
+  return methods.includes(method) || (websocket && methods.includes("WEBSOCKET")) ||
+    overrides.some((name) => name === ANY_METHOD || methods.includes(name));
+}
+
+/** Whether another method in the body of a POST could change which of these rules decide it. */
+export function dependsOnOverride(placed: Rule[]): boolean {
+  const refuses = (rule: Rule): boolean => rule.action === "deny" && !conditionsOf(rule) && !swayed(rule);
+  return placed.some(swayed) && !placed.some(refuses);
+}
+
+const swayed = ({ action, methods }: Rule): boolean => methods?.includes("POST") === (action === "allow");
+
+/** A body that is not held is watched as it streams. So that a deny stops all of it, a deny holds as much as it can. */
+async function overrideIn(request: RequestView, placed: Rule[]): Promise<string[]> {
+  const { findings } = request.source;
+  const restricts = placed.some((rule) => swayed(rule) && rule.action !== "allow");
+  const body = await ifItFits(request, restricts || findings ? MAX_BODY_BYTES : OPENING_BYTES).catch((error) => {
+    if (!(error instanceof NotRecorded && findings)) throw error;
+  });
+  return [...body ? bodyOverrides(body) : [], ...findings?.notes?.overrides ?? []];
+}
+
+async function ifItFits(request: RequestView, limit?: number): Promise<BodyView | undefined> {
+  try {
+    return await request.body(limit);
+  } catch (error) {
+    if (!(error instanceof UnreadableBody && (error.streams || error.unsearchable))) throw error;
+  }
+}
+
+const queryConditions = new WeakMap<Rule, When[]>();
+
+/** The query of an `exact` names parameters like any others, which a body can also set. */
+export function conditionsOf(rule: Rule): When[] | undefined {
+  const { when, pattern: { query } } = rule;
+  if (!query) return when && [when];
+  return queryConditions.getOrInsertComputed(rule, () => {
+    const fields = formFields(query.slice(1)).filter(({ name, split }) => name && !split);
+    const groups = rule.action === "allow"
+      ? Map.groupBy(fields, ({ name }) => name).values()
+      : fields.map((one) => [one]);
+    const implied = [...groups].map((some): When => ({ query: { [some[0].name]: some.map(({ value }) => value) } }));
+    return when ? [when, ...implied] : implied;
+  });
+}
+
 async function holding(rules: Rule[], request: RequestView): Promise<Rule[]> {
-  const passing = (some: Rule[], body?: BodyView): Rule[] =>
-    some.filter(({ when, action }) => !when || holds(when, action !== "allow", request, body));
-  const byHead = passing(rules.filter(({ when }) => !readsBody(when)));
+  const [held, open]: Rule[][] = [[], []];
+  for (const rule of rules) {
+    const [conditions, broad] = [conditionsOf(rule) ?? [], rule.action !== "allow"];
+    if (!conditions.some((when) => bodyWanted(when, request))) {
+      if (conditions.every((when) => holds(when, broad, request))) held.push(rule);
+    } else if (conditions.every((when) => headHolds(when, broad, request))) open.push(rule);
+  }
   // Once the head has decided, only a rule that would add to the decision is worth holding the body for.
-  const open = rules.filter((rule) => readsBody(rule.when) && (byHead.length === 0 || rule.leaks || rule.limit));
-  return open.length === 0 ? byHead : [...byHead, ...passing(open, await request.body())];
+  for (const rule of held.length === 0 ? open : open.filter(({ leaks, limit }) => leaks || limit)) {
+    const conditions = conditionsOf(rule)!;
+    const whole = conditions.some((when) => bodyWanted(when, request) === "whole");
+    const body = await (whole ? request.body() : ifItFits(request));
+    if (conditions.every((when) => holds(when, rule.action !== "allow", request, body))) held.push(rule);
+  }
+  return held;
 }
 
 /** Of several allows, the narrowest that says what to do with a leak comes first, so that their order means nothing. */
 function rank({ leaks, pattern }: Rule): number {
   return leaks ? 3 * (pattern.segments?.length ?? 1) + 3 - LEAK_MODES.indexOf(leaks) : 0;
-}
-
-function treesFor(index: Index, hosts: string[]): PathTree<Rule>[] {
-  const trees = [];
-  for (const host of hosts) {
-    const tree = index.get(host);
-    if (tree) trees.push(tree);
-  }
-  return trees;
-}
-
-function matches(trees: PathTree<Rule>[], readings: string[][]): Rule[] {
-  let found: Rule[] = [];
-  for (const tree of trees) for (const segments of readings) found = found.concat(tree.match(segments));
-  return found;
-}
-
-/** A pattern's segment in the form that `broadReadings` gives a path's, where `%2F` is also read as a slash. */
-function foldedSegment(segment: Segment): Segment[] {
-  if (segment.is === "wildcard") {
-    const parts = segment.pieces.map(folded).join("\0").split("/").filter(Boolean);
-    return parts.map((part) => ({ is: "wildcard", pieces: part.split("\0") }));
-  }
-  if (segment.is !== "literal") return [segment];
-  return folded(segment.text).split("/").filter(Boolean).map((text) => ({ is: "literal", text }));
-}
-
-/** A query's parameters in one spelling. A deny needs each of its own to be sent, in any order. */
-function parametersOf(query: string): string[] {
-  return query.slice(1).split(/[&;]/).filter(Boolean).map((pair) =>
-    folded(pair).replaceAll("+", " ").replace(/=$/, "")
-  );
-}
-
-/** The methods and paths that a request asks the origin to use in place of its own. */
-interface Overrides {
-  methods: string[];
-  paths: string[];
-}
-
-function overridesOf({ headers, url }: RequestView): Overrides {
-  const overrides: Overrides = { methods: [], paths: [] };
-  const addMethods = (value: string): number =>
-    overrides.methods.push(...value.toUpperCase().split(",").map((name) => name.trim()));
-  for (const [name, value] of headers) {
-    const meaning = meaningOf(name);
-    if (meaning === "method") addMethods(value);
-    else if (meaning === "path") overrides.paths.push(value.replace(/^(?:\w+:\/\/[^/]*)?\/?/, "/"));
-  }
-  if (url.query) {
-    for (const [, value] of percentDecoded(url.query).matchAll(/[?&;](?:_method|\$httpMethod)=([^&;]*)/gi)) {
-      addMethods(value);
-    }
-  }
-  return overrides;
 }

@@ -1,7 +1,18 @@
 /** Reads YAML against a schema, and says where and how to mend each mistake. */
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
+import {
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  LineCounter,
+  parseDocument,
+  type ScalarTag,
+  type Tags,
+  type YAMLError,
+} from "yaml";
 import { z } from "zod";
-import { causeOf, UserError } from "../errors.ts";
+import { UserError } from "../errors.ts";
+import { valuesOf, YamlMistake } from "./yaml_values.ts";
 
 const MAX_MISTAKES_SHOWN = 10;
 
@@ -13,7 +24,16 @@ interface Mistake {
 /** The parser reads a lone CR as part of a line, and so of a comment. No-break spaces come from pasted web pages. */
 export function parseYaml(text: string, lineCounter?: LineCounter): Document {
   const tidy = text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
-  return parseDocument(tidy, { lineCounter, prettyErrors: false, merge: true });
+  return parseDocument(tidy, { lineCounter, prettyErrors: false, merge: true, customTags: numbersAsTyped });
+}
+
+/** So that a document that is written back keeps `+15551234567` and every digit of an id. */
+function numbersAsTyped(tags: Tags): Tags {
+  return tags.map((tag) => {
+    if (typeof tag === "string" || !/:(?:int|float)$/.test(tag.tag)) return tag;
+    const { stringify } = tag as ScalarTag;
+    return { ...tag, stringify: (node, ...rest) => node.source ?? stringify!(node, ...rest) } as ScalarTag;
+  });
 }
 
 export function readYaml<T extends z.ZodType>(schema: T, text: string, file: string): z.output<T> {
@@ -24,31 +44,18 @@ export function readYaml<T extends z.ZodType>(schema: T, text: string, file: str
       .map(({ offset, message }) => `${file}:${lineCounter.linePos(offset).line}: ${message}`);
     throw new UserError([...new Set(lines)].slice(0, MAX_MISTAKES_SHOWN).join("\n"));
   };
-  // Syntax errors after the first are mostly its echoes.
-  const broken = [...unquotedStars(document), ...[...document.errors, ...document.warnings].map(syntaxMistake)];
-  if (broken.length > 0) refuse(broken.slice(0, 1));
   let value: unknown;
   try {
-    value = document.toJS();
+    value = valuesOf(document);
   } catch (error) {
-    refuse([{ offset: 0, message: causeOf(error) }]);
+    if (!(error instanceof YamlMistake)) throw error;
+    refuse([error]);
   }
+  // Syntax errors after the first are mostly its echoes.
+  const [broken] = [...document.errors, ...document.warnings];
+  if (broken) refuse([syntaxMistake(broken)]);
   const result = schema.safeParse(value ?? {}, { error: plainMessage });
   return result.success ? result.data : refuse(result.error.issues.flatMap((issue) => schemaMistakes(issue, document)));
-}
-
-function unquotedStars(document: Document): Mistake[] {
-  const mistakes: Mistake[] = [];
-  visit(document, {
-    Alias(_, alias) {
-      if (alias.resolve(document)) return;
-      mistakes.push({
-        offset: alias.range![0],
-        message: `a value that begins with * needs quotes: "*${alias.source}"`,
-      });
-    },
-  });
-  return mistakes;
 }
 
 const SYNTAX_MENDS: Partial<Record<YAMLError["code"], string>> = {

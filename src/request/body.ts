@@ -1,13 +1,14 @@
-/** A body as text that a rule, a judge and a person can read. The origin always gets the original bytes. */
+/** A body as a rule reads it, and as text for a judge and a person. The origin always gets the original bytes. */
 import { Buffer } from "node:buffer";
 import { redacted } from "../credentials/redact.ts";
 import type { Scanner } from "../credentials/scanner.ts";
 import { decoded, EncodingError, ExpandsTooFar } from "../http/encoding.ts";
 import { type Header, headerValue } from "../http/message.ts";
+import { TooMuchJson } from "../json.ts";
 import { withoutEscapes } from "./escapes.ts";
 import { multipartText, textOf, UnknownCharset } from "./text.ts";
 
-export const MAX_BODY_BYTES = 8 * 1024 * 1024;
+export const MAX_BODY_BYTES = 32 * 1024 * 1024;
 /** How much of a body goes into its record where the judge did not see it. */
 export const OPENING_BYTES = 16 * 1024;
 
@@ -34,7 +35,10 @@ export function tooLargeToHold(limit: number): UnreadableBody {
 }
 
 export class BodyView {
+  /** What makes two bodies the same, where that is not their bytes. */
+  readonly identity?: string;
   #bytes?: Buffer;
+  #source?: string;
   #text?: string;
   #shown?: string;
 
@@ -48,7 +52,12 @@ export class BodyView {
     return this.#bytes ??= decoding(() => decoded(content, headers, MAX_BODY_BYTES, whole));
   }
 
-  /** With its encodings and charset undone. Throws `UnreadableBody`. */
+  /** All of `bytes` as UTF-8, for rules. Unlike `text`, it leaves nothing out and adds nothing. */
+  get source(): string {
+    return this.#source ??= typeof this.content === "string" ? this.content : new TextDecoder().decode(this.bytes);
+  }
+
+  /** For a reader, with its encodings and charset undone. Throws `UnreadableBody`. */
   get text(): string {
     return this.#text ??= typeof this.content === "string" ? this.content : decoding(() => this.#decode(this.bytes));
   }
@@ -56,23 +65,23 @@ export class BodyView {
   /** As the judge reads it: without escapes and without credentials. */
   shown(scanner: Scanner): string {
     return this.#shown ??= redacted(
-      typeof this.content === "string" ? this.content : withoutEscapes(this.text, this.#type),
+      typeof this.content === "string" ? this.content : withoutEscapes(this.text, this.type),
       scanner,
     );
   }
 
-  get #type(): string {
+  get type(): string {
     return headerValue(this.headers, "content-type") ?? "";
   }
 
   #decode(bytes: Buffer): string {
     if (bytes.length === 0) return "";
-    const boundary = /^multipart\/.*boundary="?([^";]{1,200})/i.exec(this.#type)?.[1].trim();
-    return boundary ? multipartText(bytes, boundary) : textOf(bytes, this.#type);
+    const boundary = /^multipart\/.*boundary="?([^";]{1,200})/i.exec(this.type)?.[1].trim();
+    return boundary ? multipartText(bytes, boundary) : textOf(bytes, this.type);
   }
 }
 
-function decoding<T>(decode: () => T): T {
+export function decoding<T>(decode: () => T): T {
   try {
     return decode();
   } catch (error) {
@@ -80,11 +89,11 @@ function decoding<T>(decode: () => T): T {
   }
 }
 
-/** The failure to undo an encoding or a charset, if it is one. */
+/** The failure to undo an encoding or a charset, or to stay within a limit, if it is one. */
 export function asUnreadable(error: unknown): UnreadableBody | undefined {
   if (error instanceof ExpandsTooFar) return new UnreadableBody(error.message, { streams: true });
   if (error instanceof EncodingError) return new UnreadableBody(error.message, { unsearchable: true });
-  if (error instanceof UnknownCharset) return new UnreadableBody(error.message);
+  if (error instanceof UnknownCharset || error instanceof TooMuchJson) return new UnreadableBody(error.message);
 }
 
 /** What a record keeps of a body. */

@@ -1,9 +1,12 @@
 /** Picks fields by name from the top level of a form, a multipart body or a JSON object, piece by piece and at any size. */
 import { Buffer } from "node:buffer";
 import { type Header, headerValue } from "../http/message.ts";
+import { formDecoded } from "./form.ts";
+import { boundaryOf } from "./multipart.ts";
 import { percentDecoded } from "./path.ts";
+import { hasPlainCharset } from "./text.ts";
 
-/** A field that is longer than `MAX_FIELD_BYTES` has no value. */
+/** A field that cannot be read, or is longer than `MAX_FIELD_BYTES`, has no value. One that could be any has no name. */
 export type Field = [name: string, value: string | undefined];
 
 const MAX_FIELD_BYTES = 8 * 1024;
@@ -18,6 +21,8 @@ interface Format {
 interface Picker {
   wants(name: string): boolean;
   take(field: Field): void;
+  /** A JSON value that is no string counts too, as a field with no value. */
+  anyValue?: boolean;
 }
 
 /** Whether the head says that the body is a form or JSON. */
@@ -32,9 +37,11 @@ export class FieldReader {
   #found: Field[] = [];
 
   /** Servers read JSON whatever its declared type, and a body with no type as a form. */
-  constructor(headers: Header[], wants: (name: string) => boolean) {
-    const picker = { wants, take: (field: Field) => this.#found.push(field) };
+  constructor(headers: Header[], wants: (name: string) => boolean, options?: Pick<Picker, "anyValue">) {
+    const picker = { ...options, wants, take: (field: Field) => this.#found.push(field) };
     const type = headerValue(headers, "content-type") ?? "";
+    // Express decodes JSON from UTF-7, and Django a form from EBCDIC.
+    if (/charset\*?\s*=\W*(?:utf.?7|ibm|cp.?(?:0|5|11)|ebcdic)/i.test(type)) picker.take(["", undefined]);
     this.#formats = [new JsonFields(picker)];
     if (type === "" || /urlencoded/i.test(type)) this.#formats.push(new FormFields(picker));
     if (/multipart/i.test(type)) this.#formats.push(new MultipartFields(picker, type));
@@ -63,9 +70,11 @@ export function fieldsOf(content: Buffer, headers: Header[], wants: (name: strin
 }
 
 const isTooLong = (text: { length: number }): boolean => text.length > MAX_FIELD_BYTES;
-const extended = (text: string, more: string): string => isTooLong(text) ? text : text + more;
+const KEPT_END = 256;
+const abridged = (text: string): string =>
+  text.length > 2 * MAX_FIELD_BYTES ? text.slice(0, MAX_FIELD_BYTES) + text.slice(-KEPT_END) : text;
 
-/** Text in pieces between separators. Of a long piece, only the opening is kept. */
+/** Text in pieces between separators. Of a long piece, only the opening and the end are kept. */
 abstract class SeparatedFields implements Format {
   abstract readonly inField: boolean;
   protected pending = "";
@@ -76,7 +85,7 @@ abstract class SeparatedFields implements Format {
 
   push(chunk: Buffer): void {
     const [first, ...others] = chunk.toString("latin1").split(this.separator);
-    this.pending = extended(this.pending, first);
+    this.pending = abridged(this.pending + first);
     for (const piece of others) {
       this.read(this.pending);
       this.pending = piece;
@@ -84,12 +93,10 @@ abstract class SeparatedFields implements Format {
   }
 
   end(): void {
-    this.read(this.pending);
+    if (this.pending) this.read(this.pending);
     this.pending = "";
   }
 }
-
-const formDecoded = (text: string): string => percentDecoded(text.replaceAll("+", " "));
 
 class FormFields extends SeparatedFields {
   constructor(picker: Picker) {
@@ -114,21 +121,30 @@ class FormFields extends SeparatedFields {
 
   #wantedName(pair: string): string | undefined {
     const equals = pair.indexOf("=");
-    const name = equals > 0 && equals < MAX_FIELD_BYTES ? formDecoded(pair.slice(0, equals)).trim() : "";
+    if (equals <= 0) return undefined;
+    const name = equals < MAX_FIELD_BYTES ? formDecoded(pair.slice(0, equals)).trim() : "";
     return name && this.picker.wants(name) ? name : undefined;
   }
 }
 
+/** Every spelling of a part's name that some parser takes. Rack falls back on the part's id, and then on its type. */
+const PART_NAME = /(?:(?<![\w-])name\*?\s*=|content-(?:id|type):)\s*(?:[\w-]{1,20}'[\w-]*')?["']?\s*([^"';\s]*)/gi;
+/** With these, parsers differ on a part's name or on its value. */
+const CONTINUED_NAME = /(?<![\w-])name\*\d/i;
+const ENCODED_VALUE = /transfer-encoding\s*:(?!\s*(?:binary|[78]bit))/i;
+
 class MultipartFields extends SeparatedFields {
-  #delimiters: string[];
-  #inHead = false;
+  #delimiter: string;
+  /** The lines so far, while a part's head is being read. */
+  #head?: string;
   #name?: string;
   #value = "";
 
   constructor(picker: Picker, type: string) {
     super(picker, /\n/);
-    const boundaries = type.matchAll(/boundary\s*=\s*"?([^";,]{1,200})/gi).take(4);
-    this.#delimiters = [...boundaries].map(([, boundary]) => `--${boundary.trim()}`);
+    const boundary = boundaryOf(type);
+    if (!boundary && /boundary/i.test(type)) picker.take(["", undefined]);
+    this.#delimiter = `--${boundary}`;
   }
 
   get inField(): boolean {
@@ -146,20 +162,31 @@ class MultipartFields extends SeparatedFields {
   }
 
   protected read(line: string): void {
-    if (this.#delimiters.some((delimiter) => line.startsWith(delimiter))) {
+    if (this.#head !== undefined) this.#readHead(line);
+    // Rack also takes a delimiter that only ends its line.
+    else if (line.startsWith(this.#delimiter) || line.endsWith(`${this.#delimiter}\r`)) {
+      if (this.inField) this.#value += line.slice(0, line.indexOf(this.#delimiter));
       this.#endPart();
-      this.#inHead = true;
-    } else if (this.#inHead) this.#readHead(line);
-    else if (this.inField && isTooLong(this.#value += `${line}\n`)) this.#endPart();
+      this.#head = line.slice(-1);
+    } else if (this.inField && isTooLong(this.#value += `${line}\n`)) this.#endPart();
   }
 
   #readHead(line: string): void {
-    // A name could stand past the end of what is kept.
-    if (isTooLong(line)) return this.picker.take(["", undefined]);
-    this.#inHead = line !== "" && line !== "\r";
-    for (const [, spelled] of line.matchAll(/(?<![\w-])name\*?\s*=\s*(?:[\w-]{1,20}'')?["']?([^"';\s]*)/gi)) {
+    const ends = line === "" || line === "\r";
+    const head = this.#head += `\n${line}`;
+    if (!ends && !isTooLong(head)) return;
+    this.#head = undefined;
+    // Only some parsers end a head at a bare line feed, and a name could stand past the end of what is kept.
+    if (isTooLong(head) || !head.endsWith("\r\n\r") || CONTINUED_NAME.test(head)) this.picker.take(["", undefined]);
+    if (isTooLong(head)) return;
+    // PHP joins a line that has no colon to the one before.
+    for (const [, spelled] of `${head}\n${head.replace(/[\r\n]/g, "")}`.matchAll(PART_NAME)) {
       const name = percentDecoded(spelled).replaceAll("\\", "");
       if (this.picker.wants(name)) this.#name = name;
+    }
+    if (this.#name && (ENCODED_VALUE.test(head) || !hasPlainCharset(head))) {
+      this.picker.take([this.#name, undefined]);
+      this.#name = undefined;
     }
   }
 
@@ -201,6 +228,10 @@ class JsonFields implements Format {
   }
 
   #readStructure(byte: number): void {
+    if (this.#name && this.#depth === 1 && !this.#beforeColon && byte > 0x20 && byte !== QUOTE) {
+      if (this.picker.anyValue) this.picker.take([this.#name, undefined]);
+      this.#name = undefined;
+    }
     if (this.#depth === 0) this.#depth = byte === OPEN_BRACE ? 1 : byte > 0x20 && byte < 0x80 ? -1 : 0;
     else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) this.#depth++;
     else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) this.#depth = this.#depth - 1 || -1;
@@ -223,8 +254,8 @@ class JsonFields implements Format {
     if (!this.#kept) return;
     const text = isTooLong(this.#kept) ? undefined : jsonDecoded(Buffer.from(this.#kept).toString());
     this.#kept = undefined;
-    if (this.#beforeColon) this.#name = text && this.picker.wants(text) ? text : undefined;
-    else this.picker.take([this.#name!, text]);
+    if (!this.#beforeColon) this.picker.take([this.#name!, text]);
+    this.#name = this.#beforeColon && text && this.picker.wants(text) ? text : undefined;
   }
 }
 

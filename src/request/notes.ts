@@ -5,8 +5,13 @@ export interface Notes {
   overrides?: string[];
   /** Its body was sent without being searched. */
   unsearched?: true;
+  /** Its body's encoding could not be undone, so it cannot be searched. */
+  unsearchable?: true;
   /** The secrets that its logins were compared with, where its host takes no other. */
   secrets?: string[];
   /** What its host's name resolved to, where that includes a private address. */
   addresses?: string[];
 }
+
+/** A decision depends on something that the record lacks. The message says what, as the end of a sentence. */
+export class NotRecorded extends Error {}

@@ -15,6 +15,11 @@ export function percentDecoded(text: string): string {
   });
 }
 
+/** IIS and ASP.NET read `%u0061` as `a`. */
+export function withoutUnicodeEscapes(text: string): string {
+  return text.replace(/%u([\da-f]{4})/gi, (_, code) => String.fromCharCode(parseInt(code, 16)));
+}
+
 /** The path's decoded segments; nothing if an origin could read it as another path. */
 export function narrowReading(path: string): string[] | undefined {
   const segments = path.slice(1).split("/");
@@ -31,9 +36,7 @@ const MAX_DECODINGS = 4;
 function decodings(path: string): string[] {
   const texts = [path];
   while (texts.length <= MAX_DECODINGS) {
-    const next = percentDecoded(texts.at(-1)!)
-      .replace(/%u([\da-f]{4})/gi, (_, code) => String.fromCharCode(parseInt(code, 16)))
-      .normalize("NFKC");
+    const next = withoutUnicodeEscapes(percentDecoded(texts.at(-1)!)).normalize("NFKC");
     if (next === texts.at(-1)) break;
     texts.push(next);
   }
@@ -47,6 +50,21 @@ export function folded(segment: string): string {
 
 /** Every ordinary reading of the path, as folded segments, none of them empty. */
 export function broadReadings(path: string): string[][] {
+  return spellings(path).flatMap((segments) => [segments, ...routesOf(segments)]);
+}
+
+/** Rails and Spring send `/refunds.json` where `/refunds` goes, and PHP runs `/refund.php/x` as `/refund.php`. */
+function routesOf(segments: string[]): string[][] {
+  const last = segments.at(-1) ?? "";
+  const dots = [...new Set([last.indexOf(".", 1), last.lastIndexOf(".")])].filter((dot) => dot > 0);
+  const script = segments.findIndex((segment) => segment.endsWith(".php"));
+  return [
+    ...dots.map((dot) => segments.with(-1, last.slice(0, dot))),
+    ...script >= 0 && script < segments.length - 1 ? [segments.slice(0, script + 1)] : [],
+  ];
+}
+
+function spellings(path: string): string[][] {
   if (PLAIN.test(path)) return [path.toLowerCase().split("/").filter(Boolean)];
   const texts = new Set(decodings(path));
   for (const step of SERVER_HABITS) for (const text of [...texts]) texts.add(step(text));

@@ -10,6 +10,16 @@ const TEXT_RUN = /(?:[^\p{C}\ufffd]|[\t\r\n]){16,}/gu;
 
 export class UnknownCharset extends Error {}
 
+/** Whether each charset that a type names spells ASCII as ASCII, and nothing else as ASCII. */
+export function hasPlainCharset(type: string): boolean {
+  return !/charset\*?\s*=(?!\s*["']?(?:utf-?8|(?:us-)?ascii|iso-8859-\d+|latin-?1|windows-125\d|binary)\b)/i.test(type);
+}
+
+/** Whether text that was made here lacks some of its bytes, or has more than they say. */
+export function isRewritten(text: string): boolean {
+  return /\ufffd|\[binary content, |\[the same bytes as UTF-8\]| bytes, shown without their NULs\]/.test(text);
+}
+
 export function textOf(bytes: Buffer, type: string): string {
   const charset = /charset="?([^\s;"]+)/i.exec(type)?.[1].toLowerCase() ?? bomCharset(bytes);
   const plain = sniffed(bytes, type);

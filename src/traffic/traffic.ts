@@ -1,7 +1,8 @@
 /** Past requests, from the audit log or from a traffic file, for `stats`, `eval` and `build-policy` alike. */
 import type { Location } from "../db/location.ts";
 import { UserError } from "../errors.ts";
-import { BodyView } from "../request/body.ts";
+import { BodyView, UnreadableBody } from "../request/body.ts";
+import { NotRecorded } from "../request/notes.ts";
 import { type RequestView, sourceOf, spelledRequest } from "../request/view.ts";
 import { filePages, type TrafficRecord } from "./file.ts";
 import type { Filter } from "./filter.ts";
@@ -52,16 +53,16 @@ export async function soleAgent(traffic: Traffic): Promise<string | undefined> {
   return agents[0];
 }
 
-/** A decision needs all of a body that the record holds only in part. */
-export class PartialBody extends Error {
-  override message = "the record holds only the opening of its body";
-}
-
 /** The view of a past request. A record from the proxy is redacted, so it brings its own findings of credentials. */
 export function recordedRequest(record: TrafficRecord): RequestView {
-  const { method, url, headers, body = "", body_partial, leaks = [], code, policy_hash } = record;
+  const { method, url, headers, body = "", body_partial, leaks = [], code, notes, hosted, policy_hash } = record;
+  const missing = (): Error =>
+    code === "unreadable"
+      ? new UnreadableBody("it could not be read when it was sent", { streams: true })
+      : new NotRecorded("the decision needs the whole body, and the record holds only its opening");
+  const findings = { leaks, foreignCredential: code === "foreign_credential", notes, hosted };
   return spelledRequest(method, url, headers, {
-    read: body_partial ? () => Promise.reject(new PartialBody()) : sourceOf(new BodyView(body, headers)).read,
-    findings: policy_hash === undefined ? undefined : { leaks, foreignCredential: code === "foreign_credential" },
+    read: body_partial ? () => Promise.reject(missing()) : sourceOf(new BodyView(body, headers)).read,
+    findings: policy_hash === undefined ? undefined : findings,
   });
 }

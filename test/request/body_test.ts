@@ -64,7 +64,7 @@ Deno.test("what cannot be decoded in full is unreadable", () => {
       { "Content-Encoding": "deflate" },
       /more after/,
     ],
-    [zlib.zstdCompressSync(Buffer.alloc(50e6)), { "Content-Encoding": "zstd" }, /expands to more than 8 MiB/],
+    [zlib.zstdCompressSync(Buffer.alloc(50e6)), { "Content-Encoding": "zstd" }, /expands to more than 32 MiB/],
     [WORDS, { "Content-Type": "text/plain; charset=ibm037" }, /charset/],
   ];
   for (const [bytes, headers, message] of unreadable) assert.throws(() => shown(bytes, headers), message);

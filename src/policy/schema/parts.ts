@@ -1,5 +1,6 @@
 /** The pieces that the schema is built from. Each message reads on from the name of the key that it is about. */
 import { z } from "zod";
+import { WrittenNumber } from "../../json.ts";
 import { readPlace } from "../addresses.ts";
 import { PatternError } from "../pattern.ts";
 
@@ -13,6 +14,13 @@ export const word = <const T extends readonly string[]>(words: T) =>
 /** A list, where one item may stand without its brackets. */
 export const list = <T extends z.ZodType>(item: T) =>
   z.preprocess((value) => value === null || value === undefined ? [] : [value].flat(), z.array(item));
+
+/** A value as it was typed. Where such values stand, `readYaml` gives a number with all of its digits. */
+export const typed = (error: string = "must be text") =>
+  z.preprocess(
+    (value) => value instanceof WrittenNumber ? value.text : value,
+    z.union([z.string(), z.number(), z.boolean()], { error }),
+  ).transform(String);
 
 /** Runs a reader from `pattern.ts` or `addresses.ts`, and turns its complaint into an issue. */
 export function reading<T>(read: () => T, text: string, context: z.RefinementCtx, path: string[] = []): T {

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { LEAK_MODES } from "../decision.ts";
 import { PATTERN_KINDS, readPattern } from "../pattern.ts";
-import { list, optional, rate, reading, word } from "./parts.ts";
+import { list, optional, rate, reading, typed, word } from "./parts.ts";
 
 /** Every method that the proxy's parser takes, so that a misspelt one cannot leave a deny rule dead. */
 const METHODS = ("GET HEAD POST PUT PATCH DELETE OPTIONS WEBSOCKET QUERY CONNECT TRACE COPY LOCK MKCOL MOVE PROPFIND " +
@@ -16,9 +16,7 @@ const methods = z.preprocess(
     .min(1, "is an empty list, so the rule can never match; leave it out to mean every method"),
 );
 
-const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()], {
-  error: "must be a value, a glob or a list of them; write a nested key as a.b",
-});
+const scalar = typed("must be a value, a glob or a list of them; write a nested key as a.b").nullable();
 const wanted = z.record(
   z.string(),
   z.preprocess((value) => [value].flat(), z.array(scalar).min(1, "is an empty list, which nothing matches")),
@@ -27,11 +25,13 @@ const wanted = z.record(
 
 const when = z.strictObject({
   query: wanted.optional(),
+  query_only: list(typed()).optional(),
   headers: wanted.optional(),
   form: wanted.optional(),
   json: wanted.optional(),
   graphql: z.strictObject({ operation: list(word(["query", "mutation", "subscription"])), fields: list(z.string()) })
     .refine(({ operation, fields }) => operation.length + fields.length > 0, "needs an operation or fields").optional(),
+  hosted: list(z.string()).refine((names) => names.length > 0, 'is an empty list; write "none"').optional(),
 }).refine((kinds) => Object.keys(kinds).length > 0, "is empty");
 
 const ruleKeys = z.strictObject({
@@ -63,6 +63,12 @@ const allowKeys = askKeys.extend({
   ),
 });
 
+function spelled(when: object): string {
+  const written = (key: string, value: unknown): unknown =>
+    Array.isArray(value) && value.length === 0 && key !== "query_only" ? undefined : value;
+  return JSON.stringify(when, written).replaceAll('"', "").slice(1, -1);
+}
+
 function withPattern<T extends z.output<typeof ruleKeys>>(rule: T, context: z.RefinementCtx) {
   const kinds = PATTERN_KINDS.filter((kind) => rule[kind] !== undefined);
   if (kinds.length !== 1) {
@@ -73,11 +79,19 @@ function withPattern<T extends z.output<typeof ruleKeys>>(rule: T, context: z.Re
   return {
     ...rule,
     name: rule.name ?? `${kinds[0]} ${text}${rule.methods ? ` [${rule.methods.join(", ")}]` : ""}` +
-        (rule.when ? ` when ${JSON.stringify(rule.when).replace(/"|,?"\w+":\[\]/g, "").slice(1, -1)}` : ""),
+        (rule.when ? ` when ${spelled(rule.when)}` : ""),
     pattern: reading(() => readPattern(kinds[0], text), text, context, kinds),
   };
 }
 
-export const denyRule = denyKeys.transform(withPattern);
-export const askRule = askKeys.transform(withPattern);
+/** One more parameter would switch such a deny off. */
+function restricting<T extends z.output<typeof ruleKeys>>(rule: T, context: z.RefinementCtx) {
+  if (rule.when?.query_only) {
+    context.addIssue({ code: "custom", message: "can only narrow an allow rule", path: ["when", "query_only"] });
+  }
+  return withPattern(rule, context);
+}
+
+export const denyRule = denyKeys.transform(restricting);
+export const askRule = askKeys.transform(restricting);
 export const allowRule = allowKeys.transform(withPattern);

@@ -1,8 +1,9 @@
 /** One entry of a policy's `tests`. */
 import { z } from "zod";
 import { type Header, headerValue } from "../../http/message.ts";
+import { WrittenNumber } from "../../json.ts";
 import { ACTIONS } from "../decision.ts";
-import { optional, word } from "./parts.ts";
+import { optional, typed, word } from "./parts.ts";
 
 export const test = z.strictObject({
   name: optional(z.string()),
@@ -10,18 +11,30 @@ export const test = z.strictObject({
     .regex(/^[A-Za-z-]+\s+\S+$/, 'must be a method and a URL, such as "GET https://example.com/"')
     .refine((text) => /\s\w+:\/\//.test(text), "needs a URL that begins with https:// or http://"),
   headers: optional(z.union([
-    z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
-    z.array(z.tuple([z.string(), z.string()])),
+    z.record(z.string(), typed()),
+    z.array(z.tuple([z.string(), typed()])),
   ], { error: 'must be a mapping, such as "{ Content-Type: application/json }"' })),
-  body: optional(z.json()).describe("Text, or a structure that is sent as JSON."),
+  body: optional(z.unknown()).describe("Text, or a structure that is sent as JSON."),
   expect: word(ACTIONS),
 }).transform(({ name, request, headers = [], body = "", expect }) => {
   const [method, url] = request.split(/\s+/);
-  const pairs = Array.isArray(headers)
-    ? headers
-    : Object.entries(headers).map(([key, value]): Header => [key, `${value}`]);
+  const pairs: Header[] = Array.isArray(headers) ? headers : Object.entries(headers);
   if (typeof body !== "string" && headerValue(pairs, "content-type") === undefined) {
     pairs.push(["Content-Type", "application/json"]);
   }
-  return { name, method, url, headers: pairs, body: typeof body === "string" ? body : JSON.stringify(body), expect };
+  return {
+    name,
+    method,
+    url,
+    headers: pairs,
+    body: typeof body === "string" ? body : JSON.stringify(body, asTyped),
+    expect,
+  };
 });
+
+/** What JSON cannot spell as a number, such as `+15551234567` or `007`, is sent as text. */
+function asTyped(_key: string, value: unknown): unknown {
+  if (!(value instanceof WrittenNumber)) return value;
+  const { rawJSON } = JSON as unknown as { rawJSON(text: string): unknown };
+  return /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?$/i.test(value.text) ? rawJSON(value.text) : value.text;
+}

@@ -1,0 +1,85 @@
+/** Watches a body that streams for the parameters that would have changed its decision, had it been held. */
+import type { Buffer } from "node:buffer";
+import { type Header, headerList } from "../http/message.ts";
+import { watchedContent } from "../http/watched_content.ts";
+import { type Decision, denial, type LeakMode, Refusal } from "../policy/decision.ts";
+import type { Policy } from "../policy/policy.ts";
+import { conditionsOf, dependsOnOverride, type Rule, takes } from "../policy/rules.ts";
+import { type Field, FieldReader } from "../request/fields.ts";
+import { pathsOf } from "../request/form.ts";
+import { headOverrides, isOverride, mayOverrideInBody, methodsNamed, overridesAmong } from "../request/overrides.ts";
+import { mayHoldParameters } from "../request/parameters.ts";
+import type { RequestView } from "../request/view.ts";
+
+export class LateParameters {
+  /** Nothing where there is nothing to watch for. An override is noted even if no rule minds, since a draft's may. */
+  static of(request: RequestView, policy: Policy, leaks: LeakMode): LateParameters | undefined {
+    if (request.held || !mayHoldParameters(request)) return undefined;
+    const placed = policy.rules.placed(request.url, headOverrides(request).paths);
+    const conditions = placed.filter((rule) => takes(rule, request, [])).flatMap((rule) => conditionsOf(rule) ?? []);
+    const keys = conditions.flatMap(({ query = {} }) => Object.keys(query).flatMap(firstKeys));
+    const overrides = mayOverrideInBody(request) && (leaks !== "allow" || dependsOnOverride(placed));
+    return overrides || keys.length > 0 ? new LateParameters(request, policy, placed, new Set(keys)) : undefined;
+  }
+
+  /** `keys` are those of the query's parameters that a rule has looked at. */
+  private constructor(
+    readonly request: RequestView,
+    readonly policy: Policy,
+    readonly placed: Rule[],
+    readonly keys: Set<string>,
+  ) {}
+
+  /** Throws a `Refusal` before the end of such a parameter has left. */
+  async *watched(body: AsyncIterable<Buffer>, headers: Header[]): AsyncIterable<Buffer> {
+    const wants = (name: string): boolean =>
+      isOverride(name) || (this.keys.size > 0 && firstKeys(name).some((key) => this.keys.has(key)));
+    const [content, asSent] = [0, 1].map(() => new FieldReader(headers, wants, { anyValue: true }));
+    const watcher = {
+      push: (bytes: Buffer) => this.#check(content.push(bytes)),
+      end: () => this.#check(content.end()),
+    };
+    const encoded = headerList(headers, "content-encoding").length > 0;
+    const waiting: Buffer[] = [];
+    for await (const chunk of watchedContent(body, headers, watcher)) {
+      // Rack and PHP undo no encoding, and a gzip header can hold any text.
+      if (encoded) this.#check(asSent.push(chunk));
+      waiting.push(chunk);
+      if (!content.inField && !asSent.inField) yield* waiting.splice(0);
+    }
+    this.#check(asSent.end());
+    yield* waiting;
+  }
+
+  #check(fields: Field[]): void {
+    if (fields.length === 0) return;
+    if (this.keys.size > 0 && fields.some(([name]) => !isOverride(name))) {
+      throw new Refusal(tooLate("sets a parameter that a rule has read in the query"));
+    }
+    const { request } = this;
+    const overrides = mayOverrideInBody(request) ? overridesAmong(fields) : [];
+    if (overrides.length === 0) return;
+    const refusal = this.#refusedAs(
+      request.notes.overrides = methodsNamed([...request.notes.overrides ?? [], ...overrides]),
+    );
+    if (refusal) throw new Refusal(refusal);
+  }
+
+  /** No condition can be tried any more, and nobody asked, so the request goes on only where neither is needed. */
+  #refusedAs(overrides: string[]): Decision | undefined {
+    const { request, policy, placed } = this;
+    const swayed = placed.filter((rule) => takes(rule, request, overrides) !== takes(rule, request, []));
+    const deny = swayed.find((rule) => rule.action === "deny" && !conditionsOf(rule));
+    if (deny) return denial("rule", `Denied by the rule: ${deny.name}`, { rule: deny.name });
+    const allowed = policy.mode === "observe" ||
+      placed.some((rule) => rule.action === "allow" && !conditionsOf(rule) && takes(rule, request, overrides));
+    const stands = swayed.every(({ action }) => action === "allow" && allowed);
+    return stands ? undefined : tooLate("asks for another method, which the rules treat otherwise");
+  }
+}
+
+const firstKeys = (name: string): string[] => pathsOf(name).map(([key]) => key);
+
+function tooLate(what: string): Decision {
+  return denial("unreadable", `The request's body was too large to hold for the decision, and ${what}.`);
+}

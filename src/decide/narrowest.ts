@@ -1,0 +1,153 @@
+/** Finds the narrowest change to a policy that lets a request through, one refusal at a time, and proves each step. */
+import { Buffer } from "node:buffer";
+import { isRedacted } from "../credentials/redact.ts";
+import { isMachineService, knownAddresses, readPlace } from "../policy/addresses.ts";
+import type { PolicyChange, WrittenRule } from "../policy/change.ts";
+import { readsBody } from "../policy/conditions.ts";
+import type { Code, Decision } from "../policy/decision.ts";
+import { globLiteral } from "../policy/pattern.ts";
+import type { Policy } from "../policy/policy.ts";
+import { allowRule } from "../policy/schema/rule.ts";
+import { BodyView, UnreadableBody } from "../request/body.ts";
+import { operationIn, queryNames } from "../request/operation.ts";
+import { headOverrides } from "../request/overrides.ts";
+import { narrowReading } from "../request/path.ts";
+import { spellAuthority } from "../request/url.ts";
+import type { RequestView } from "../request/view.ts";
+
+export interface Proposal {
+  /** Absent where no change is needed, none would work, or none should be made. */
+  change?: PolicyChange;
+  /** A sentence for a person: what the change lets through, or why there is none. */
+  reason: string;
+  /** Set where the policy lets the request through as it is. */
+  needless?: true;
+}
+
+/** Decides the request under a policy, with no judge. */
+export type Trial = (policy: Policy) => Promise<Decision>;
+
+/** The change with one more step in it, or the reason why there is none. */
+type Mend = (change: PolicyChange, request: RequestView, policy: Policy, refusal: Decision) => PolicyChange | string;
+
+const MAX_STEPS = 5;
+
+/** `refusal` is what the trial gives under the policy as it is. */
+export async function narrowest(
+  request: RequestView,
+  policy: Policy,
+  refusal: Decision,
+  trial: Trial,
+): Promise<Proposal> {
+  let change: PolicyChange = {};
+  for (let step = 0; step < MAX_STEPS; step++) {
+    const next = (MENDS[refusal.code] ?? noMend)(change, request, policy, refusal);
+    if (typeof next === "string") return { reason: next };
+    const changed = policyWith(policy, change = next);
+    if (!changed) return { reason: "No rule can be written for this request's method and URL." };
+    refusal = await trial(changed);
+    if (refusal.decision === "allow") return { change, reason: described(change) };
+  }
+  return { reason: noMend(change, request, policy, refusal) as string };
+}
+
+const noMend: Mend = (_change, _request, _policy, { reason }) => `No addition to the policy lets it through. ${reason}`;
+
+const MENDS: Partial<Record<Code, Mend>> = {
+  rule(_change, _request, policy, { decision, rule, rule_source = policy.file }) {
+    const what = decision === "ask" ? "holds it for a person" : "denies it";
+    return `The rule "${rule}" in ${rule_source} ${what}, and no allow rule comes before that. Change that rule itself.`;
+  },
+
+  no_rule: (change, request) => change.allow ? whyNoRuleTakes(request) : withRule(change, request),
+
+  private_address(change, { url: { host, port }, notes }) {
+    if ((knownAddresses(host) ?? notes.addresses ?? []).some(isMachineService)) {
+      return `${host} is where a cloud machine gets its credentials. If you mean to open it, list it under private by hand.`;
+    }
+    return { ...change, private: [spellAuthority(host, port)] };
+  },
+
+  leak(change, request, policy, refusal) {
+    const tried = change.allow?.[0].leaks || request.leaks.some((leak) => leak.in === "host");
+    return tried ? noMend(change, request, policy, refusal) : withRule(change, request, { leaks: "mask" });
+  },
+
+  unreadable(change, request, policy, refusal) {
+    const reading = policy.rules.placed(request.url).find(({ when }) => readsBody(when));
+    if (reading) return `The rule "${reading.name}" must read the body, and another rule should not get round it.`;
+    const leaks = request.notes.unsearchable ? "allow" : undefined;
+    const tried = change.allow && change.allow[0].leaks === leaks;
+    return tried ? noMend(change, request, policy, refusal) : withRule(change, request, { leaks });
+  },
+};
+
+function withRule(change: PolicyChange, request: RequestView, more?: WrittenRule): PolicyChange | string {
+  const rule = ruleFor(request);
+  return typeof rule === "string" ? rule : { ...change, allow: [{ ...rule, ...more?.leaks && more }] };
+}
+
+/** It takes the request's path, its operation, and a query with the same names. */
+function ruleFor(request: RequestView): WrittenRule | string {
+  const { method, url, headers, websocket, held, hosted, notes } = request;
+  let operation;
+  try {
+    operation = operationIn(url, headers, held ?? new BodyView(Buffer.alloc(0), headers));
+  } catch (error) {
+    if (!(error instanceof UnreadableBody)) throw error;
+    return `What it asks for cannot be read: ${error.message}.`;
+  }
+  const names = queryNames(url);
+  if ((operation && !operation.when) || !names) {
+    return "No rule can name what it asks for, and one for its URL alone would allow every operation there.";
+  }
+  const path = request.shown.url.replace(/\?.*/s, "").split("/").map(patternSegment).join("/");
+  const exact = url.query === "" && !path.includes("*");
+  const when = {
+    ...operation?.when,
+    ...!exact && { query_only: names },
+    ...hosted && { hosted: hosted.length > 0 ? hosted : "none" },
+  };
+  return {
+    [exact ? "exact" : "glob"]: path,
+    methods: [
+      ...new Set([websocket ? "WEBSOCKET" : method, ...headOverrides(request).methods, ...notes.overrides ?? []]),
+    ],
+    ...Object.keys(when).length > 0 && { when },
+    ...hosted?.length && { leaks: "mask" },
+  };
+}
+
+/** A credential in a path must not be written into a policy. */
+function patternSegment(segment: string): string {
+  const [before, ...marks] = segment.split(/\[redacted(?: |%20)/);
+  return marks.length > 0 || isRedacted(segment) ? `${globLiteral(before)}*` : globLiteral(segment);
+}
+
+function whyNoRuleTakes(request: RequestView): string {
+  if (!narrowReading(request.url.path) || headOverrides(request).paths.length > 0) {
+    return "An origin could read its path as another, so no rule can allow it.";
+  }
+  return "Its parameters can be read in two ways, so no rule can allow it.";
+}
+
+function policyWith(policy: Policy, { allow = [], private: places = [] }: PolicyChange): Policy | undefined {
+  const rules = allow.map((rule) => allowRule.safeParse(rule).data);
+  if (rules.includes(undefined)) return undefined;
+  return {
+    ...policy,
+    private: [...policy.private, ...places.map(readPlace)],
+    rules: policy.rules.with(rules.map((rule) => ({ ...rule!, action: "allow", limit: undefined }))),
+  };
+}
+
+const LEAK_EFFECTS = {
+  deny: "",
+  mask: ' Credentials in it are blanked; "leaks: allow" would send them.',
+  allow: " Its body is sent without a search for credentials.",
+};
+
+function described({ allow, private: places }: PolicyChange): string {
+  const effects = [places && `lets the agent reach the private host ${places}`, allow && "allows this request"];
+  return `This change ${effects.filter(Boolean).join(", and ")}.${LEAK_EFFECTS[allow?.[0].leaks ?? "deny"]}`;
+}

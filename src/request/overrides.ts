@@ -1,0 +1,77 @@
+/** The methods and paths that a request asks the origin to use in place of its own. */
+import { Buffer } from "node:buffer";
+import { type BodyView, UnreadableBody } from "./body.ts";
+import { type Field, FieldReader } from "./fields.ts";
+import { meaningOf } from "./headers.ts";
+import { mayHoldParameters, queryFields } from "./parameters.ts";
+import type { RequestView } from "./view.ts";
+
+/** Stands for an override that cannot be read, which a deny must take for its own method. */
+export const ANY_METHOD = "*";
+const MAX_METHODS = 8;
+
+/** PHP reads `.method` as `_method`, and Rack and qs read `[_method]` so. */
+const OVERRIDE =
+  /^[\s[\]\xef\xbb\xbf]{0,64}(?:[_.]{1,2}(?:http)?method_{0,2}|\$httpMethod|x[-_]http[-_]method[-_]override)(?:$|[\0[\]])/i;
+
+export function isOverride(name: string): boolean {
+  return OVERRIDE.test(name);
+}
+
+export interface Overrides {
+  methods: string[];
+  paths: string[];
+}
+
+export function headOverrides({ headers, url }: RequestView): Overrides {
+  const [asked, paths]: [string[], string[]] = [[], []];
+  for (const [name, value] of headers) {
+    const meaning = meaningOf(name);
+    if (meaning === "method") asked.push(value);
+    else if (meaning === "path") paths.push(value.replace(/^(?:\w+:\/\/[^/]*)?\/?/, "/"));
+  }
+  if (/method|%/i.test(url.query)) {
+    for (const { name, value } of queryFields(url).all) if (isOverride(name)) asked.push(value);
+  }
+  if (new Set(paths).size > 2) throw new UnreadableBody("its headers name more than two other paths");
+  return { methods: asked.length > 0 ? methodsNamed(asked) : asked, paths: [...new Set(paths)] };
+}
+
+/** Few and plain, since they go into the record. */
+export function methodsNamed(values: (string | undefined)[]): string[] {
+  const methods = new Set<string>();
+  for (const value of values) {
+    for (const name of value?.split(",", MAX_METHODS + 1) ?? [ANY_METHOD]) {
+      const method = name.trim().toUpperCase();
+      if (method) methods.add(/^[A-Z-]{1,12}$/.test(method) ? method : ANY_METHOD);
+    }
+    if (methods.size > MAX_METHODS) return [ANY_METHOD];
+  }
+  return [...methods];
+}
+
+/** No framework takes an override from the body of another method. */
+export function mayOverrideInBody(request: RequestView): boolean {
+  return request.method === "POST" && mayHoldParameters(request);
+}
+
+export const overridesAmong = (fields: Field[]): string[] =>
+  methodsNamed(fields.filter(([name]) => name === "" || isOverride(name)).map(([, value]) => value));
+
+const found = new WeakMap<BodyView, string[]>();
+const SLICE_BYTES = 64 * 1024;
+
+/** By the reader that a streamed body meets, so that the body's size makes no difference. Throws `UnreadableBody`. */
+export function bodyOverrides(body: BodyView): string[] {
+  return found.getOrInsertComputed(body, ({ content, bytes, headers }) => {
+    let methods: string[] = [];
+    const add = (fields: Field[]): unknown => methods = methodsNamed([...methods, ...overridesAmong(fields)]);
+    // Rack and PHP undo no encoding, and a gzip header can hold any text.
+    for (const reading of new Set([bytes, content].filter(Buffer.isBuffer))) {
+      const reader = new FieldReader(headers, isOverride, { anyValue: true });
+      for (let at = 0; at < reading.length; at += SLICE_BYTES) add(reader.push(reading.subarray(at, at + SLICE_BYTES)));
+      add(reader.end());
+    }
+    return methods;
+  });
+}

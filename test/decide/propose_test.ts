@@ -1,0 +1,126 @@
+import assert from "node:assert/strict";
+import { propose, proposeForRecord } from "../../src/decide/propose.ts";
+import { withChange } from "../../src/policy/change.ts";
+import { denial } from "../../src/policy/decision.ts";
+import { writtenRequest } from "../../src/request/view.ts";
+import { CREDENTIALS } from "../support/credentials.ts";
+import { decideText, policyOf } from "../support/policy.ts";
+
+const json = (value) => ({ headers: [["Content-Type", "application/json"]], body: JSON.stringify(value) });
+const form = (body) => ({ headers: [["Content-Type", "application/x-www-form-urlencoded"]], body });
+const tool = (name, more = {}) => ({ method: "tools/call", params: { name, ...more }, jsonrpc: "2.0" });
+
+function proposal(policy, line, { headers = [], body = "" } = {}, denied = undefined) {
+  const [method, url] = line.split(" ");
+  return propose(writtenRequest(method, url, headers, body), policyOf(policy), denied);
+}
+
+/** Under the text that the change is written into. */
+const decisionAfter = async (policy, change, ...request) =>
+  (await decideText(policyOf(withChange(policy, change)), ...request)).decision;
+
+Deno.test("the proposed rule lets the request through, and not its neighbours", async () => {
+  const [mcp, api] = ["POST https://a.test/mcp", "https://a.test/api"];
+  for (
+    const [request, ...neighbours] of [
+      [[`GET ${api}`], [`GET ${api}?action=delete`], [`POST ${api}`], [`GET ${api}/x`]],
+      [[`GET ${api}?page=1`], [`GET ${api}?page=1&do=drop`]],
+      [[`GET ${api}?Action=DescribeInstances`], [`GET ${api}?Action=TerminateInstances`]],
+      [[`GET ${api}?x=list`], [`GET ${api}?x=delete`]],
+      [[`POST ${api}`, form("Action=GetUser")], [`POST ${api}`, form("Action=DeleteUser")]],
+      [[`POST ${api}`, { headers: [["X-Amz-Target", "Db.GetItem"]] }], [`POST ${api}`, {
+        headers: [["X-Amz-Target", "Db.PutItem"]],
+      }]],
+      [[`POST ${api}`, form("_method=patch")], [`POST ${api}`, form("_method=delete")]],
+      [[mcp, json([tool("get_a"), tool("get_b"), { jsonrpc: "2.0", method: "ping" }])], [mcp, json(tool("drop"))]],
+      [[mcp, json({ jsonrpc: "2.0", id: 1, result: {} })], [mcp, json(tool("drop"))]],
+      [[`POST ${api}`, json([{ query: "{a}" }, { query: "{b}" }])], [`POST ${api}`, json({ query: "mutation{a}" })]],
+      [[`GET ${api}?query={a}`], [`GET ${api}?query={secrets}`]],
+      [["GET https://a.test/a*b"], ["GET https://a.test/axb"]],
+      [["GET http://localhost:3000/x"], ["GET http://localhost:3001/x"]],
+      [["WEBSOCKET wss://a.test/live"], ["GET https://a.test/live"]],
+    ]
+  ) {
+    const { change, reason } = await proposal("", ...request);
+    assert.ok(change, `${request[0]}: ${reason}`);
+    assert.equal(await decisionAfter("", change, ...request), "allow", request[0]);
+    for (const other of neighbours) {
+      assert.equal(await decisionAfter("", change, ...other), "deny", JSON.stringify([change, other]));
+    }
+  }
+});
+
+Deno.test("a guard's denial gets the change that works", async () => {
+  const allowing = "allow: { prefix: 'http://10.0.0.1' }";
+  assert.deepEqual((await proposal(allowing, "GET http://10.0.0.1/")).change, { private: ["10.0.0.1:80"] });
+  const leaking = ["POST http://10.0.0.1/notes", json({ text: CREDENTIALS[0].value })];
+  const { change } = await proposal(allowing, ...leaking);
+  assert.equal(change.allow[0].leaks, "mask");
+  assert.equal(await decisionAfter(allowing, change, ...leaking), "allow");
+  const packed = ["PUT https://a.test/f", { headers: [["Content-Encoding", "snappy"]], body: "x" }];
+  assert.equal((await proposal("allow: { prefix: a.test }", ...packed)).change.allow[0].leaks, "allow");
+});
+
+Deno.test("where no change works, or none should be made, there is none", async () => {
+  const tools = { allow: [{ prefix: "a.test", when: { json: { "params.name": "get" } } }] };
+  for (
+    const [policy, ...request] of [
+      [{ deny: [{ prefix: "a.test" }] }, "GET https://a.test/"],
+      [{ ask: [{ prefix: "a.test" }] }, "GET https://a.test/"],
+      [{}, "GET http://169.254.169.254/latest"],
+      [{}, "GET https://a.test/a/../b"],
+      [{}, "POST https://a.test/mcp", json(tool("get_*"))],
+      [{}, "POST https://a.test/graphql", json({ documentId: "1" })],
+      [tools, "POST https://a.test/mcp", json([tool("drop"), Array(600_000).fill(0)])],
+      [{ secrets: { KEY: { hosts: ["a.test"] } } }, "GET https://a.test/", {
+        headers: [["Authorization", "Bearer other"]],
+      }],
+      [{ allow: [{ prefix: "a.test", limit: "1/day" }] }, "GET https://a.test/", {}, denial("limit", "Over.")],
+    ]
+  ) {
+    const { change, needless, reason } = await proposal(policy, ...request);
+    assert.deepEqual([change, needless], [undefined, undefined], `${request[0]}: ${reason}`);
+  }
+  assert.ok((await proposal({ allow: [{ prefix: "a.test" }] }, "GET https://a.test/")).needless);
+});
+
+Deno.test("a record that is cut or redacted still gets a narrow rule", async () => {
+  const denied = {
+    method: "POST",
+    decision: "deny",
+    decided_by: "fallback",
+    code: "no_rule",
+    policy_hash: "0",
+    headers: [],
+  };
+  const { headers, body } = json(tool("write_file", { arguments: { text: "word ".repeat(5000) } }));
+  const cut = { ...denied, url: "https://a.test/mcp", headers, body: body.slice(0, 16_384), body_partial: true };
+  assert.equal((await proposeForRecord(cut, policyOf(""))).change.allow[0].when.json["params.name"], "write_file");
+  const hidden = { ...denied, url: "https://a.test/bot[redacted token, 46 characters]/getMe" };
+  assert.equal((await proposeForRecord(hidden, policyOf(""))).change.allow[0].glob, "https://a.test/bot*/getMe");
+  const resolved = {
+    ...denied,
+    url: "https://jira.test/",
+    code: "private_address",
+    decided_by: "guard",
+    notes: { addresses: ["10.0.0.7"] },
+  };
+  assert.deepEqual((await proposeForRecord(resolved, policyOf("allow: { prefix: jira.test }"))).change, {
+    private: ["jira.test:443"],
+  });
+});
+
+Deno.test("a change leaves the rest of a file as it was typed", () => {
+  const kept =
+    "# Ours.\nask: &shared\n  - prefix: b.test # why\n    when: {json: {to: +15551234567, id: 1234567890123456789, v: 1.10}}\n";
+  for (const allow of ["", "allow:\n", "allow: []\n", "allow: {prefix: c.test}\n", "allow: *shared\n"]) {
+    const text = withChange(kept + allow, { allow: [{ exact: "a.test/" }] });
+    assert.ok(text.startsWith(kept), text);
+    const names = (text) => policyOf(text).rules.all.map(({ name }) => name);
+    assert.deepEqual(names(text), [...names(kept + allow), "exact a.test/"]);
+  }
+  assert.match(
+    withChange("# Only a comment.\n", { private: ["a.test"] }),
+    /# Only a comment\.[^]*private:\n +- a\.test/,
+  );
+});
