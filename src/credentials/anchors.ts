@@ -4,6 +4,7 @@ import { END, isLineEnd, JSON_LETTERS, MAX_WRAP, Units } from "./escapes.ts";
 const GROUPS = 16;
 /** What an escape or a line wrap begins with. */
 const BREAKS = "%\\\r\n";
+const BREAK = Uint8Array.from({ length: 256 }, (_, byte) => Number(BREAKS.includes(String.fromCharCode(byte))));
 
 export class Anchors<T> {
   /**
@@ -11,36 +12,57 @@ export class Anchors<T> {
    * it (low half). One look-up a byte then rules out nearly every offset.
    */
   #pairs = new Int32Array(1 << 16);
-  #entries = new Map<number, T[]>();
+  /** By an anchor's three units, in a table with open addressing, since a `Map` takes several times as long. */
+  readonly #keys: Int32Array;
+  readonly #entries: (T[] | undefined)[];
+  readonly #shift: number;
 
   /** An anchor has three units. */
-  add(anchor: string, entry: T): void {
-    const key = anchor.charCodeAt(0) << 16 | anchor.charCodeAt(1) << 8 | anchor.charCodeAt(2);
-    if (!this.#entries.has(key)) this.#admit(anchor, 1 << this.#entries.size % GROUPS);
-    this.#entries.set(key, [...this.#entries.get(key) ?? [], entry]);
+  constructor(entries: [anchor: string, entry: T][]) {
+    this.#shift = Math.clz32(entries.length + 1) - 2;
+    this.#keys = new Int32Array(2 ** (32 - this.#shift));
+    this.#entries = Array(this.#keys.length).fill(undefined);
+    entries.forEach(([anchor, entry], index) => {
+      const key = anchor.charCodeAt(0) << 16 | anchor.charCodeAt(1) << 8 | anchor.charCodeAt(2);
+      const slot = this.#slotOf(key);
+      if (!this.#entries[slot]) this.#admit(anchor, 1 << index % GROUPS);
+      this.#keys[slot] = key;
+      (this.#entries[slot] ??= []).push(entry);
+    });
   }
 
   /**
-   * Visits each anchor, through escapes and line wraps. A visit may give the offset to go on from.
-   * Returns the first offset at which more bytes could complete an anchor.
+   * Visits each anchor that begins in one of the stretches, through escapes and line wraps. A visit gives the offset to
+   * go on from. Returns the first offset at which more bytes could complete an anchor.
    */
   walk(
     bytes: Uint8Array,
-    at: number,
+    words: DataView,
+    stretches: number[],
     whole: boolean,
-    visit: (entries: T[], start: number) => number | undefined,
+    visit: (entries: T[], start: number) => number,
   ): number {
-    const units = new Units(bytes, at, whole);
-    const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const units = new Units(bytes, 0, whole);
     let open = bytes.length;
-    while ((at = nextAdmitted(bytes, words, at, this.#pairs)) < bytes.length) {
-      units.at = at;
-      const key = keyAt(units);
-      if (key === END) open = Math.min(open, at);
-      const entries = this.#entries.get(key);
-      at = (entries && visit(entries, at)) ?? at + 1;
+    for (let next = 0, at = 0; next < stretches.length; next += 2) {
+      const end = stretches[next + 1];
+      const readable = Math.min(end + 2, bytes.length);
+      at = Math.max(at, stretches[next]);
+      while ((at = nextAdmitted(bytes, words, at, readable, this.#pairs)) < end) {
+        units.at = at;
+        const key = keyAt(units);
+        if (key === END && at < open) open = at;
+        const entries = this.#entries[this.#slotOf(key)];
+        at = entries ? visit(entries, at) : at + 1;
+      }
     }
     return open;
+  }
+
+  #slotOf(key: number): number {
+    let slot = Math.imul(key, 0x9e3779b1) >>> this.#shift;
+    while (this.#keys[slot] !== key && this.#keys[slot] !== 0) slot = slot + 1 & this.#keys.length - 1;
+    return slot;
   }
 
   #admit([a, b, c]: string, group: number): void {
@@ -65,11 +87,16 @@ export class Anchors<T> {
 
 const hexOf = (character: string): string => character.charCodeAt(0).toString(16).padStart(2, "0");
 
-/** Nearly all the time of a scan is spent here. The last two offsets cannot be ruled out. */
-function nextAdmitted(bytes: Uint8Array, words: DataView, at: number, pairs: Int32Array): number {
-  const length = bytes.length | 0;
+/** The last two offsets cannot be ruled out. */
+function nextAdmitted(bytes: Uint8Array, words: DataView, at: number, length: number, pairs: Int32Array): number {
   if (at + 2 >= length) return at;
   let groups = pairs[words.getUint16(at)];
+  // In text that is dense with anchors, the next is too near for the wide loop to pay.
+  for (const near = Math.min(at + 8, length - 2); at < near; at++) {
+    const next = pairs[bytes[at + 1] << 8 | bytes[at + 2]];
+    if ((groups >>> GROUPS & next) !== 0) return at;
+    groups = next;
+  }
   // Six offsets to a branch, from two loads.
   for (; at + 8 < length; at += 6) {
     const first = words.getInt32(at + 1), second = words.getInt32(at + 4);
@@ -91,6 +118,10 @@ function nextAdmitted(bytes: Uint8Array, words: DataView, at: number, pairs: Int
 
 /** The next three units as one number: `END` if the bytes run out, and 0 if line ends keep them apart. */
 function keyAt(units: Units): number {
+  const { bytes, at } = units;
+  if (at + 2 < bytes.length && !(BREAK[bytes[at]] | BREAK[bytes[at + 1]] | BREAK[bytes[at + 2]])) {
+    return bytes[at] << 16 | bytes[at + 1] << 8 | bytes[at + 2];
+  }
   let key = 0;
   for (let count = 0, wrap = 0; count < 3;) {
     const unit = units.next();

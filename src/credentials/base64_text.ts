@@ -33,9 +33,9 @@ interface Line {
   end: number;
 }
 
-export function base64Texts(source: string): Base64Text[] {
+export function base64Texts(source: string, shortest: number = MIN_DIGITS): Base64Text[] {
   const texts: Base64Text[] = [];
-  for (let at = 0; (at = nextRun(source, at)) < source.length;) {
+  for (let at = 0; (at = nextRun(source, at, shortest)) < source.length;) {
     const start = source[at - 1] === "\\" || source[at - 1] === "%" ? past(ESCAPE_END, source, at) : at;
     let slashed = false;
     for (let digit; (digit = BASE64_DIGITS[source.charCodeAt(at)]) >= 0; at++) slashed ||= digit === 63;
@@ -73,14 +73,14 @@ function past(sticky: RegExp, text: string, at: number): number {
 }
 
 /** Reads backwards from where a run would have to reach, and so skips most of ordinary text. */
-function nextRun(text: string, start: number): number {
-  for (let at = start + MIN_DIGITS - 1, known = start; at < text.length;) {
+function nextRun(text: string, start: number, length: number): number {
+  for (let at = start + length - 1, known = start; at < text.length;) {
     if (at < known) return start;
     if (BASE64_DIGITS[text.charCodeAt(at)] >= 0) at--;
     else {
-      known = start + MIN_DIGITS;
+      known = start + length;
       start = at + 1;
-      at += MIN_DIGITS;
+      at += length;
     }
   }
   return text.length;

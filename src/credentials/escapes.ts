@@ -4,7 +4,7 @@ export const END = -1;
 /** A longer run of line ends is no line wrap. */
 export const MAX_WRAP = 4;
 
-const [PERCENT, BACKSLASH, LETTER_U] = [37, 92, 117];
+const PERCENT = 37, BACKSLASH = 92, LETTER_U = 117;
 /** The letter that follows the backslash, for each character that JSON spells so. */
 export const JSON_LETTERS: Record<string, string> = { '"': '"', "\\": "\\", "/": "/", "\n": "n", "\r": "r", "\t": "t" };
 const JSON_ESCAPES = table(Object.values(JSON_LETTERS).join(""), (at) => Object.keys(JSON_LETTERS)[at].charCodeAt(0));
@@ -15,23 +15,29 @@ export const BASE64_DIGITS = table(
 );
 
 /** A value for each of the characters, and -1 for every other byte. */
-export function table(characters: string, value: (at: number) => number): Int8Array {
-  const values = new Int8Array(256).fill(-1);
+export function table(characters: string, value: (at: number) => number): Int16Array {
+  const values = new Int16Array(256).fill(-1);
   for (let at = 0; at < characters.length; at++) values[characters.charCodeAt(at)] = value(at);
   return values;
 }
 
+export const beginsEscape = (byte: number): boolean => byte === PERCENT || byte === BACKSLASH;
 export const isLineEnd = (unit: number): boolean => unit === 10 || unit === 13;
 
 export class Units {
   /** Unless the bytes are `whole`, half an escape at their end waits for its other half. */
-  constructor(readonly bytes: Uint8Array, public at: number, readonly whole: boolean) {}
+  constructor(public bytes: Uint8Array, public at: number, public whole: boolean) {}
 
   next(): number {
     const { bytes, at } = this;
     if (at >= bytes.length) return END;
     const byte = bytes[at];
-    if (byte === PERCENT) return this.#numbered(1, 3);
+    if (byte === PERCENT) {
+      const unit = at + 2 < bytes.length ? HEX_DIGITS[bytes[at + 1]] << 4 | HEX_DIGITS[bytes[at + 2]] : -1;
+      if (unit < 0) return this.#numbered(1, 3);
+      this.at += 3;
+      return unit;
+    }
     if (byte === BACKSLASH) {
       if (at + 1 === bytes.length || bytes[at + 1] === LETTER_U) return this.#numbered(2, 6);
       const unit = JSON_ESCAPES[bytes[at + 1]];
@@ -42,6 +48,27 @@ export class Units {
     }
     this.at++;
     return byte;
+  }
+
+  /** Where the digit that ends at `end` begins. */
+  startOfLast(end: number): number {
+    const { bytes } = this;
+    if (bytes[end - 6] === BACKSLASH && bytes[end - 5] === LETTER_U) return end - 6;
+    return end - (bytes[end - 3] === PERCENT ? 3 : bytes[end - 2] === BACKSLASH ? 2 : 1);
+  }
+
+  /** About `count` units that end at `end`, from no more than `limit` bytes. */
+  before(end: number, count: number, limit: number): number[] {
+    const { bytes, at } = this;
+    const first = Math.max(0, end - limit);
+    for (this.at = end; this.at > first && count >= -6; count--) {
+      const byte = bytes[--this.at];
+      count += byte === PERCENT ? 2 : byte === BACKSLASH ? 5 : 0;
+    }
+    const units: number[] = [];
+    for (let unit; this.at < end && (unit = this.next()) !== END;) units.push(unit);
+    this.at = at;
+    return units;
   }
 
   #numbered(from: number, width: number): number {

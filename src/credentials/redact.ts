@@ -10,6 +10,9 @@ import { isCredential } from "./values.ts";
 
 export { isRedacted } from "./marks.ts";
 
+/** Fewer cannot hold both a name and its value. */
+const MIN_BASE64_DIGITS = 16;
+
 export type Finder = Pick<Scanner, "find">;
 
 /** For a URL, a body or any other text. */
@@ -18,10 +21,11 @@ export function redacted(text: string, scanner: Finder, depth: number = MAX_BASE
   return spans.length === 0 ? text : withMarks(text, spans);
 }
 
-function spansIn(text: string, scanner: Finder, depth: number): Span[] {
+/** In no order, and they may overlap. */
+export function spansIn(text: string, scanner: Finder, depth: number = MAX_BASE64_DEPTH): Span[] {
   const spans = settingSpans(text).concat(shapeSpans(text));
   // Base64 with a credential in it is spelled out, so that the rest of it can still be read.
-  for (const { start, end, text: plain } of depth > 0 ? base64Texts(text) : []) {
+  for (const { start, end, text: plain } of depth > 0 ? base64Texts(text, MIN_BASE64_DIGITS) : []) {
     const shown = redacted(plain, scanner, depth - 1);
     if (shown !== plain) spans.push({ start, end, shown: spelledOut(shown) });
   }
@@ -55,5 +59,5 @@ function redactedLogin([name, value]: Header, scanner: Finder): string {
   }
   const random = [...value.matchAll(/[\w.~%+/-]{16,}=*/g)].filter(([word]) => isCredential(word, "vague"))
     .map(({ 0: word, index }) => ({ start: index, end: index + word.length }));
-  return withMarks(value, [...cookies, ...random, ...spansIn(value, scanner, MAX_BASE64_DEPTH)]);
+  return withMarks(value, [...cookies, ...random, ...spansIn(value, scanner)]);
 }

@@ -1,11 +1,17 @@
 /** Scans bytes as they pass. No byte of a credential past its public prefix is released before it is judged. */
 import { Buffer } from "node:buffer";
 import { Units } from "./escapes.ts";
-import { blanked } from "./mask.ts";
+import { blank } from "./mask.ts";
+import { CONTEXT_BYTES } from "./reader.ts";
 import type { Finding, Scanner } from "./scanner.ts";
-import { CONTEXT_BYTES } from "./spelling.ts";
 
 const NOTHING = Buffer.alloc(0);
+
+/**
+ * The finding has offsets in the message, and is spelled in `bytes` from `start` to `end`. A listener may throw, which
+ * stops the stream. Otherwise the finding is masked, unless it says "keep".
+ */
+export type Listener = (finding: Finding, bytes: Buffer, start: number, end: number) => unknown;
 
 export class ScanStream {
   /** The end of what has come so far: bytes kept as context, then any that are held. */
@@ -15,8 +21,7 @@ export class ScanStream {
   #resume = 0;
   #released = 0;
 
-  /** `found` gets offsets in the message. It may throw, which stops the stream; if it returns, the finding is masked. */
-  constructor(readonly scanner: Scanner, readonly found: (finding: Finding) => void) {}
+  constructor(readonly scanner: Scanner, readonly found: Listener) {}
 
   get holding(): boolean {
     return this.#released < this.#tail.length;
@@ -42,16 +47,17 @@ export class ScanStream {
     const untouched = !this.holding && safe === bytes.length && search.findings.length === 0;
     const out = untouched ? chunk : Buffer.from(bytes.subarray(this.#released, safe));
     for (const finding of search.findings) {
-      this.found({ ...finding, start: finding.start + this.#offset, end: finding.end + this.#offset });
+      let { start, end } = finding;
+      finding.start += this.#offset;
+      finding.end += this.#offset;
+      if (this.found(finding, bytes, start, end) === "keep") continue;
       // The prefix may have left already, and an escape that has half left must be completed.
-      const units = new Units(bytes, finding.start, true);
-      while (units.at < this.#released) units.next();
-      if (units.at >= finding.end) continue;
-      out.write(
-        blanked(bytes.toString("latin1", units.at, finding.end), finding.encoding),
-        units.at - this.#released,
-        "latin1",
-      );
+      if (start < this.#released) {
+        const units = new Units(bytes, start, true);
+        while (units.at < this.#released) units.next();
+        start = units.at;
+      }
+      blank(out, start - this.#released, end - this.#released, finding.encoding);
     }
     const dropped = Math.max(0, Math.min(search.resume, safe) - CONTEXT_BYTES);
     this.#tail = Buffer.from(bytes.subarray(dropped));

@@ -2,10 +2,13 @@
 import { Buffer } from "node:buffer";
 import { latin1Bytes, writeLatin1 } from "../http/latin1.ts";
 import { Anchors } from "./anchors.ts";
-import { unescaped } from "./escapes.ts";
-import { FORMATS, publicPrefix } from "./formats.ts";
+import { END, unescaped } from "./escapes.ts";
+import { type Format, FORMATS, publicPrefix } from "./formats.ts";
+import { type Keyed, PrefixTree } from "./prefixes.ts";
 import { KEY_PREFIXES, readPrivateKey } from "./private_key.ts";
-import { Reader, type Spelling, spellingsOf } from "./spelling.ts";
+import { MAX_CREDENTIAL, Reader } from "./reader.ts";
+import { type Encoding, spellingsOf } from "./spelling.ts";
+import { beginsWithRun, stretchesOf } from "./stretches.ts";
 import { type Match, readToken } from "./token.ts";
 
 export interface Finding {
@@ -16,7 +19,7 @@ export interface Finding {
   start: number;
   end: number;
   /** JSON escapes count as `plain`. */
-  encoding: "plain" | "percent" | "base64" | "hex";
+  encoding: Encoding | "percent";
   /** The name of the known secret that it is. */
   known?: string;
 }
@@ -37,41 +40,45 @@ export interface Search {
   safe: number;
 }
 
-type Identity = Pick<Finding, "kind" | "issuers" | "known">;
+/** A known secret, a format, or with neither a private key. */
+interface Target extends Keyed {
+  secret: KnownSecret | undefined;
+  format: Format | undefined;
+}
 
-interface Target {
-  identity: Identity;
-  prefix: string;
-  spelling: Spelling;
-  read: (reader: Reader) => Match | undefined;
+/** One way to read on from an anchor. */
+interface Lead {
+  reader: Reader;
+  sharedBits: number;
+  tree: PrefixTree<Target>;
 }
 
 const PERCENT = 37;
 /** Spares a small text an allocation. */
-const scratch = Buffer.alloc(16 * 1024);
+const scratch = Buffer.alloc(32 * 1024);
+/** Shared, since a search runs to its end before another begins. */
+const READERS = { plain: new Reader("plain", 1), base64: new Reader("base64", 3), hex: new Reader("hex", 1) };
+const PRIVATE_KEY = { kind: "private key", issuers: [] };
 
-const identityOf = ({ name, hosts }: KnownSecret): Identity => ({ kind: name, issuers: hosts, known: name });
+const SHAPED: Target[] = [
+  ...FORMATS.flatMap((format) => format.prefixes.map((key) => ({ key, prefix: key, secret: undefined, format }))),
+  ...KEY_PREFIXES.map((key) => ({ key, prefix: key, secret: undefined, format: undefined })),
+];
 
 export class Scanner {
-  #anchors = new Anchors<Target>();
-  #known: KnownSecret[];
+  /** It only grows, so its length tells whether a copy is up to date. */
+  readonly known: KnownSecret[];
+  #anchors?: Anchors<Lead>;
+  #skips = true;
 
-  constructor(known: KnownSecret[]) {
-    // At one offset the first target wins: the longest known value, and only then a format.
-    this.#known = known.toSorted((a, b) => b.value.length - a.value.length);
-    for (const secret of this.#known) {
-      for (const value of variantsOf(secret.value)) {
-        const prefix = publicPrefix(value) || value.slice(0, 3);
-        this.#add(identityOf(secret), prefix, (reader) => readValue(reader, value, prefix));
-      }
-    }
-    for (const format of FORMATS) {
-      const { kind, issuers, prefixes } = format;
-      for (const prefix of prefixes) {
-        this.#add({ kind, issuers }, prefix, (reader) => readToken(reader, format, prefix));
-      }
-    }
-    for (const prefix of KEY_PREFIXES) this.#add({ kind: "private key", issuers: [] }, prefix, readPrivateKey);
+  /** Without `formats`, it finds only the known values. */
+  constructor(known: KnownSecret[], readonly formats: boolean = true) {
+    this.known = [...known];
+  }
+
+  learn(secret: KnownSecret): void {
+    this.known.push(secret);
+    this.#anchors = undefined;
   }
 
   /** In order and not overlapping. A placeholder is never a finding. */
@@ -79,55 +86,116 @@ export class Scanner {
     if (typeof text !== "string") return this.search(text, 0, true).findings;
     const room = text.length > scratch.length ? Buffer.allocUnsafe(text.length) : scratch;
     writeLatin1(text, room);
-    const bytes = new Uint8Array(room.buffer, room.byteOffset, text.length);
-    return this.search(bytes, 0, true).findings;
+    return this.search(new Uint8Array(room.buffer, room.byteOffset, text.length), 0, true).findings;
   }
 
   /** Unless the bytes are `whole`, it stops at the first candidate that more bytes could change. */
-  search(bytes: Uint8Array, from: number, whole: boolean): Search {
-    const findings: Finding[] = [];
-    let [undecided, safe] = [bytes.length, bytes.length];
-    const resume = this.#anchors.walk(bytes, from, whole, (targets, start) => {
-      if (start >= safe) return bytes.length;
-      for (const target of targets) {
-        const { prefix, spelling } = target;
-        const reader = new Reader(bytes, start, whole, spelling);
-        const begun = reader.follow(prefix, 0, prefix.length) === prefix.length;
-        const secretFrom = reader.ahead;
-        const match = begun ? target.read(reader) : undefined;
-        if (!whole && (reader.exhausted || (match && undecided <= start))) {
-          undecided = Math.min(undecided, start);
-          if (begun) safe = Math.min(safe, secretFrom);
+  search(given: Uint8Array, from: number, whole: boolean): Search {
+    // One class of array, whatever the caller has, keeps the loops below fast.
+    const bytes = new Uint8Array(given.buffer, given.byteOffset, given.length);
+    const anchors = this.#anchors ??= this.#build();
+    const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const stretches = this.#skips ? stretchesOf(bytes, words, from) : [from, bytes.length];
+    const search: Search = { findings: [], resume: bytes.length, safe: bytes.length };
+    const open = anchors.walk(
+      bytes,
+      words,
+      stretches,
+      whole,
+      (leads, start) => this.#visit(leads, start, bytes, whole, search),
+    );
+    READERS.plain.close();
+    READERS.base64.close();
+    READERS.hex.close();
+    search.resume = Math.min(search.resume, open);
+    return search;
+  }
+
+  /** Returns the offset to go on from. */
+  #visit(leads: Lead[], start: number, bytes: Uint8Array, whole: boolean, search: Search): number {
+    if (start >= search.safe) return bytes.length;
+    for (let next = 0; next < leads.length; next++) {
+      const { reader: first, sharedBits, tree } = leads[next];
+      const reader = first.seek(bytes, whole, start, sharedBits);
+      const { candidates, depth, publicLength } = tree.follow(reader);
+      if (!whole && reader.exhausted) postpone(search, reader, publicLength <= depth ? publicLength : 0);
+      for (let at = 0; at < candidates.length; at++) {
+        const target = candidates[at];
+        reader.exhausted = false;
+        const match = read(reader, target);
+        if (!whole && (reader.exhausted || (match && search.resume <= start))) {
+          postpone(search, reader, target.prefix.length);
         } else if (match) {
-          const finding = this.#finding(match, target, bytes);
+          const finding = this.#finding(match, target, reader, bytes);
           if (!finding) continue;
-          findings.push(finding);
+          search.findings.push(finding);
           return finding.end;
         }
       }
-    });
-    return { findings, resume: Math.min(resume, undecided), safe };
-  }
-
-  #add(identity: Identity, prefix: string, read: Target["read"]): void {
-    for (const spelling of spellingsOf(prefix)) {
-      this.#anchors.add(spelling.anchor, { identity, prefix, spelling, read });
     }
+    return start + 1;
   }
 
-  #finding({ start, end, value }: Match, { identity, spelling }: Target, bytes: Uint8Array): Finding | undefined {
-    if (!identity.known) {
-      // A known value stays known inside a longer token.
-      const secret = this.#known.find((secret) => value.includes(secret.value));
-      if (secret) identity = identityOf(secret);
-      else if (this.#known.some(({ placeholder }) => value.startsWith(placeholder) || placeholder.startsWith(value))) {
-        return;
+  #build(): Anchors<Lead> {
+    const known = this.known.toSorted((a, b) => b.value.length - a.value.length).flatMap((secret) =>
+      [...variantsOf(secret.value)].map((key): Target => (
+        { key, prefix: publicPrefix(key) || key.slice(0, 3), secret, format: undefined }
+      ))
+    );
+    this.#skips = known.every(({ key }) => beginsWithRun(key));
+    const targets = [...known, ...this.formats ? SHAPED : []];
+    const root = new PrefixTree(targets, 0);
+    const leads = new Map<string, [string, Lead]>();
+    for (const opening of new Set(targets.map(({ key }) => key.slice(0, 3)))) {
+      for (const { anchor, encoding, sharedBits, tells } of spellingsOf(opening)) {
+        const told = opening.slice(0, tells);
+        const lead = { reader: READERS[encoding], sharedBits, tree: root.under(told) };
+        leads.set(`${anchor}${encoding}${sharedBits}${told}`, [anchor, lead]);
       }
     }
-    const percent = spelling.encoding === "plain" && bytes.subarray(start, end).includes(PERCENT);
-    return { ...identity, start, end, encoding: percent ? "percent" : spelling.encoding };
+    return new Anchors([...leads.values()]);
+  }
+
+  #finding(
+    { from, to }: Match,
+    { key, secret, format }: Target,
+    reader: Reader,
+    bytes: Uint8Array,
+  ): Finding | undefined {
+    if (!secret && this.known.length > 0) {
+      const value = from > 0 ? reader.text(from, to) : key[0] + reader.text(1, to);
+      // A known value stays known inside a longer token.
+      secret = this.known.find((known) => value.includes(known.value));
+      if (!secret && this.known.some(({ placeholder }) => isPlaceholder(value, placeholder))) return undefined;
+    }
+    const start = reader.startOf(from), end = reader.endBefore(to);
+    let encoding: Finding["encoding"] = reader.encoding;
+    if (encoding === "plain" && end - start > to - from) {
+      for (let at = start; at < end; at++) if (bytes[at] === PERCENT) encoding = "percent";
+    }
+    if (secret) return { kind: secret.name, issuers: secret.hosts, start, end, encoding, known: secret.name };
+    const { kind, issuers } = format ?? PRIVATE_KEY;
+    return { kind, issuers, start, end, encoding };
   }
 }
+
+/** Leaves the reader's candidate for when there are more bytes. What follows its public prefix must wait too. */
+function postpone(search: Search, reader: Reader, publicLength: number): void {
+  search.resume = Math.min(search.resume, reader.start);
+  if (publicLength > 0 && reader.byte(publicLength - 1) !== END) {
+    search.safe = Math.min(search.safe, reader.startOf(publicLength));
+  }
+}
+
+function read(reader: Reader, { key, prefix, secret, format }: Target): Match | undefined {
+  if (!secret) return format ? readToken(reader, format, prefix) : readPrivateKey(reader, prefix.length);
+  const to = reader.follow(key, 1);
+  const cutOff = reader.exhausted && to >= Math.max(prefix.length + 16, key.length * 2 / 3);
+  return to === key.length || cutOff ? { from: 0, to } : undefined;
+}
+
+const isPlaceholder = (value: string, placeholder: string): boolean =>
+  placeholder !== "" && (value.startsWith(placeholder) || placeholder.includes(value));
 
 /** As a string, as UTF-8, as a form spells its spaces, and as it reads when its own characters look like escapes. */
 function variantsOf(value: string): Set<string> {
@@ -136,11 +204,5 @@ function variantsOf(value: string): Set<string> {
   const variants = texts.flatMap((
     text,
   ) => [text, text.replaceAll(" ", "+"), read(text), read(JSON.stringify(text).slice(1, -1))]);
-  return new Set(variants.map((text) => text.replace(/^[\r\n]+|[\r\n]+$/g, "")));
-}
-
-function readValue(reader: Reader, value: string, prefix: string): Match | undefined {
-  const agreed = reader.follow(value, prefix.length, value.length);
-  const cutOff = reader.exhausted && agreed >= Math.max(prefix.length + 16, value.length * 2 / 3);
-  return agreed === value.length || cutOff ? { start: reader.start, end: reader.at, value } : undefined;
+  return new Set(variants.map((text) => text.replace(/^[\r\n]+/, "").trimEnd().slice(0, MAX_CREDENTIAL)));
 }

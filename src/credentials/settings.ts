@@ -152,7 +152,7 @@ function isOneValue(line: string, word: string): boolean {
 function readsOn(word: string, after: string, between: string, name: string): boolean {
   if (between.trim() === "") return !/password$/i.test(name) || /^--(?:no|ask|with)-/.test(name);
   if (between === "=" && name === name.toUpperCase()) return false;
-  if (between !== "=" && /^ [^#\s]/.test(after)) return true;
+  if (/^(?:self|this)\./.test(name) || (between !== "=" && /^ [^#\s]/.test(after))) return true;
   const named = /pass|pw|token|secret|key|cred|auth|cookie/i.test(word);
   return /^[a-z_$]\w*(?:\.[a-z_]\w*)+$/i.test(word) || word.toLowerCase() === name.toLowerCase().split(".").at(-1) ||
     (named && /^[,;)]/.test(after));

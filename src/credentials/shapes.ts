@@ -4,53 +4,56 @@ import { isCredential, isMixed } from "./values.ts";
 
 interface Shape {
   kind: string;
-  /** Its one group is the credential. It begins with fixed text, and no repetition can run over that text again. */
+  /** Every match holds one of these. Looking for them is many times quicker than trying the pattern. */
+  hints: string[];
+  /** Its one group is the credential. A repetition in it is short, or cannot run over the start of another match. */
   pattern: RegExp;
-  /** Whether a variable, a path or a command can stand in the same place. */
-  open?: (value: string) => boolean;
+  /** For a place where a variable, a path or a command can stand too. */
+  accepts(value: string): boolean;
 }
 
 const isPassword = (value: string): boolean => isCredential(value, "password");
-const WORD = String.raw`[^\s"'\x60\\;&|<>()]{1,200}`;
-const QUOTE = String.raw`(?:\\{0,7}["'])?`;
-const OTHER_ARGUMENTS = String.raw`(?: [^\s;&|]{1,80}){0,8}?`;
-const password = (source: string, open = isPassword): Shape => (
-  { kind: "password", pattern: new RegExp(source, "dg"), open }
+const shape = (kind: string, hints: string, source: string, accepts: Shape["accepts"] = () => true): Shape => (
+  { kind, hints: hints.split("|"), pattern: new RegExp(source, "dg"), accepts }
 );
 
+const raw = String.raw;
+const WORD = raw`([^\s"'\x60\\;&|<>()]{1,200})`;
+const QUOTE = raw`(?:\\{0,7}["'])?`;
+const OTHER_ARGUMENTS = raw`(?: [^\s;&|]{1,80}){0,8}?`;
+/** The start of a word, also after an escape. */
+const APART = raw`(?<![\w-](?<!\\[nrt]|%3D|%20))`;
+
+// deno-fmt-ignore
 const SHAPES: Shape[] = [
-  { kind: "JWT", pattern: /(?<![\w-](?<!\\[nrt]|%3D|%20))(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,})/dg },
-  {
-    kind: "Discord token",
-    pattern: /\.(?<=(?<![\w-](?<!\\n))[MNO][\w-]{22,27}\.)(?=[\w-]{0,5}[A-Z\d])([\w-]{6}\.[\w-]{27,40})(?![\w-])/dg,
-    open: isMixed,
-  },
-  { kind: "Entra client secret", pattern: /Q~(?<=[\w~.]{3}\dQ~)([\w~.-]{31,34})(?![\w~.-])/dg },
-  { kind: "webhook", pattern: /\/IncomingWebhook\/([\da-f]{32})\//dg },
-  password(
-    String.raw`:\/\/[^\s/:@"]{0,100}:([^\s/"\\?#]{1,200})@(?=[\w[])`,
-    (value) => !/^[$<{%[*]/.test(value) || isPassword(value),
-  ),
-  password(String.raw`:\/\/([\w-]{20,200})(?::|:x-oauth-basic)?@`, isMixed),
-  password(String.raw`(?: -u ?| --(?:proxy-)?user[ =])${QUOTE}[\w.@$+-]{1,100}:(?!\d{1,5}\b|root\b|\/)(${WORD})`),
-  password(String.raw`(?:mysql|mariadb)(?:dump|admin)?${OTHER_ARGUMENTS} -p${QUOTE}(${WORD})`),
-  password(String.raw`(?:sshpass|(?:docker|podman|az|oc) login|mongosh)${OTHER_ARGUMENTS} -p ?${QUOTE}(${WORD})`),
-  password(String.raw`redis-cli${OTHER_ARGUMENTS} -a ${QUOTE}(${WORD})`),
-  password(String.raw`(?:PASSWORD|password|IDENTIFIED BY|identified by) '([^'\n]{1,200})'`),
-  password(
-    String.raw`login [^\s\\]{1,100}(?:\s|\\n){1,9}password (${WORD})`,
-    (value) => isMixed(value) && isPassword(value),
-  ),
-  { kind: "credential", pattern: /Bearer ([\w.~+/-]{16,}=*)/dg, open: (value) => isCredential(value, "vague") },
+  shape("JWT", "eyJ", raw`${APART}(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,})`),
+  shape("Discord token", ".", raw`\.([\w-]{6}\.[\w-]{27,40})(?![\w-])(?<=${APART}[MNO][\w-]{22,27}\.[\w-]{6}\.[\w-]+)`, isMixed),
+  shape("Entra client secret", "Q~", raw`Q~(?<=[\w~.]{3}\dQ~)([\w~.-]{31,34})(?![\w~.-])`),
+  shape("Telegram token", "/bot", raw`\/bot\d{1,16}(?::|%3A)([\w-]{20,})`),
+  shape("webhook", "s/T|s/E", raw`\/(?:services|triggers|workflows)\/[TE](?:[A-Z\d]{1,22}\/){2,3}([A-Za-z\d]{20,})`),
+  shape("webhook", "Webhook/", raw`\/IncomingWebhook\/([\da-f]{32})\/`),
+  shape("credential", "Bearer ", raw`Bearer ([\w.~+/-]{16,}=*)`, (value) => isCredential(value, "vague")),
+  shape("password", "://", raw`:\/\/[^\s/:@"]{0,100}:([^\s/"\\?#]{1,200})@(?=[\w[])`, (value) => !/^[$<{%[*]/.test(value) || isPassword(value)),
+  shape("password", "://", raw`:\/\/([\w-]{20,200})(?::|:x-oauth-basic)?@`, isMixed),
+  shape("password", "-u", raw`(?: -u ?| --(?:proxy-)?user[ =])${QUOTE}[\w.@$+-]{1,100}:(?!\d{1,5}\b|root\b|\/)${WORD}`, isPassword),
+  shape("password", "-p", raw`(?:mysql|mariadb)(?:dump|admin)?${OTHER_ARGUMENTS} -p${QUOTE}${WORD}`, isPassword),
+  shape("password", "-p", raw`(?:sshpass|(?:docker|podman|az|oc) login|mongosh)${OTHER_ARGUMENTS} -p ?${QUOTE}${WORD}`, isPassword),
+  shape("password", "-cli ", raw`redis-cli${OTHER_ARGUMENTS} -a ${QUOTE}${WORD}`, isPassword),
+  shape("password", "WORD '|word '|BY '|by '", raw`(?:PASSWORD|password|IDENTIFIED BY|identified by) '([^'\n]{1,200})'`, isPassword),
+  shape("password", "word ", raw`login [^\s\\]{1,100}(?:\s|\\n){1,9}password ${WORD}`, (value) => isMixed(value) && isPassword(value)),
 ];
 
-/** One pass rules out nearly every head, and most bodies. */
-const ANY = /eyJ|@|Q~|Webhook| -[upa]| --|password |identified|Bearer |\.[\w-]{6}\.[\w-]{27}/i;
+/** For a short text, one pass is quicker than a look for each hint. */
+const ANY = new RegExp(SHAPES.map(({ pattern }) => pattern.source).join("|"));
+const SHORT_TEXT = 512;
 
 export function shapeSpans(text: string): Span[] {
-  if (!ANY.test(text)) return [];
-  return SHAPES.flatMap(({ kind, pattern, open }) =>
-    [...text.matchAll(pattern)].filter((match) => open?.(match[1]) ?? true)
-      .map(({ indices }) => ({ kind, start: indices![1]![0], end: indices![1]![1] }))
-  );
+  const spans: Span[] = [];
+  for (const { kind, hints, pattern, accepts } of text.length > SHORT_TEXT || ANY.test(text) ? SHAPES : []) {
+    if (!hints.some((hint) => text.includes(hint))) continue;
+    for (const { 1: value, indices } of text.matchAll(pattern)) {
+      if (accepts(value)) spans.push({ kind, start: indices![1]![0], end: indices![1]![1] });
+    }
+  }
+  return spans;
 }

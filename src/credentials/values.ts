@@ -20,7 +20,8 @@ const TELLING = new Set(
 const KEYWORD =
   /^(?:true|false|null|nil|none|undefined|yes|no|on|off|str|string|bytes|int|number|bool|boolean|any|unknown|object|required|optional|include|omit|same-origin|await|new|function|async|lambda|self|this|bearer|basic)$/i;
 /** A variable, a template's slot, or a value that somebody has blanked already. */
-const STAND_IN = /^(?:\$[A-Z_][A-Z\d_]*|\$[a-z_]+|\$\d|\$env:\w+|%\w+%|%\(?\w*\)?s|<[\w .-]*>|\{[\w.]*\}|[*x.]+)$/;
+const STAND_IN =
+  /^(?:\$[A-Z_][A-Z\d_]*|\$[a-z_]+|\$\d|\$env:\w+|%\w+%|(?:(?:%(?:\(\w+\))?#?[sqvr]|\{[\w.]*\}):?)+|<[\w .-]*>|[*x.]+)$/;
 /** A shell or a template runs what stands in these. */
 const RUNS = /\$[({]|\{\{|<\(|`[^`]*`|^[,;|&]/;
 /** The value reaches out of the string that it began in. */
@@ -54,7 +55,7 @@ export function isCredential(value: string, strength: Strength): boolean {
 }
 
 /** Its cases change as often as chance makes them, which is about every sixth character. */
-function isRandomBase64(value: string): boolean {
+export function isRandomBase64(value: string): boolean {
   return /^[\w+/-]{20,}(?:=|%3D){0,2}$/.test(value) && count(value, /[a-z\d][A-Z]/g) > value.length / 10 &&
     count(value, /[a-z]{4,}/g) < value.length / 10;
 }
@@ -67,7 +68,7 @@ function isRandom(value: string): boolean {
 function readsAsText(text: string): boolean {
   const spaced = /\s/.test(text);
   const words = text.toLowerCase().split(spaced ? /[^\p{L}\d]+/u : /[-_.,;|&]+/).filter(Boolean);
-  if (spaced) return words.some((word) => TELLING.has(word)) || /\s(?:--?\w|[~.]?\/|[|&>]+\s)|\w[.,:;] /.test(text);
+  if (spaced) return words.some((word) => TELLING.has(word)) || /\s(?:--?\w|[~.]?\/|[|&>+%]+\s)|\w[.,:;] /.test(text);
   return words.length > 1 && words.every((word) => /^[a-z]+$/.test(word)) && words.some((word) => TELLING.has(word));
 }
 

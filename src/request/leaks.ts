@@ -3,7 +3,6 @@ import type { Buffer } from "node:buffer";
 import { masked } from "../credentials/mask.ts";
 import { isLoginField, isLoginHeader } from "../credentials/names.ts";
 import type { Finding, Scanner } from "../credentials/scanner.ts";
-import { latin1Bytes } from "../http/latin1.ts";
 import { type Header, headerValue } from "../http/message.ts";
 import { type BodyView, OPENING_BYTES } from "./body.ts";
 import { declaresFields, type Field, fieldsOf } from "./fields.ts";
@@ -83,5 +82,5 @@ export function maskedBytes(
   const findings = scanner.find(bytes).filter((finding) =>
     !keeps(finding, bytes.toString("latin1", finding.start, finding.end))
   );
-  return findings.length === 0 ? bytes : latin1Bytes(masked(bytes.toString("latin1"), findings));
+  return findings.length === 0 ? bytes : masked(bytes, findings);
 }

@@ -2,10 +2,12 @@ import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { createHash, generateKeyPairSync } from "node:crypto";
+import { isIn } from "../../src/credentials/alphabets.ts";
 import { FORMATS, publicPrefix } from "../../src/credentials/formats.ts";
-import { masked } from "../../src/credentials/mask.ts";
+import { masked as maskedBytes } from "../../src/credentials/mask.ts";
 import { ScanStream } from "../../src/credentials/scan_stream.ts";
 import { Scanner } from "../../src/credentials/scanner.ts";
+import { NO_VAULT } from "../../src/credentials/vault.ts";
 import { CREDENTIALS } from "../support/credentials.ts";
 
 const valueOf = (kind) => CREDENTIALS.find((credential) => credential.kind === kind).value;
@@ -18,6 +20,7 @@ const KNOWN = [
 const scanner = new Scanner(KNOWN);
 const kinds = (text) => scanner.find(text).map(({ kind }) => kind);
 
+const masked = (text, findings) => maskedBytes(Buffer.from(text, "latin1"), findings).toString("latin1");
 const encode = (text, encoding) => Buffer.from(text, "latin1").toString(encoding);
 const SPELLINGS = {
   plain: (text) => text,
@@ -47,10 +50,6 @@ function streamed(text, sizes) {
 }
 
 Deno.test("every format is found in every spelling, at every alignment, and is gone once masked", () => {
-  assert.deepEqual(
-    new Set(CREDENTIALS.map(({ kind }) => kind)),
-    new Set([...FORMATS.map(({ kind }) => kind), "private key"]),
-  );
   for (const { kind, value } of [...CREDENTIALS, ...KNOWN.map(({ name, value }) => ({ kind: name, value }))]) {
     for (const [name, spell] of Object.entries(SPELLINGS)) {
       for (const lead of [0, 1, 2, 43, 44, 55, 56]) {
@@ -61,6 +60,27 @@ Deno.test("every format is found in every spelling, at every alignment, and is g
         assert.deepEqual(kinds(blank), []);
         if (text.startsWith('"')) JSON.parse(blank);
       }
+    }
+  }
+});
+
+Deno.test("every prefix of every format is found far into a text, where the scanner skips ahead", () => {
+  const prose = "Some words, and (a few) more. ".repeat(50);
+  const tokens = FORMATS.filter(({ named, ids, after }) => !named && !ids && !after).flatMap((format) => {
+    const body = [...TOKEN.slice(4).repeat(99)].filter((unit) => isIn(format.alphabet, unit.charCodeAt(0))).join("");
+    return format.prefixes.map((prefix) => ({
+      kind: format.kind,
+      value: `${prefix}7${body.slice(0, format.min - 1)}`,
+    }));
+  });
+  const apart = [
+    { kind: "AWS secret key", value: valueOf("AWS secret key").replace("=", '" : "') },
+    { kind: "private key", value: PEM.replace("\n", `\nComment: ${"a b ".repeat(80)}\n\n`) },
+  ];
+  for (const [index, { kind, value }] of [...tokens, ...CREDENTIALS, ...apart].entries()) {
+    for (const [name, spell] of Object.entries(SPELLINGS)) {
+      const text = `${prose}${" ".repeat(index % 16)}${spell(` ${value} `)} ${prose}`;
+      assert.deepEqual(NO_VAULT.scanner.find(text).map(({ kind }) => kind), [kind], `${value}, ${name}`);
     }
   }
 });

@@ -1,4 +1,4 @@
-/** One made-up, well-formed credential for each format, put together here so that no source file holds one. */
+/** Made-up, well-formed credentials of the common formats, put together here so that no source file holds one. */
 import { createHash } from "node:crypto";
 
 const UPPER = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
@@ -13,7 +13,7 @@ function random(length: number, alphabet = ALNUM): string {
 
 const armour = (edge: string) => `-----${edge} PRIVATE KEY-----`;
 
-/** The AWS secret key comes with its name and the private key with its armour: neither is a part of the finding. */
+/** A name, a public path and a key's armour come with their credentials, and are no part of the findings. */
 export const CREDENTIALS: { kind: string; value: string; issuer: string }[] = [
   ["GitHub token", `ghp_${random(36)}`, "api.github.com"],
   ["GitHub fine-grained token", `github_pat_${random(22)}_${random(59)}`, "api.github.com"],
@@ -43,5 +43,11 @@ export const CREDENTIALS: { kind: string; value: string; issuer: string }[] = [
   ["DigitalOcean token", `dop_v1_${random(64, HEX)}`, "api.digitalocean.com"],
   ["Databricks token", `dapi${random(32, HEX)}`, "example.cloud.databricks.com"],
   ["Figma token", `figd_${random(40)}`, "api.figma.com"],
+  ["GitHub token", `ghs_123456_eyJ${random(33)}.eyJ${random(120)}.${random(170)}-${random(171)}`, "api.github.com"],
+  ["Gemini key", `AQ.Ab${random(48)}`, "generativelanguage.googleapis.com"],
+  ["Bedrock key", `ABSK${random(60)}/${random(67)}`, "bedrock-runtime.us-east-1.amazonaws.com"],
+  ["Telegram token", `123456789:AA${random(33)}`, "api.telegram.org"],
+  ["Slack webhook", `/services/T${random(9, UPPER)}/B${random(9, UPPER)}/${random(24)}`, "hooks.slack.com"],
+  ["Discord webhook", `/webhooks/${random(19, "123456789")}/${random(68)}`, "discord.com"],
   ["private key", [armour("BEGIN"), `MIGH${random(60)}`, random(64), random(56), armour("END")].join("\n"), ""],
 ].map(([kind, value, issuer]) => ({ kind, value, issuer }));
