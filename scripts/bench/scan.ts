@@ -106,7 +106,7 @@ Content-Type: application/json\nContent-Length: 1234\nX-Request-Id: 123e4567-e89
 for (
   const [verb, run] of [["scanned", () => scanner.find(head)], ["redacted", () => redacted(head, scanner)]] as const
 ) {
-  const microseconds = 1 / rate(20_000, () => Array.from({ length: 20_000 }, run));
+  const microseconds = 1 / rate(20_000, () => Array.from<unknown, unknown>({ length: 20_000 }, run));
   console.log(`a head of ${head.length} bytes is ${verb} in ${microseconds.toFixed(2)} µs`);
 }
 
