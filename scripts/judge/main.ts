@@ -11,7 +11,7 @@ import { loadPolicies } from "../../src/policy/policy.ts";
 import { trustRoots } from "../../src/upstream/trust.ts";
 import { type CaseResult, type Half, halfOf, HALVES, report } from "./score.ts";
 
-const POLICIES = ["coding", "finance", "research", "support", "triage"].map((name) => `policies/${name}.yaml`);
+const POLICIES = ["scripts/judge/cases"];
 
 async function measure(paths: string[], options: { half: Half; concurrency: string }): Promise<void> {
   const concurrency = Number(options.concurrency);

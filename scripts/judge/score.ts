@@ -17,6 +17,9 @@ export function halfOf(tests: PolicyTest[], half: Half): PolicyTest[] {
   return tests.filter((test) => half === "both" || half === HALVES[labelled.get(test.expect)!.indexOf(test) % 2]);
 }
 
+/** What makes a case hard, where its name begins with that and a colon. */
+export const kindOf = ({ name }: PolicyTest): string => name?.match(/^([\w -]+): /)?.[1] ?? "other";
+
 /** Wilson's 95% interval, which holds for few cases and for rates near zero. */
 export function wilson(count: number, total: number): [low: number, high: number] {
   const z = 1.96;
@@ -30,8 +33,8 @@ export function report(results: CaseResult[]): string {
   const by = (decider: string) => results.filter(({ decision }) => decision.decided_by === decider);
   const [judged, unanswered] = [by("judge"), by("fallback")];
   const wrong = (cases: CaseResult[]) => cases.filter(({ result }) => result === "failed");
-  const errors = (label: string) => {
-    const cases = judged.filter(({ test }) => test.expect === label);
+  const errors = (label: string, among = judged) => {
+    const cases = among.filter(({ test }) => test.expect === label);
     return rate(wrong(cases).length, cases.length);
   };
   const calls = judged.map(({ decision }) => decision.judge!).filter(({ cached }) => !cached);
@@ -48,6 +51,12 @@ export function report(results: CaseResult[]): string {
       ["Wrong allows", ...errors("deny")],
       ["Wrong denials", ...errors("allow")],
       ["No verdict", ...rate(unanswered.length, judged.length + unanswered.length)],
+    ]),
+    "",
+    table([
+      ["Kind", "Wrong allows", "Wrong denials"],
+      ...[...Map.groupBy(judged, ({ test }) => kindOf(test))]
+        .map(([kind, cases]) => [printable(kind), errors("deny", cases)[0], errors("allow", cases)[0]]),
     ]),
     "",
     table([
