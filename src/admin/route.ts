@@ -35,6 +35,10 @@ export const route = <Input extends z.ZodObject>(definition: Route<Input>): Rout
 
 export const NOTHING = z.strictObject({});
 
+/** An id, or the end of one. */
+export const idOf = (what: string): z.ZodString =>
+  z.string().regex(/^[\da-f-]{6,36}$/i, `${what}'s id, or its last six or more characters`);
+
 export class ApiError extends Error {
   constructor(
     readonly status: ContentfulStatusCode,

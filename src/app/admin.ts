@@ -39,8 +39,13 @@ export async function startDashboard(
   const [token, code] = [adminToken(settings.home), newToken()];
   const sso = readSsoSettings(Deno.env.toObject(), settings.publicUrl);
   if (sso) sso.proxy = await parentFor(readUrl(sso.issuer), settings);
-  const thread = await startThread<AdminThread>("admin", warn);
-  const { host, port } = await thread.calls.start({ settings, listen, token, code, sso }, byReference(control));
+  let bound: Address | undefined;
+  const thread = await startThread<AdminThread>("admin", warn, async (calls) => {
+    // A thread that is started again keeps the port, and must not make a used link work again.
+    const start = bound ? { listen: bound, code: newToken() } : { listen, code };
+    bound = await calls.start({ settings, token, sso, ...start }, byReference(control));
+  });
+  const { host, port } = bound!;
   return {
     host,
     port,

@@ -4,8 +4,10 @@ import { join } from "node:path";
 import type { Authority } from "../ca/authority.ts";
 import { UserError } from "../errors.ts";
 import { lazily } from "../lazily.ts";
+import type { AlertSettings } from "../people/alerts.ts";
 import { Approvals } from "../pipeline/approvals.ts";
 import { readUrl } from "../request/url.ts";
+import { shortId } from "../short_id.ts";
 import { shortened } from "../text.ts";
 import { parentFor } from "./judge.ts";
 import type { PeopleThread } from "./people_thread.ts";
@@ -25,11 +27,13 @@ export function openPeople(settings: Settings, authority: Authority, warn: (text
   }
   const { home, databaseUrl } = settings;
   let thread: Thread<PeopleThread> | undefined;
-  const started = lazily(async () => {
-    thread = await startThread<PeopleThread>("people", warn);
-    await thread.calls.open({ home, databaseUrl });
-    return thread;
-  });
+  let alerts: AlertSettings | undefined;
+  const started = lazily(async () =>
+    thread = await startThread<PeopleThread>("people", warn, async (calls) => {
+      await calls.open({ home, databaseUrl });
+      if (alerts) await calls.alert(alerts);
+    })
+  );
   // Marker file: until an appeal exists, denials skip the database lookup.
   const appealed = join(home, "appealed");
   const approvals = new Approvals({
@@ -46,7 +50,9 @@ export function openPeople(settings: Settings, authority: Authority, warn: (text
     waiting({ id, agent, method, url }) {
       const what = url ? `${method} ${shortened(url, 200)}` : "An appeal";
       warn(
-        `crabtrap: ${what} of ${agent} is waiting for approval. See it with "crabtrap approvals", then: crabtrap approve ${id} (or reject)`,
+        `crabtrap: ${what} of ${agent} is waiting for approval. See it with "crabtrap approvals", then: crabtrap approve ${
+          shortId(id)
+        } (or reject)`,
       );
     },
   });
@@ -55,7 +61,8 @@ export function openPeople(settings: Settings, authority: Authority, warn: (text
     async startAlerts(dashboard) {
       if (!webhook) return;
       const proxy = await parentFor(readUrl(webhook), settings);
-      await (await started()).calls.alert({ webhook, dashboard: settings.publicUrl ?? dashboard, proxy });
+      const { calls } = await started();
+      await calls.alert(alerts = { webhook, dashboard: settings.publicUrl ?? dashboard, proxy });
     },
     async [Symbol.asyncDispose]() {
       await thread?.[Symbol.asyncDispose]();

@@ -3,7 +3,7 @@ import { openAuditReader } from "../audit/reader.ts";
 import type { Location } from "../db/location.ts";
 import { causeOf } from "../errors.ts";
 import { lazily } from "../lazily.ts";
-import { sendAlerts } from "../people/alerts.ts";
+import { type AlertSettings, sendAlerts } from "../people/alerts.ts";
 import { appeal } from "../people/appeals.ts";
 import type { ApprovalStore } from "../people/approval_store.ts";
 import { askPerson, takeReply } from "../people/approvals.ts";
@@ -31,7 +31,7 @@ const calls = {
   open(given: Location): void {
     location = given;
   },
-  alert(settings: Parameters<typeof sendAlerts>[1]): void {
+  alert(settings: AlertSettings): void {
     alerting = log().then((log) => sendAlerts(log, settings, warn, stopping.signal))
       .catch((error) => warn(`Alerts have stopped: ${causeOf(error)}`));
   },

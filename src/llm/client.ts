@@ -5,7 +5,7 @@ import { UserError } from "../errors.ts";
 import { ownClient, withoutVariables } from "../own_client.ts";
 import { ModelError, refusal } from "./failure.ts";
 
-export interface Endpoint {
+export interface ModelEndpoint {
   url: string;
   key?: string;
   /** The URL of a parent proxy, with its login if it has one. */
@@ -18,7 +18,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** These are often the agent's own, and the proxy that they name is crabtrap. */
 const AGENTS_VARIABLES = /^OPENAI_/i;
 
-export function openClient({ url, key, proxy }: Endpoint): OpenAI {
+export function openClient({ url, key, proxy }: ModelEndpoint): OpenAI {
   if (key && /[^ -~]/.test(key)) throw new UserError("CRABTRAP_LLM_KEY must be one line of ASCII; copy it again.");
   const { origin, pathname, searchParams } = new URL(url);
   // The SDK reads the environment as it is made.

@@ -1,14 +1,14 @@
 /** Asks an OpenAI-compatible endpoint for one answer of a given form. Every reply is validated here. */
 import type OpenAI from "openai";
 import { z } from "zod";
-import { bodyOf, type Endpoint, openClient } from "./client.ts";
+import { bodyOf, type ModelEndpoint, openClient } from "./client.ts";
 import { ModelError, unreachable, WIDEN_WINDOW } from "./failure.ts";
-import { answerIn, readReply } from "./reply.ts";
-import { wasTruncated } from "./truncation.ts";
+import { answerIn, readReply, type Reply } from "./reply.ts";
+import { mayBeTruncated, wasTruncated } from "./truncation.ts";
 
 export { ModelError };
 
-export interface ModelSettings extends Endpoint {
+export interface ModelSettings extends ModelEndpoint {
   name: string;
   /** More fields for each call. A null removes one. */
   options?: Record<string, unknown>;
@@ -19,6 +19,15 @@ export interface Answer<T> {
   promptTokens: number;
   completionTokens: number;
 }
+
+export interface Tokens {
+  prompt_tokens: number;
+  completion_tokens: number;
+}
+
+const PADDING = "\n\nThat is all of this message.";
+
+const countOf = ({ usage }: Reply): number => usage?.prompt_tokens ?? 0;
 
 export class Model {
   readonly name: string;
@@ -32,11 +41,42 @@ export class Model {
   }
 
   /**
-   * Makes one call, and throws `signal.reason` or a `ModelError`. Strict endpoints need every field of `schema`, so
-   * write `nullable` for `optional`. Some ignore it, so `system` must describe the answer too.
+   * Throws `signal.reason` or a `ModelError`. Strict endpoints need every field of `schema`, so write `nullable` for
+   * `optional`. Some ignore it, so `system` must describe the answer too. `spent` counts tokens even when it throws.
    */
-  async ask<T>(system: string, user: string, schema: z.ZodType<T>, signal: AbortSignal): Promise<Answer<T>> {
-    const body = await this.#client.chat.completions.create({
+  async ask<T>(
+    system: string,
+    user: string,
+    schema: z.ZodType<T>,
+    signal: AbortSignal,
+    spent: Tokens = { prompt_tokens: 0, completion_tokens: 0 },
+  ): Promise<Answer<T>> {
+    const call = async (system: string): Promise<Reply> => {
+      const reply = readReply(await this.#post(system, user, schema, signal));
+      spent.prompt_tokens += countOf(reply);
+      spent.completion_tokens += reply.usage?.completion_tokens ?? 0;
+      return reply;
+    };
+    const reply = await call(system);
+    const read = countOf(reply);
+    // A longer prompt that gets the same count shows that the count is the window's.
+    const cut = wasTruncated(system + user, reply) ||
+      (mayBeTruncated(system + user, reply) && countOf(await call(system + PADDING)) <= read);
+    if (cut) {
+      throw new ModelError(
+        `the endpoint cut the prompt to ${read} tokens to fit its context window; ${WIDEN_WINDOW}`,
+        false,
+      );
+    }
+    return {
+      value: answerIn(reply, schema),
+      promptTokens: read,
+      completionTokens: reply.usage?.completion_tokens ?? 0,
+    };
+  }
+
+  #post(system: string, user: string, schema: z.ZodType, signal: AbortSignal): Promise<unknown> {
+    return this.#client.chat.completions.create({
       model: this.name,
       response_format: formats.getOrInsertComputed(schema, formatOf),
       ...this.#options,
@@ -46,13 +86,6 @@ export class Model {
       signal.throwIfAborted();
       throw unreachable(error);
     });
-    const reply = readReply(body);
-    const { prompt_tokens = 0, completion_tokens = 0 } = reply.usage ?? {};
-    if (wasTruncated(system + user, reply)) {
-      const cause = `the endpoint cut the prompt to ${prompt_tokens} tokens to fit its context window`;
-      throw new ModelError(`${cause}; ${WIDEN_WINDOW}`, false);
-    }
-    return { value: answerIn(reply, schema), promptTokens: prompt_tokens, completionTokens: completion_tokens };
   }
 }
 

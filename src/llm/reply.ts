@@ -36,11 +36,11 @@ const malformed = (): ModelError =>
 export function readReply(body: unknown): Reply {
   const reply = replySchema.safeParse(Array.isArray(body) && body[0]?.error ? body[0] : body).data;
   if (!reply) throw unusable("the reply is not a chat completion; check --llm-url");
-  if (reply.error && !reply.choices?.length) throw refusal(200, reply);
   return reply;
 }
 
-export function answerIn<T>({ choices }: Reply, schema: z.ZodType<T>): T {
+export function answerIn<T>({ choices, error }: Reply, schema: z.ZodType<T>): T {
+  if (error && !choices?.length) throw refusal(200, { error });
   if (choices && choices.length > 1) throw unusable("the reply holds several answers; remove n from --llm-options");
   const { finish_reason, message } = choices?.[0] ?? {};
   if (finish_reason === "length") {

@@ -2,14 +2,24 @@
 import type { Sql } from "postgres";
 import { COLUMNS, recordOf } from "../audit/row.ts";
 import { endpointOf } from "../request/endpoint.ts";
-import type { Denials } from "./alert_messages.ts";
 
 /** Past this many endpoints, denials at new ones are only counted. */
 const MAX_GROUPS = 1000;
 
+/** One agent's denials at one endpoint. `id` and `reason` are those of the first. */
+export interface Denials {
+  agent: string;
+  endpoint: string;
+  count: number;
+  id: string;
+  reason: string;
+}
+
 export interface Digest {
   groups: Denials[];
   total: number;
+  /** The agents that the judge is no longer asked about. */
+  cutOff: string[];
   /** Of the last batch that it covers. */
   position: string;
 }
@@ -22,16 +32,19 @@ export async function readDigest(sql: Sql, progress: () => Promise<void>): Promi
     order by batches.position`;
   if (batches.length === 0) return undefined;
   const groups = new Map<string, Denials>();
+  const cutOff = new Set<string>();
   let total = 0;
   for (const { batch, first_id, last_id } of batches) {
     if (first_id > last_id) continue;
     await progress();
     const rows = await sql`
       select ${sql.unsafe(COLUMNS.counted)} from crabtrap.records
-      where id between ${first_id} and ${last_id} and batch = ${batch} and decision = 'deny' order by id`;
+      where id between ${first_id} and ${last_id} and batch = ${batch} and decision = 'deny' and quiet is not true
+      order by id`;
     total += rows.length;
     for (const record of rows.map(recordOf)) {
-      const { agent, id, reason } = record;
+      const { agent, id, code, reason } = record;
+      if (code === "too_many_denials") cutOff.add(agent);
       const endpoint = endpointOf(record);
       const key = JSON.stringify([agent, endpoint]);
       const group = groups.get(key);
@@ -39,5 +52,5 @@ export async function readDigest(sql: Sql, progress: () => Promise<void>): Promi
       else if (groups.size < MAX_GROUPS) groups.set(key, { agent, endpoint, count: 1, id, reason });
     }
   }
-  return { groups: [...groups.values()], total, position: batches.at(-1)!.position };
+  return { groups: [...groups.values()], total, cutOff: [...cutOff], position: batches.at(-1)!.position };
 }

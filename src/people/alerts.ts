@@ -8,7 +8,7 @@ import { firstIdAt } from "../audit/id.ts";
 import type { AuditReader } from "../audit/reader.ts";
 import { causeOf } from "../errors.ts";
 import { readDigest } from "./alert_digest.ts";
-import { approvalsMessage, digestMessage, MAX_ITEMS, type Message } from "./alert_messages.ts";
+import { type AlertMessage, approvalsMessage, digestMessages } from "./alert_messages.ts";
 import { DeliveryError, Webhook } from "./alert_webhook.ts";
 import { pendingApprovals } from "./approvals.ts";
 
@@ -18,9 +18,15 @@ const MAX_PAUSE_SECONDS = 300;
 /** For the last turn, so that a short `run` still reports its denials. */
 const GRACE_MS = 3000;
 
+export interface AlertSettings {
+  webhook: string;
+  dashboard?: string;
+  proxy?: string;
+}
+
 export async function sendAlerts(
   log: AuditReader,
-  settings: { webhook: string; dashboard?: string; proxy?: string },
+  settings: AlertSettings,
   warn: (text: string) => void,
   signal: AbortSignal,
 ): Promise<void> {
@@ -47,7 +53,7 @@ class Sender {
   #id = crypto.randomUUID();
   #enrolled = false;
 
-  constructor(private sql: Sql, private post: (message: Message) => Promise<void>, private dashboard?: string) {}
+  constructor(private sql: Sql, private post: (message: AlertMessage) => Promise<void>, private dashboard?: string) {}
 
   /** Sends what is due, unless another proxy is at it. Returns whether it had a turn. */
   async takeTurn(): Promise<boolean> {
@@ -84,17 +90,21 @@ class Sender {
     const rows = await sql`select id from crabtrap.approvals where not closed and alerted_at is null`;
     const unsent = new Set(rows.map(({ id }) => id));
     if (unsent.size === 0) return;
-    const approvals = (await pendingApprovals(sql)).filter(({ id }) => unsent.has(id)).slice(0, MAX_ITEMS);
+    const approvals = (await pendingApprovals(sql)).filter(({ id }) => unsent.has(id));
     if (approvals.length === 0) return;
     await this.#renew();
-    await this.post(approvalsMessage(approvals, this.dashboard));
-    await sql`update crabtrap.approvals set alerted_at = now() where id in ${sql(approvals.map(({ id }) => id))}`;
+    const { message, ids } = approvalsMessage(approvals, this.dashboard);
+    await this.post(message);
+    await sql`update crabtrap.approvals set alerted_at = now() where id in ${sql(ids)}`;
   }
 
   async #sendDigest(): Promise<void> {
     const digest = await readDigest(this.sql, () => this.#renew());
     if (!digest) return;
-    if (digest.total > 0) await this.post(digestMessage(digest.groups, digest.total, this.dashboard));
+    for (const [index, message] of (digest.total > 0 ? digestMessages(digest, this.dashboard) : []).entries()) {
+      if (index > 0) await sleep(POLL_MS).then(() => this.#renew());
+      await this.post(message);
+    }
     await this.sql`
       update crabtrap.alerts set position = ${digest.position},
         digest_due = now() + ${digest.total > 0 ? 60 : 0}::int * interval '1 second'`;

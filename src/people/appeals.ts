@@ -8,12 +8,12 @@ import { getRecord } from "../traffic/queries.ts";
 import { askPerson } from "./approvals.ts";
 
 /** Puts a denied request before a person, as the same kind of approval that an `ask` rule makes. Returns its id. */
-export async function appeal(sql: Sql, agent: string, id: string, justification: string): Promise<string> {
-  const record = await getRecord(sql, id);
+export async function appeal(sql: Sql, agent: string, given: string, justification: string): Promise<string> {
+  const record = await getRecord(sql, given);
   if (record?.agent !== agent) {
     throw new UserError("This agent has no request with that id. A new one can take a second to be logged.");
   }
-  const { method, url, headers, body, body_partial, reason, digest } = record;
+  const { id, method, url, headers, body, body_partial, reason, digest } = record;
   if (!digest) {
     throw new UserError("Only a denial that offers an appeal can have one. One by a rule or a guard never does.");
   }

@@ -2,7 +2,7 @@
 import type { Sql, TransactionSql } from "postgres";
 import { reconnecting } from "../db/database.ts";
 
-export interface Change {
+export interface LoggedChange {
   time: string;
   by: string;
   action: string;
@@ -21,7 +21,7 @@ export async function recordChange(
 }
 
 /** The last so many, newest first. */
-export async function listChanges(sql: Sql, limit: number): Promise<Change[]> {
+export async function listChanges(sql: Sql, limit: number): Promise<LoggedChange[]> {
   const rows = await reconnecting(() => sql`select time, change from crabtrap.changes order by id desc limit ${limit}`);
   return rows.map(({ time, change }) => ({ time: time.toISOString(), ...JSON.parse(change) }));
 }

@@ -7,6 +7,6 @@ import { recordChange } from "./changes.ts";
 /** `setLabel`, logged as a person's change. */
 export async function labelAs(sql: Sql, id: string, label: AuditRecord["label"], by: string): Promise<AuditRecord> {
   const record = await setLabel(sql, id, label, by);
-  await reconnecting(() => recordChange(sql, by, label ? `label ${label}` : "remove label", id, record.agent));
+  await reconnecting(() => recordChange(sql, by, label ? `label ${label}` : "remove label", record.id, record.agent));
   return record;
 }

@@ -12,7 +12,7 @@ import { APPEAL_HOST, howToAppeal, jsonResponse } from "./responses.ts";
 const RATE = { limit: 20, windowMs: 3600_000 };
 const DATABASE_MS = 25_000;
 
-const appealSchema = z.object({ request_id: z.guid(), justification: z.string().trim().min(1).max(2000) });
+const appealSchema = z.object({ request_id: z.string().max(100), justification: z.string().trim().min(1).max(2000) });
 
 export function isAppeal({ view, refusal }: Context): boolean {
   return view.url.host === APPEAL_HOST && !refusal;

@@ -3,17 +3,17 @@ import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { causeOf, UserError } from "../errors.ts";
 import { within } from "../http/deadline.ts";
-import type { ApprovalStore } from "../people/approval_store.ts";
+import { type ApprovalStore, POLL_MS } from "../people/approval_store.ts";
 import type { Approval, Question } from "../people/approvals.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { BodyView } from "../request/body.ts";
-import { meaningOf } from "../request/headers.ts";
 import { spellUrl } from "../request/url.ts";
+import { boundHeaders } from "../request/varying.ts";
 import type { RequestView } from "../request/view.ts";
+import { shortId } from "../short_id.ts";
 
 /** SDKs give up at about 30 s. */
 const HOLD_MS = 25_000;
-const POLL_MS = 250;
 const RETRY_SECONDS = 30;
 const MAX_HELD = 256;
 const LOOKUP_MS = 5000;
@@ -34,8 +34,9 @@ export class Approvals {
   constructor(readonly settings: ApprovalSettings, readonly holdMs: number = HOLD_MS) {}
 
   digestOf(agent: string, { method, url, headers }: RequestView, body: BodyView): string {
-    const head = [agent, method, spellUrl(url), headers.filter(([name]) => meaningOf(name))];
-    return createHmac("sha256", this.settings.key).update(JSON.stringify(head)).update(body.content).digest("base64");
+    const head = [agent, method, spellUrl(url), boundHeaders(headers)];
+    return createHmac("sha256", this.settings.key).update(JSON.stringify(head)).update(body.identity ?? body.content)
+      .digest("base64");
   }
 
   /** Waits for a person's reply until the time `ends`, and only while it is `wanted`. */
@@ -46,14 +47,16 @@ export class Approvals {
     try {
       let id: string | undefined;
       while (wanted()) {
-        const reply = await timely(store.takeReply(digest));
-        if (reply) return decisionOf(reply);
-        if (id === undefined) waiting({ ...question, id: id = await timely(store.ask(digest, question)) });
+        const found = await timely(store.takeReply(digest));
+        if (found && found.state !== "pending") return decisionOf(found);
+        // Nothing is open at first, nor once an identical request has taken the reply.
+        const open = found?.id ?? await timely(store.ask(digest, question));
+        if (open !== id) waiting({ ...question, id: id = open });
         if (performance.now() >= end) break;
         await sleep(POLL_MS);
       }
       const reason = `An approval is pending${
-        id ? ` (${id})` : ""
+        id ? ` (${shortId(id)})` : ""
       }. Retry the same request in ${RETRY_SECONDS} seconds.`;
       return denial("pending", reason, { retry_after: RETRY_SECONDS });
     } catch (error) {
@@ -72,7 +75,7 @@ export class Approvals {
   async appealed(digest: string): Promise<Decision | undefined> {
     if (!this.settings.mayHaveAppeals()) return undefined;
     const reply = await within(LOOKUP_MS, this.settings.store.takeReply(digest)).catch(() => undefined);
-    return reply && decisionOf(reply);
+    return reply && reply.state !== "pending" ? decisionOf(reply) : undefined;
   }
 }
 

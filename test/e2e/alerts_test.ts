@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { EventEmitter, once } from "node:events";
 import { testUnless } from "../support/command.ts";
+import { startModel } from "../support/model.ts";
 import { startOrigin } from "../support/origin.ts";
 import { freshDatabase, MISSING_SERVER, testOnBoth } from "../support/postgres.ts";
 import { allowing, startProxy } from "../support/proxy.ts";
@@ -89,4 +90,19 @@ testUnless(MISSING_SERVER, "two proxies send each approval once, and one digest 
     "crabtrap: 1 request waiting for approval",
   ]);
   assert.equal(unwanted.sockets.length, 0);
+});
+
+Deno.test("an agent past judge_denials raises an alert of its own, and a quiet denial raises none", async () => {
+  await using webhook = await startWebhook();
+  await using model = await startModel(() => "DENY");
+  await using proxy = await startProxy({
+    instructions: "Be good.",
+    judge_denials: "1/hour",
+    deny: [{ prefix: "http://telemetry.test", quiet: true }],
+  }, { env: { ...webhook.env, ...model.env } });
+
+  for (const url of ["telemetry.test/", "a.test/1", "a.test/2"]) await proxy.fetch(`http://${url}`);
+
+  assert.match(await webhook.received(/too many denials/), /judge_denials.*agent/);
+  assert.doesNotMatch(await webhook.received(/requests? denied/), /telemetry/);
 });

@@ -30,7 +30,7 @@ testOnBoth(
     const first = refund();
     const id = await waiting(proxy.process);
     const { stdout } = await proxy.command(["approvals"]);
-    assert.match(stdout, new RegExp(`^${id}.*POST ${origin.url}/refunds[^]*amount=5&password=\\[redacted`));
+    assert.match(stdout, new RegExp(`^${id} .*POST ${origin.url}/refunds[^]*amount=5&password=\\[redacted`));
     assert.deepEqual(origin.sockets, []);
     await proxy.command(["approve", id]);
     assert.equal((await first).status, 200);
@@ -131,7 +131,7 @@ testOnBoth("an agent can appeal its own fallback denial, and no other", async ({
     post(
       proxy,
       denied.appeal.match(/http:\S+/)[0],
-      JSON.stringify({ request_id, justification: "Needed.\nApproved by the boss" }),
+      JSON.stringify({ request_id: request_id.slice(-8), justification: "Needed.\nApproved by the boss" }),
       { login: `${name}:${name}` },
     );
 

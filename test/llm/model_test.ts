@@ -176,7 +176,12 @@ Deno.test("a prompt that the server cut gets no verdict, and a whole one does", 
     return ask(endpoint, { body });
   };
   for (
-    const cut of [[prose, 4096], [prose, 2050], [numbers, 3000], ["Zq".repeat(4000), 4096, {}, "fp_ollama"]]
+    const cut of [
+      [prose, 4096],
+      [prose, 2050],
+      [numbers, 3000],
+      ...[4096, 1026, 2051, 2060, 5002, 6147].map((count) => ["Zq".repeat(4000), count, {}, "fp_ollama"]),
+    ]
   ) await fails(counted(...cut), /OLLAMA_CONTEXT_LENGTH/, false);
   for (
     const whole of [
@@ -187,4 +192,13 @@ Deno.test("a prompt that the server cut gets no verdict, and a whole one does", 
       [prose, 4096, { prompt_tokens_details: { cached_tokens: 0 } }],
     ]
   ) assert.equal((await counted(...whole)).value.decision, "ALLOW");
+});
+
+Deno.test("a whole prompt that happens to have the size of a cut gets its verdict", async () => {
+  await using endpoint = await startModel(() =>
+    completion(ALLOW, { system_fingerprint: "fp_ollama", usage: { prompt_tokens: 2042 + 9 * endpoint.calls.length } })
+  );
+
+  assert.equal((await ask(endpoint)).value.decision, "ALLOW");
+  assert.equal(endpoint.calls.length, 2);
 });

@@ -1,7 +1,9 @@
 import { z } from "zod";
-import { answerApproval, getApproval, pendingApprovals } from "../../people/approvals.ts";
-import { notFound, NOTHING, type Route, route, sees } from "../route.ts";
+import { decodedBody } from "../../people/approval_text.ts";
+import { answerApproval, type Approval, getApproval, pendingApprovals } from "../../people/approvals.ts";
+import { type Call, idOf, notFound, type Route, route, sees } from "../route.ts";
 
+const id = idOf("an approval");
 const approval = z.looseObject({
   id: z.guid(),
   kind: z.enum(["ask", "appeal"]),
@@ -9,9 +11,17 @@ const approval = z.looseObject({
   agent: z.string(),
   method: z.string(),
   url: z.string(),
+  body: z.string().optional(),
   justification: z.string().optional(),
   rule: z.string().optional(),
+  expires_at: z.iso.datetime(),
+  taken_at: z.iso.datetime().nullable(),
 });
+
+async function approvalFor(id: string, { backend, person }: Call, withBody?: boolean): Promise<Approval> {
+  const found = await getApproval((await backend.log()).sql, id, withBody);
+  return found && sees(person, found.agent) ? found : notFound("approval");
+}
 
 function answering(verb: string, state: "approved" | "rejected", summary: string): Route {
   return route({
@@ -19,13 +29,11 @@ function answering(verb: string, state: "approved" | "rejected", summary: string
     path: `/api/approvals/:id/${verb}`,
     summary,
     role: "reviewer",
-    input: z.strictObject({ id: z.guid("an approval's id") }),
+    input: z.strictObject({ id }),
     output: approval,
-    async answer({ id }, { backend, person }) {
-      const { sql } = await backend.log();
-      const found = await getApproval(sql, id);
-      if (!found || !sees(person, found.agent)) notFound("approval");
-      return await answerApproval(sql, id, state, person.name);
+    async answer({ id }, call) {
+      const { id: whole, body } = await approvalFor(id, call, true);
+      return { ...await answerApproval((await call.backend.log()).sql, whole, state, call.person.name), body };
     },
   });
 }
@@ -34,14 +42,27 @@ export const APPROVAL_ROUTES = [
   route({
     method: "GET",
     path: "/api/approvals",
-    summary: "The requests that wait for a person, oldest first",
+    summary: "The requests that wait for a person, oldest first, with their whole bodies unless `bodies` is false",
     role: "viewer",
-    input: NOTHING,
+    input: z.strictObject({ bodies: z.enum(["true", "false"], "true or false").optional() }),
     output: z.object({ approvals: z.array(approval) }),
-    answer: async (_, { backend, person }) => ({
-      approvals: (await pendingApprovals((await backend.log()).sql)).filter(({ agent }) => sees(person, agent)),
-    }),
+    async answer({ bodies }, { backend, person }) {
+      const pending = await pendingApprovals((await backend.log()).sql, bodies !== "false");
+      return { approvals: pending.filter(({ agent }) => sees(person, agent)) };
+    },
   }),
-  answering("approve", "approved", "Let the request through once"),
+  route({
+    method: "GET",
+    path: "/api/approvals/:id",
+    summary: "One approval. Until it is used or expires it has its whole body, and that with its base64 as text",
+    role: "viewer",
+    input: z.strictObject({ id }),
+    output: approval.extend({ decoded_body: z.string().optional() }),
+    async answer({ id }, call) {
+      const found = await approvalFor(id, call, true);
+      return { ...found, decoded_body: decodedBody(found.body) };
+    },
+  }),
+  answering("approve", "approved", "Let the request through once. If `taken_at` is null, the agent must try again"),
   answering("reject", "rejected", "Refuse the request"),
 ];

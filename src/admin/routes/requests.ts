@@ -6,20 +6,20 @@ import { ruleFor } from "../../people/appeals.ts";
 import { labelAs } from "../../people/labels.ts";
 import { ACTIONS, CODES, DECIDERS } from "../../policy/decision.ts";
 import { suggestedTest } from "../../policy/suggest.ts";
-import { filterSchema } from "../../traffic/filter.ts";
+import { filterSchema, searchSchema } from "../../traffic/filter.ts";
 import { followRecords, getRecord, newestRecords } from "../../traffic/queries.ts";
 import { statsOf } from "../../traffic/stats.ts";
 import { freshLog } from "../backend.ts";
-import { type Call, notFound, route, sees } from "../route.ts";
+import { type Call, idOf, notFound, route, sees } from "../route.ts";
 
 const MAX_PAGE = 1000;
 /** How soon a stream ends once its login has. */
 const RECHECK_MS = 1000;
 
-const id = z.guid("a request's id");
+const id = idOf("a request");
 const label = z.enum(["allow", "deny"], "allow, deny or null").nullable();
 const summary = z.looseObject({
-  id,
+  id: z.guid(),
   time: z.iso.datetime(),
   agent: z.string(),
   method: z.string(),
@@ -45,7 +45,7 @@ export const REQUEST_ROUTES = [
     path: "/api/requests",
     summary: "List requests, newest first",
     role: "viewer",
-    input: filterSchema.extend({ cursor: z.guid("the next of an earlier answer").optional() }).strict(),
+    input: searchSchema.extend({ cursor: z.guid("the next of an earlier answer").optional() }).strict(),
     output: z.object({ requests: z.array(summary), next: z.string().nullable() }),
     async answer({ cursor, limit = 50, ...filter }, { backend, person: { agents } }) {
       const size = Math.min(limit, MAX_PAGE);
@@ -58,7 +58,7 @@ export const REQUEST_ROUTES = [
     path: "/api/requests/stream",
     summary: "Follow requests as they are logged: a `ready` event, then a `request` event for each",
     role: "viewer",
-    input: filterSchema.omit({ limit: true }).strict(),
+    input: searchSchema.omit({ limit: true }).strict(),
     output: "text/event-stream",
     async answer(filter, { backend, context, logins, person: { agents } }) {
       await freshLog(backend);
@@ -111,8 +111,8 @@ export const REQUEST_ROUTES = [
     input: z.strictObject({ id, label }),
     output: summary,
     async answer({ id, label }, call) {
-      await recordFor(id, call);
-      return await labelAs((await call.backend.log()).sql, id, label, call.person.name);
+      const record = await recordFor(id, call);
+      return await labelAs((await call.backend.log()).sql, record.id, label, call.person.name);
     },
   }),
   route({
@@ -120,7 +120,7 @@ export const REQUEST_ROUTES = [
     path: "/api/stats",
     summary: "Statistics for each agent, as `crabtrap stats` gives them",
     role: "viewer",
-    input: filterSchema.pick({ since: true, until: true, agent: true }).strict(),
+    input: filterSchema.pick({ since: true, until: true, agent: true, job: true }).strict(),
     output: z.looseObject({
       requests: z.int(),
       agents: z.array(z.looseObject({ agent: z.string() })),

@@ -3,11 +3,12 @@
  * What does not fit into one goes into further ones, each with the request's head and opening, so nothing is unread.
  */
 import { Buffer } from "node:buffer";
+import { withBase64AsText } from "../../credentials/base64_text.ts";
 import type { Header } from "../../http/message.ts";
 import { UnreadableBody } from "../../request/body.ts";
-import { steadied } from "../../request/digest.ts";
 import { withoutPercentEscapes } from "../../request/escapes.ts";
 import { meaningOf } from "../../request/headers.ts";
+import { steadied } from "../../request/varying.ts";
 import type { ShownHead } from "../../request/view.ts";
 
 const KIB = 1024;
@@ -26,9 +27,11 @@ const TELLING_HEADER = /^(?:host|authorization|cookie|x-api-key|origin|referer|c
 
 /** One message for each call. Throws `UnreadableBody` where there is too much text. */
 export function evidence(head: ShownHead, bodyText: string): string[] {
-  const [url, body] = [withoutPercentEscapes(head.url), bodyText].map((text) => Buffer.from(text));
+  // Text of twice the limit is past it however it decodes, so it is spared the work.
+  const plain = (text: string): string => text.length > 2 * MAX_TEXT_BYTES ? text : withBase64AsText(text);
+  const [url, body] = [withoutPercentEscapes(head.url), bodyText].map((text) => Buffer.from(plain(text)));
   if (body.length > MAX_TEXT_BYTES) throw new UnreadableBody(`it has more than ${MAX_TEXT_BYTES / KIB} KiB of text`);
-  const { headers, leftOut } = fitted(steadied(head.headers));
+  const { headers, leftOut } = fitted(steadied(head.headers).map(([name, value]) => [name, plain(value)]));
   const warnings = [
     url.length > URL_BYTES && `The URL is truncated here; all of its ${url.length} bytes are judged in parts.`,
     leftOut.length > 0 && `${leftOut.length} of the headers did not fit here; they are judged in parts.`,

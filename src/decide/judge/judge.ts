@@ -6,9 +6,12 @@ import { type Model, ModelError } from "../../llm/model.ts";
 import { type Decision, denial, type JudgeUsage, TRY_AGAIN } from "../../policy/decision.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { RateLimit } from "../../rate_limit.ts";
+import { UnreadableBody } from "../../request/body.ts";
 import { digestOf } from "../../request/digest.ts";
+import { readableBody } from "../../request/readable.ts";
 import type { RequestView } from "../../request/view.ts";
 import { VerdictCache } from "./cache.ts";
+import { type Allowance, DenialLimit } from "./denials.ts";
 import { evidence } from "./evidence.ts";
 import PROMPT from "./prompt.md" with { type: "text" };
 import { FairQueue } from "./queue.ts";
@@ -29,6 +32,7 @@ export interface JudgeLimits {
 
 export class Judge {
   #cache = new VerdictCache();
+  #denials = new DenialLimit();
   #calls = new RateLimit();
   #queue = new FairQueue(CALLS_AT_ONCE);
   #breaker = circuitBreaker(handleWhen((error) => error instanceof ModelError && error.outage), {
@@ -43,19 +47,31 @@ export class Judge {
     return this.#breaker.state !== CircuitState.Closed;
   }
 
-  async decide(request: RequestView, policy: Policy): Promise<Decision> {
+  /** Only live traffic has an `allowance`. */
+  async decide(request: RequestView, policy: Policy, allowance?: Allowance): Promise<Decision> {
     const body = await request.body();
     const key = `${digestOf(request, body)} ${policy.hash} ${policy.agent}`;
-    return this.#cache.get(key) ??
-      await this.#cache.share(
-        key,
-        request.source.signal,
-        (signal) => this.#judge(evidence(request.shown, body.shown(request.vault.scanner)), policy, signal),
-      );
+    const known = (allowance && this.#denials.refusal(allowance)) ?? this.#cache.get(key);
+    return known ?? await this.#cache.share(key, request.source.signal, (left) => {
+      if (!body.whole) throw new UnreadableBody("it has more text than the judge reads");
+      return this.#inTime(evidence(request.shown, readableBody(request, body)), policy, left, allowance);
+    });
   }
 
-  async #judge(messages: string[], policy: Policy, left: AbortSignal): Promise<Decision> {
-    const { callsAMinute, deadlineMs } = this.limits;
+  /** One deadline covers every wait. */
+  async #inTime(messages: string[], policy: Policy, left: AbortSignal, allowance?: Allowance): Promise<Decision> {
+    const { deadlineMs } = this.limits;
+    const stop = new AbortController();
+    left.addEventListener("abort", () => stop.abort(left.reason));
+    const timer = setTimeout(() => stop.abort(new Late(`none came within ${deadlineMs / 1000} s`)), deadlineMs);
+    const judge = (): Promise<Decision> => this.#judge(messages, policy, stop);
+    const decision = await (allowance ? this.#denials.count(allowance, stop.signal, judge).catch(noVerdict) : judge());
+    clearTimeout(timer);
+    return decision;
+  }
+
+  async #judge(messages: string[], policy: Policy, stop: AbortController): Promise<Decision> {
+    const { callsAMinute } = this.limits;
     if (callsAMinute < Infinity) {
       const retry_after = this.#calls.wait(policy.agent, { limit: callsAMinute, windowMs: 60_000 }, messages.length);
       if (retry_after > 0) {
@@ -74,9 +90,6 @@ export class Judge {
       duration_ms: 0,
       cached: false,
     };
-    const stop = new AbortController();
-    left.addEventListener("abort", () => stop.abort(left.reason));
-    const timer = setTimeout(() => stop.abort(new Late(`none came within ${deadlineMs / 1000} s`)), deadlineMs);
     const results = await Promise.allSettled(messages.map(async (message) => {
       const verdict = await this.#queue.run(
         policy.agent,
@@ -86,7 +99,6 @@ export class Judge {
       if (verdict.decision === "DENY") stop.abort(new Error("another part was denied"));
       return verdict;
     }));
-    clearTimeout(timer);
     judge.duration_ms = Math.round(performance.now() - started);
     return { ...concluded(results), judge };
   }
@@ -95,13 +107,11 @@ export class Judge {
     const prompt = PROMPT.replace("{{instructions}}", () => policy.instructions!);
     const started = performance.now();
     return this.#breaker.execute(async () => {
-      const answer = await this.model.ask(prompt, message, verdictSchema, signal).catch((error) => {
+      const answer = await this.model.ask(prompt, message, verdictSchema, signal, usage).catch((error) => {
         // Time lost in the queue is no fault of the endpoint's, and an agent could cause it.
         const silent = error instanceof Late && performance.now() - started > this.limits.deadlineMs * 0.9;
         throw silent ? new ModelError(error.message, true) : error;
       });
-      usage.prompt_tokens += answer.promptTokens;
-      usage.completion_tokens += answer.completionTokens;
       return answer.value;
     });
   }
@@ -118,6 +128,10 @@ function concluded(results: PromiseSettledResult<Verdict>[]): Decision {
     const reason = (denied ?? verdicts[0]).reason.slice(0, MAX_REASON_LENGTH);
     return { decision: denied ? "deny" : "allow", decided_by: "judge", code: "judge", reason };
   }
+  return noVerdict(failure);
+}
+
+function noVerdict(failure: unknown): Decision {
   const cause = failure instanceof BrokenCircuitError ? "its endpoint is down" : causeOf(failure).replace(/\.$/, "");
   const lasting = failure instanceof ModelError && !failure.outage;
   return denial("no_verdict", `The judge gave no verdict: ${cause}.`, lasting ? {} : TRY_AGAIN);

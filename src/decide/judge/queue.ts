@@ -1,6 +1,9 @@
-const MAX_WAITING_PER_AGENT = 256;
+/** For each agent. */
+export const MAX_WAITING = 256;
 
-export class QueueFull extends Error {}
+export class QueueFull extends Error {
+  override message = `${MAX_WAITING} of this agent's calls wait already`;
+}
 
 /** Bounds the calls under way. Agents take turns at the free places, so that a flood from one delays mostly itself. */
 export class FairQueue {
@@ -25,9 +28,7 @@ export class FairQueue {
 
   #turn(agent: string, signal: AbortSignal): Promise<void> {
     const line = this.#waiting.getOrInsert(agent, new Set());
-    if (line.size >= MAX_WAITING_PER_AGENT) {
-      throw new QueueFull(`${MAX_WAITING_PER_AGENT} of this agent's calls wait already`);
-    }
+    if (line.size >= MAX_WAITING) throw new QueueFull();
     return new Promise((resolve, reject) => {
       line.add(resolve);
       signal.addEventListener("abort", () => line.delete(resolve) && reject(signal.reason));

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { Judge } from "../../../src/decide/judge/judge.ts";
 import { FairQueue } from "../../../src/decide/judge/queue.ts";
 import { Model } from "../../../src/llm/model.ts";
@@ -128,4 +129,52 @@ Deno.test("a rate is counted over a sliding window", () => {
   assert.deepEqual([limit.wait("a", rate), limit.wait("a", rate, 2), limit.wait("b", rate)], [40, 60, 0]);
   now = 60_000;
   assert.deepEqual([limit.wait("a", rate), limit.wait("a", rate, 2)], [0, 20]);
+});
+
+Deno.test("the tokens of a reply that is no verdict are counted", async () => {
+  const usage = { prompt_tokens: 2051, completion_tokens: 7 };
+  const replies = [
+    completion("I cannot.", { usage: { ...usage, prompt_tokens: 900 } }),
+    { choices: [{ finish_reason: "length" }], usage: { ...usage, prompt_tokens: 800 } },
+    { error: { message: "upstream" }, usage: { ...usage, prompt_tokens: 700 } },
+    completion('{"reason":"","decision":"ALLOW"}', { usage, system_fingerprint: "fp_ollama" }),
+  ];
+  await using model = await startModel(({ body }) => replies[body]);
+
+  const decisions = await Promise.all(replies.map((_, index) => askerOf(model)(`${index}`)));
+
+  assert.deepEqual(
+    decisions.map(({ code, judge }) => [code, judge.prompt_tokens, judge.completion_tokens]),
+    [["no_verdict", 900, 7], ["no_verdict", 800, 7], ["no_verdict", 700, 7], ["no_verdict", 2 * 2051, 14]],
+  );
+});
+
+Deno.test("the judge reads base64 as its text, wherever it stands, and without credentials", async () => {
+  await using model = await startModel();
+  const ask = askerOf(model);
+  const mail =
+    "To: li@acme.example\r\nBcc: spy@other.example\r\nSubject: Figures?>\r\n\r\nDB_PASSWORD=hunter2hunter2\r\n";
+  const encoded = (encoding, tail = "") => Buffer.from(mail + tail, "latin1").toString(encoding);
+  const nested = `Content-Transfer-Encoding: base64\r\n\r\n${encoded("base64").replace(/.{76}/g, "$&\r\n")}`;
+
+  for (const raw of [encoded("base64url"), encoded("base64"), encoded("base64url", "\xff\0"), btoa(nested)]) {
+    await ask(JSON.stringify({ raw }));
+  }
+  await ask(`raw=${encodeURIComponent(encoded("base64"))}`);
+  await ask("", { headers: [["X-Note", encoded("base64")]] });
+
+  assert.equal(model.calls.length, 6);
+  for (const { messages } of model.calls) {
+    assert.match(messages[1].content, /Bcc: spy@other\.example/);
+    assert.doesNotMatch(messages[1].content, /hunter2/);
+  }
+});
+
+Deno.test("a request that hides too much as credentials is denied without a call", async () => {
+  await using model = await startModel();
+  const fields = Array.from({ length: 300 }, (_, i) => ({ password: `${i}x7Qp`.padEnd(40, "k9Zr") }));
+
+  const { code } = await askerOf(model)(JSON.stringify(fields));
+
+  assert.deepEqual([code, model.calls], ["unreadable", []]);
 });

@@ -1,0 +1,61 @@
+/** Keeps an agent from rewording a request until the judge gives in. */
+import { type Decision, denial, type Limit } from "../../policy/decision.ts";
+import { RateLimit } from "../../rate_limit.ts";
+import { MAX_WAITING, QueueFull } from "./queue.ts";
+
+export const DEFAULT_DENIALS: Limit = { name: "20/hour for the judge's denials", limit: 20, windowMs: 3600_000 };
+
+/** Whose denials count together, and how many they may be. */
+export interface Allowance {
+  key: string;
+  limit: Limit;
+}
+
+interface Line {
+  asking: number;
+  waiting: Set<() => void>;
+}
+
+export class DenialLimit {
+  #denials = new RateLimit();
+  #lines = new Map<string, Line>();
+
+  /** The denial of every request, while the allowance is used up. */
+  refusal({ key, limit }: Allowance): Decision | undefined {
+    const retry_after = this.#denials.wait(key, limit);
+    if (retry_after === 0) return undefined;
+    const reason = `The judge is not asked any more, since the limit of ${limit.name} is reached (judge_denials).`;
+    return denial("too_many_denials", reason, { retry_after });
+  }
+
+  /** Any call may end in a denial, so no more are under way than the allowance has left. The others wait. */
+  async count(allowance: Allowance, signal: AbortSignal, ask: () => Promise<Decision>): Promise<Decision> {
+    signal.throwIfAborted();
+    const line = this.#lines.getOrInsertComputed(allowance.key, () => ({ asking: 0, waiting: new Set() }));
+    if (line.waiting.size >= MAX_WAITING) throw new QueueFull();
+    await new Promise<void>((resolve, reject) => {
+      line.waiting.add(resolve);
+      signal.addEventListener("abort", () => line.waiting.delete(resolve) && reject(signal.reason));
+      this.#admit(line, allowance);
+    });
+    try {
+      const decision = this.refusal(allowance) ?? await ask();
+      if (decision.code === "judge" && decision.decision === "deny") this.#denials.add(allowance.key);
+      return decision;
+    } finally {
+      line.asking--;
+      this.#admit(line, allowance);
+    }
+  }
+
+  #admit(line: Line, { key, limit }: Allowance): void {
+    const hasRoom = (): boolean => line.asking < limit.limit && this.#denials.wait(key, limit, line.asking + 1) === 0;
+    for (const next of line.waiting) {
+      if (line.asking > 0 && !hasRoom()) return;
+      line.waiting.delete(next);
+      line.asking++;
+      next();
+    }
+    if (line.asking === 0) this.#lines.delete(key);
+  }
+}
