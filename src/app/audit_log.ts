@@ -1,8 +1,10 @@
 /** The audit log of a running proxy. The proxy's thread only appends to the journal; the loader's does all the SQL. */
 import { proxy as byReference } from "comlink";
+import { strandedFolders } from "../audit/folders.ts";
 import { Journal } from "../audit/journal.ts";
 import { backlogBytes } from "../audit/segment.ts";
 import { journalFolder } from "../db/location.ts";
+import { outOfDescriptors } from "../descriptors.ts";
 import { causeOf, UserError } from "../errors.ts";
 import type { LoaderSettings, LoaderThread } from "./loader_thread.ts";
 import { startThread, type Thread } from "./threads.ts";
@@ -12,12 +14,15 @@ export interface AuditLog extends AsyncDisposable {
   journal: Journal;
   /** The bytes of the journal that wait for the database. */
   backlog(): number;
+  /** Which records are not being loaded. Anyone may read these, so they name no path or server. */
+  warnings(): string[];
 }
 
 /** The embedded database takes seconds and much memory to start, so it waits for a backlog this old or large. */
 const BACKLOG_SECONDS = 15;
 const BACKLOG_BYTES = 8 * 1024 * 1024;
 const RETRY_SECONDS = 60;
+const STALLED_MS = 5000;
 
 export async function openAuditLog(
   { home, databaseUrl, retainMs }: LoaderSettings,
@@ -31,11 +36,16 @@ export async function openAuditLog(
   }
   await using stack = new AsyncDisposableStack();
   let loadedBytes = 0;
-  const loaded = byReference((bytes: number) => void (loadedBytes = bytes));
+  let loadedAt = performance.now();
+  const loaded = byReference((bytes: number) => void ([loadedBytes, loadedAt] = [bytes, performance.now()]));
+  const backlog = (): number => Math.max(0, backlogBytes(folder) - loadedBytes);
   const start = (): Promise<Thread<LoaderThread>> =>
     startThread<LoaderThread>("loader", warn, (calls) => calls.start({ home, databaseUrl, retainMs }, loaded));
   if (databaseUrl || retainMs) await stack.use(await start()).calls.opened();
-  else stack.use(whenBacklogged(folder, start, warn));
+  else {
+    loadedAt = Infinity;
+    stack.use(whenBacklogged(folder, () => (loadedAt = Math.min(loadedAt, performance.now()), start()), warn));
+  }
   // A write past a limit on file size must fail, where by default it kills the process.
   const ignore = (): void => {};
   Deno.addSignalListener("SIGXFSZ", ignore);
@@ -44,7 +54,11 @@ export async function openAuditLog(
   const opened = stack.move();
   return {
     journal,
-    backlog: () => Math.max(0, backlogBytes(folder) - loadedBytes),
+    backlog,
+    warnings: () => [
+      ...performance.now() - loadedAt > STALLED_MS && backlog() > 0 ? ["records wait for the database"] : [],
+      ...!outOfDescriptors() && strandedFolders(folder).length > 0 ? ["records wait for another database"] : [],
+    ],
     [Symbol.asyncDispose]: () => opened.disposeAsync(),
   };
 }

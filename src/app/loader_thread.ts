@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Loader } from "../audit/loader.ts";
 import { dropOlderThan } from "../audit/retention.ts";
 import { type Database, openDatabase, reconnecting } from "../db/database.ts";
-import { journalFolder, type Location } from "../db/location.ts";
+import type { Location } from "../db/location.ts";
 import { causeOf } from "../errors.ts";
 import { serveThread, warn } from "./threads.ts";
 
@@ -12,10 +12,14 @@ export type LoaderSettings = Location & { retainMs?: number };
 
 /** Long enough that a batch's fixed costs are spread over many records. */
 const PAUSE_MS = 500;
+/** No statement of a batch takes this long. */
+const SILENCE_MS = 15_000;
+const RETENTION_SILENCE_MS = 900_000;
 const OPENING_PAUSE_MS = 5000;
 const RETENTION_PAUSE_MS = 3_600_000;
 
 const closing = new AbortController();
+const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal: closing.signal }).catch(() => {});
 const firstOpening = Promise.withResolvers<void>();
 let awaited = false;
 let running: Promise<void> | undefined;
@@ -46,32 +50,38 @@ serveThread(calls);
 async function run(settings: LoaderSettings, loaded: (bytes: number) => void): Promise<void> {
   await using database = await openPatiently(settings);
   if (!database) return;
+  const firstLoad = Promise.withResolvers<void>();
   await Promise.all([
-    keepLoading(new Loader(database.sql, journalFolder(settings), warn), loaded),
-    settings.retainMs && keepDropping(database, settings.retainMs),
+    keepLoading(new Loader(database.sql, settings, warn), (bytes) => (firstLoad.resolve(), loaded(bytes)))
+      .finally(firstLoad.resolve),
+    // The journal shows what the clock said earlier, so it is loaded before anything is deleted.
+    settings.retainMs && firstLoad.promise.then(() => keepDropping(settings, settings.retainMs!)),
   ]);
 }
 
 async function openPatiently(location: Location): Promise<Database | undefined> {
   do {
     try {
-      const database = await openDatabase(location);
+      const database = await openDatabase(location, SILENCE_MS);
       firstOpening.resolve();
       return database;
     } catch (error) {
       if (awaited) firstOpening.reject(error);
       else warn(`${causeOf(error)} Records wait in the journal.`);
     }
-    await sleep(OPENING_PAUSE_MS, undefined, { signal: closing.signal }).catch(() => {});
+    await pause(OPENING_PAUSE_MS);
   } while (!closing.signal.aborted);
 }
 
-async function keepDropping({ sql }: Database, retainMs: number): Promise<void> {
+async function keepDropping(location: Location, retainMs: number): Promise<void> {
   while (!closing.signal.aborted) {
-    await reconnecting(() => dropOlderThan(sql, retainMs)).catch((error) =>
-      warn(`Old records stay for another hour, since they cannot be deleted: ${causeOf(error)}.`)
-    );
-    await sleep(RETENTION_PAUSE_MS, undefined, { signal: closing.signal }).catch(() => {});
+    try {
+      await using database = await openDatabase(location, RETENTION_SILENCE_MS);
+      await reconnecting(() => dropOlderThan(database.sql, retainMs));
+    } catch (error) {
+      warn(`Old records stay for another hour, since they cannot be deleted: ${causeOf(error)}.`);
+    }
+    await pause(RETENTION_PAUSE_MS);
   }
 }
 
@@ -89,6 +99,6 @@ async function keepLoading(loader: Loader, loaded: (bytes: number) => void): Pro
       failing = true;
     }
     if (last) return;
-    await sleep(PAUSE_MS, undefined, { signal: closing.signal }).catch(() => {});
+    await pause(PAUSE_MS);
   }
 }

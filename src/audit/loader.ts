@@ -3,19 +3,30 @@
  * of loaders may run at once, and a crash or an outage loses and repeats nothing.
  */
 import { Buffer } from "node:buffer";
-import { appendFileSync, existsSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Sql, TransactionSql } from "postgres";
 import { reconnecting } from "../db/database.ts";
+import { journalFolder, type Location } from "../db/location.ts";
+import { Writer } from "../db/writer.ts";
+import { lazily } from "../lazily.ts";
 import { storeLines } from "./batch.ts";
+import { noteTime } from "./clock.ts";
+import { mark, markerOf, otherFolders } from "./folders.ts";
 import { loadKeptPolicies } from "./policy_files.ts";
-import { BATCH_BYTES, listSegments, sizeOf } from "./segment.ts";
+import { BATCH_BYTES, isLocked, listSegments, sizeOf } from "./segment.ts";
 
 export class Loader {
   /** The size at which each live segment was last loaded, so that an idle log asks the database nothing. */
   #loaded = new Map<string, number>();
 
-  constructor(private sql: Sql, private folder: string, private warn: (text: string) => void) {}
+  /** The folders that this log had under other URLs. */
+  #earlierFolders = lazily(() => reconnecting(() => this.#findEarlierFolders()));
+  #writer: Writer;
+
+  constructor(private sql: Sql, private location: Location, private warn: (text: string) => void) {
+    this.#writer = new Writer(sql);
+  }
 
   /** How much of the files that are still there has been loaded. */
   get loadedBytes(): number {
@@ -24,14 +35,35 @@ export class Loader {
 
   /** Loads every whole line that is in the journal now, and deletes the segments that are finished. */
   async load(): Promise<void> {
-    await reconnecting(() => loadKeptPolicies(this.sql, this.folder));
+    for (const folder of await this.#earlierFolders()) {
+      // Its proxy may be writing to the original, of which this database is only a copy.
+      if (!listSegments(folder).some(isLocked)) await this.#loadFolder(folder);
+    }
+    this.#loaded = await this.#loadFolder(journalFolder(this.location));
+  }
+
+  async #findEarlierFolders(): Promise<string[]> {
+    if (!this.location.databaseUrl) return [];
+    const [{ id, begun }] = await this
+      .sql`select id, array(select name from crabtrap.segments) as begun from crabtrap.identity`;
+    mark(this.location, id);
+    // Release 0.1 left no marker, but this log may have begun to load the folder.
+    const isBegun = (folder: string): boolean => listSegments(folder).some((path) => begun.includes(basename(path)));
+    return otherFolders(journalFolder(this.location)).filter((folder) =>
+      basename(folder) !== "embedded" && (markerOf(folder)?.log === id || isBegun(folder))
+    );
+  }
+
+  /** Returns the sizes of the segments that are still live. */
+  async #loadFolder(folder: string): Promise<Map<string, number>> {
+    await reconnecting(() => loadKeptPolicies(this.sql, folder));
     const loaded = new Map<string, number>();
-    for (const path of listSegments(this.folder)) {
+    for (const path of listSegments(folder)) {
       try {
-        const finished = await isFinished(path);
+        const finished = !isLocked(path);
         const size = sizeOf(path);
         if (this.#loaded.get(path) !== size) {
-          while (await reconnecting(() => this.sql.begin((sql) => this.#loadBatch(sql, path, size))));
+          while (await this.#writer.commit((sql) => this.#loadBatch(sql, path, size)));
         }
         if (finished) await this.#remove(path);
         else loaded.set(path, size);
@@ -40,7 +72,7 @@ export class Loader {
         if (!(error instanceof Deno.errors.NotFound) || existsSync(path)) throw error;
       }
     }
-    this.#loaded = loaded;
+    return loaded;
   }
 
   /** Says whether more is left below `size`. */
@@ -59,6 +91,7 @@ export class Loader {
     const lines = text.slice(0, length).replaceAll("\0", "\n").replaceAll("\x01", "\n").split("\n").filter(Boolean);
     this.#setAside(path, await storeLines(sql, lines));
     await sql`update crabtrap.segments set loaded_bytes = ${offset + length} where name = ${name}`;
+    await noteTime(sql, statSync(path).mtimeMs);
     return full;
   }
 
@@ -72,7 +105,7 @@ export class Loader {
   async #remove(path: string): Promise<void> {
     rmSync(path, { force: true });
     // Without this a power cut could bring the file back after its offset is forgotten.
-    using folder = await Deno.open(this.folder);
+    using folder = await Deno.open(dirname(path));
     await folder.sync();
     await reconnecting(() =>
       this.sql`
@@ -82,11 +115,6 @@ export class Loader {
         )`
     );
   }
-}
-
-async function isFinished(path: string): Promise<boolean> {
-  using file = await Deno.open(path);
-  return await file.tryLock(false);
 }
 
 function read(path: string, offset: number, length: number): string {

@@ -1,5 +1,5 @@
 import { type Database, openDatabase } from "../db/database.ts";
-import { journalFolder, type Location } from "../db/location.ts";
+import type { Location } from "../db/location.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { Loader } from "./loader.ts";
 
@@ -9,9 +9,13 @@ export interface AuditReader extends Database {
 }
 
 /** Opens the database with the whole journal loaded, live segments too, so that a request shows at once. */
-export async function openAuditReader(location: Location, warn: (text: string) => void): Promise<AuditReader> {
-  const database = await openDatabase(location);
-  const loader = new Loader(database.sql, journalFolder(location), warn);
+export async function openAuditReader(
+  location: Location,
+  warn: (text: string) => void,
+  silenceMs?: number,
+): Promise<AuditReader> {
+  const database = await openDatabase(location, silenceMs);
+  const loader = new Loader(database.sql, location, warn);
   try {
     await loader.load();
   } catch (error) {

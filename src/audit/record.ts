@@ -68,8 +68,19 @@ export interface Outcome extends Amendment {
 /** Of the agent's own call to a model. */
 export interface ModelUsage {
   model: string;
+  /** Cached tokens are among them. */
   input_tokens: number;
+  /** Reasoning is among them. */
   output_tokens: number;
+  /** The parts of the input that have prices of their own. */
+  cache_read_tokens?: number;
+  cache_write_tokens?: number;
+  /** The part of the cache writes that is kept for an hour. */
+  cache_write_1h_tokens?: number;
+  /** How many calls these are the sums of, where more than one. A WebSocket carries many. */
+  calls?: number;
+  /** Set where the provider gave no final count, so that some tokens are reckoned from bytes. */
+  estimated?: true;
 }
 
 /** What `audit --format json` prints. The outcome is missing while a request runs, or after a crash. */

@@ -1,14 +1,13 @@
 /** Deletes old traffic. Labelled records stay where they are, so every reader still finds them. */
 import type { Sql } from "postgres";
+import { surelyAgo } from "./clock.ts";
 import { firstIdAt } from "./id.ts";
 import { WEEK_MS } from "./partitions.ts";
 import { startOf } from "./rollup.ts";
 
 /** Records go a whole week at a time, once all of that week is older than `retainMs`. */
 export async function dropOlderThan(sql: Sql, retainMs: number): Promise<void> {
-  // The earlier of two clocks, so that one that is wrong deletes nothing early.
-  const [{ now }] = await sql`select now()`;
-  const cutoff = new Date(Math.max(0, Math.min(Date.now(), now) - retainMs));
+  const cutoff = new Date(await surelyAgo(sql, retainMs));
   const end = startOf(cutoff.getTime(), WEEK_MS);
   const weeks = await sql`
     select tablename as name from pg_tables where schemaname = 'crabtrap' and tablename ~ '^records_[0-9]+$'`;

@@ -4,7 +4,7 @@ import type { AuditRecord } from "../audit/record.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { parseFilter } from "../traffic/filter.ts";
 import { followRecords, listRecords } from "../traffic/queries.ts";
-import { decisionLine, jsonLine, notice, print, printable } from "./output.ts";
+import { decisionLine, jsonLine, notice, print, printable, ReaderGone } from "./output.ts";
 
 type Options = Settings & { format: "text" | "json" | "csv"; follow?: boolean; bodies: boolean };
 
@@ -37,7 +37,7 @@ export default async function audit(options: Options): Promise<void> {
       empty = false;
     }
   } catch (error) {
-    if (error instanceof UserError) throw error;
+    if (error instanceof UserError || error instanceof ReaderGone) throw error;
     throw new UserError(`Cannot read the audit log: ${causeOf(error)}.`);
   }
   if (empty) notice(filtered ? "No logged request matches." : "No request has been logged yet.");

@@ -1,27 +1,36 @@
 /** Tries each part that the proxy needs, as the proxy would use it. */
 import { openJudge } from "../app/judge.ts";
 import type { Settings } from "../app/settings.ts";
+import { describeStranded, strandedFolders } from "../audit/folders.ts";
+import { openAuditReader } from "../audit/reader.ts";
 import { JournalSegment } from "../audit/segment.ts";
 import { openAuthority } from "../ca/authority.ts";
-import { openDatabase } from "../db/database.ts";
 import { journalFolder } from "../db/location.ts";
 import { decide } from "../decide/decide.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { parsePolicy } from "../policy/policy.ts";
 import { writtenRequest } from "../request/view.ts";
-import { jsonLine, print, printable } from "./output.ts";
+import { jsonLine, notice, print, printable } from "./output.ts";
 
 interface Finding {
   result: "ok" | "skipped" | "failed";
   detail: string;
 }
 
-const CHECKS = { ca: checkCa, journal: checkJournal, database: checkDatabase, judge: checkJudge };
+const CHECKS: Record<string, (settings: Settings) => Promise<Finding | undefined> | Finding | undefined> = {
+  ca: checkCa,
+  journal: checkJournal,
+  database: checkDatabase,
+  backlog: checkBacklog,
+  judge: checkJudge,
+};
 
 export default async function doctor(options: Settings & { format: "text" | "json" }): Promise<number> {
   let failed = false;
   for (const [check, run] of Object.entries(CHECKS)) {
-    const { result, detail } = await run(options).catch((error) => ({ result: "failed", detail: causeOf(error) }));
+    const finding = await Promise.try(run, options).catch((error) => ({ result: "failed", detail: causeOf(error) }));
+    if (!finding) continue;
+    const { result, detail } = finding;
     failed ||= result === "failed";
     await print(
       options.format === "json"
@@ -54,7 +63,7 @@ async function checkJournal(settings: Settings): Promise<Finding> {
 async function checkDatabase(settings: Settings): Promise<Finding> {
   const { databaseUrl } = settings;
   try {
-    await using database = await openDatabase(settings);
+    await using database = await openAuditReader(settings, notice);
     const [{ version, writable }] = await database.sql`
       SELECT current_setting('server_version') AS version,
         current_setting('transaction_read_only') = 'off' AND has_table_privilege('crabtrap.records', 'INSERT') AS writable`;
@@ -66,6 +75,13 @@ async function checkDatabase(settings: Settings): Promise<Finding> {
       : "Choose another --home, or a server with --database-url.";
     throw new UserError(`${causeOf(error).replace(/\.$/, "")}. ${mend}`);
   }
+}
+
+/** After the database's check, which loads all that is meant for it. */
+function checkBacklog(settings: Settings): Finding | undefined {
+  const own = journalFolder(settings);
+  const detail = strandedFolders(own).map((other) => describeStranded(other, own)).join(" ");
+  return detail ? { result: "failed", detail } : undefined;
 }
 
 async function checkJudge(settings: Settings): Promise<Finding> {

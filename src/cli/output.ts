@@ -1,7 +1,11 @@
 /** All that commands print. Text from agents and models passes through `printable`, so it stays text. */
-import process from "node:process";
 import type { AuditRecord } from "../audit/record.ts";
+import { causeOf, UserError } from "../errors.ts";
+import { within } from "../http/deadline.ts";
 import { shortened } from "../text.ts";
+import { Outlet } from "./outlet.ts";
+
+const FLUSH_MS = 2000;
 
 /** Controls, and the invisible marks that reorder or break a line. */
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
@@ -15,14 +19,40 @@ export function jsonLine(value: unknown): string {
   return printable(JSON.stringify(value));
 }
 
+const [stdout, stderr] = [new Outlet(Deno.stdout), new Outlet(Deno.stderr)];
+
+/** A reader such as `head` has left early, which is no failure. */
+export class ReaderGone extends Error {}
+
 /** Prints results to stdout, and waits until a slow reader has taken them. */
-export function print(text: string): Promise<void> {
-  return new Promise((resolve) => process.stdout.write(`${text}\n`, () => resolve()));
+export async function print(text: string): Promise<void> {
+  // On a terminal, a notice stays before what was printed after it.
+  await stderr.flushed;
+  stdout.write(text);
+  await stdout.flushed;
+  if (stdout.broken instanceof Deno.errors.BrokenPipe) throw new ReaderGone();
+  if (stdout.broken) throw new UserError(`Cannot write the output: ${causeOf(stdout.broken)}.`);
+}
+
+/** Prints a line of a running proxy, which waits for no reader. */
+export function printOrDrop(line: string): void {
+  const first = stdout.dropped === 0;
+  stdout.offer(line);
+  if (first && stdout.dropped > 0) {
+    notice("Lines that the reader of stdout does not take are dropped. Every request is still in the audit log.");
+  }
 }
 
 /** Prints progress, notices and errors to stderr. */
 export function notice(text: string): void {
-  console.error("%s", text.split("\n").map(printable).join("\n"));
+  stderr.offer(text.split("\n").map(printable).join("\n"));
+}
+
+export const droppedLines = (): number => stdout.dropped + stderr.dropped;
+
+/** Gives the readers a last moment, before the process exits. */
+export async function flushOutput(): Promise<void> {
+  await within(FLUSH_MS, Promise.all([stdout.flushed, stderr.flushed])).catch(() => {});
 }
 
 type Summary = Pick<AuditRecord, "id" | "time" | "agent" | "method" | "url" | "decision" | "decided_by" | "reason">;

@@ -1,7 +1,7 @@
 /** Reads the command line, and runs the command. */
 import { Command, CommanderError } from "commander";
-import process from "node:process";
 import config from "../../deno.json" with { type: "json" };
+import { checkRuntime } from "../app/runtime.ts";
 import { withDefaults } from "../app/settings.ts";
 import { UserError } from "../errors.ts";
 import { trustRoots } from "../upstream/trust.ts";
@@ -10,8 +10,10 @@ import { addHistoryCommands } from "./flags/history.ts";
 import { type Lazily, repeated } from "./flags/parts.ts";
 import { addPeopleCommands } from "./flags/people.ts";
 import { addPolicyCommands } from "./flags/policies.ts";
-import { notice } from "./output.ts";
+import { flushOutput, notice, printOrDrop, ReaderGone } from "./output.ts";
 import { settingOptions } from "./settings.ts";
+
+const PROXYING = ["serve", "run", "doctor"];
 
 export async function main(args: string[]): Promise<number> {
   let exitCode = 0;
@@ -19,18 +21,20 @@ export async function main(args: string[]): Promise<number> {
     const command = given.at(-1) as Command;
     const options = withDefaults(command.optsWithGlobals());
     trustRoots(options.upstreamCa);
+    if (PROXYING.includes(command.name())) await checkRuntime();
     const { default: run } = await load();
     exitCode = await run(options as never, command.args) ?? 0;
   });
-  // A reader such as `head` may leave early, which is no failure.
-  process.stdout.on("error", () => Deno.exit(0));
   try {
     await program.parseAsync(args, { from: "user" });
     return exitCode;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    if (error instanceof ReaderGone) return 0;
     notice(error instanceof UserError ? error.message : Deno.inspect(error));
     return 2;
+  } finally {
+    await flushOutput();
   }
 }
 
@@ -39,6 +43,7 @@ function describeProgram(lazily: Lazily): Command {
     .description("A proxy that decides and logs every HTTP request of an AI agent.")
     .version(config.version)
     .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ writeOut: (text) => printOrDrop(text.trimEnd()), writeErr: (text) => notice(text.trimEnd()) })
     .exitOverride();
   for (const option of settingOptions()) program.addOption(option);
   addAgentCommands(program, lazily);

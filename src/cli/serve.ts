@@ -1,17 +1,19 @@
 import { startAdmin } from "../app/admin.ts";
-import { startProxy } from "../app/proxy.ts";
+import { outliveErrors } from "../app/faults.ts";
+import { type RunningProxy, startProxy } from "../app/proxy.ts";
 import type { Settings } from "../app/settings.ts";
 import { type AuditRecord, LISTED } from "../audit/record.ts";
 import { UserError } from "../errors.ts";
 import type { RecordSink } from "../pipeline/services.ts";
-import { loadPolicies, type Policy } from "../policy/policy.ts";
+import type { Policy } from "../policy/policy.ts";
 import { readAuthority, spellAuthority } from "../request/url.ts";
 import { counted } from "../text.ts";
 import { parseRetention } from "../traffic/filter.ts";
-import { decisionLine, jsonLine, notice, print } from "./output.ts";
+import { decisionLine, flushOutput, jsonLine, notice, printOrDrop } from "./output.ts";
 
-/** Under the 30 s that Kubernetes waits before it kills. */
 const GRACE_MS = 20_000;
+/** With the last flush, under the 30 s that Kubernetes waits before it kills. */
+const DEADLINE_MS = 27_000;
 
 interface Options extends Settings {
   policy: string[];
@@ -24,27 +26,24 @@ interface Options extends Settings {
 export default async function serve(options: Options): Promise<void> {
   const listen = readListenAddress(options.listen, "--listen");
   const adminListen = options.admin === "off" ? undefined : readListenAddress(options.admin, "--admin");
+  // Before the port opens, since by default each of these signals kills the process.
+  const started = Promise.withResolvers<RunningProxy>();
+  Deno.addSignalListener("SIGHUP", () => started.promise.then(reload));
+  const stopping = nextStopSignal();
+  stopping.then(() => setTimeout(giveUp, DEADLINE_MS));
+
   const proxy = await startProxy(options, {
-    loadPolicies: () => loadPolicies(options.policy),
+    loadPolicies: (load) => load(options.policy),
     listen,
     notice,
     sinks: printers(options.format),
     retainMs: options.retain === undefined ? undefined : parseRetention(options.retain),
   });
   const { services } = proxy.server;
+  outliveErrors(services.warn);
+  started.resolve(proxy);
   await using admin = adminListen && await startAdmin(options, adminListen, proxy);
-
   await proxy.startAlerts(admin && new URL(admin.link).origin);
-
-  Deno.addSignalListener("SIGHUP", () => {
-    try {
-      proxy.reload();
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      notice(`${error.message}\nNothing was reloaded; the earlier policies stay in force.`);
-    }
-  });
-  const stopping = nextStopSignal();
 
   for (const policy of services.agents.policies) notice(describe(policy, proxy.judge?.model.name));
   if (admin) notice(`Dashboard: ${admin.link} (this link logs in once)`);
@@ -58,7 +57,22 @@ export default async function serve(options: Options): Promise<void> {
   await proxy.stop(GRACE_MS);
 }
 
-function readListenAddress(text: string, flag: string): { host: string; port: number } {
+async function reload(proxy: RunningProxy): Promise<void> {
+  try {
+    await proxy.reload();
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    notice(`${error.message}\nNothing was reloaded; the earlier policies stay in force.`);
+  }
+}
+
+async function giveUp(): Promise<void> {
+  notice("Stopping has taken too long. Records that are not loaded wait in the journal.");
+  await flushOutput();
+  Deno.exit(0);
+}
+
+export function readListenAddress(text: string, flag: string): { host: string; port: number } {
   const [, name, digits] = /^(?:(.*):)?(\d{1,5})$/.exec(text) ?? [];
   const host = readAuthority(name || "127.0.0.1")?.host;
   if (!host || !(Number(digits) <= 65535)) {
@@ -68,10 +82,11 @@ function readListenAddress(text: string, flag: string): { host: string; port: nu
 }
 
 function printers(format = Deno.stdout.isTerminal() ? "text" : undefined): RecordSink[] {
-  if (format === "text") return [(record) => print(decisionLine(record))];
+  if (format === "text") return [(record) => printOrDrop(decisionLine(record))];
   if (format !== "json") return [];
   return [
-    (record: Partial<AuditRecord>) => print(jsonLine(Object.fromEntries(LISTED.map((name) => [name, record[name]])))),
+    (record: Partial<AuditRecord>) =>
+      printOrDrop(jsonLine(Object.fromEntries(LISTED.map((name) => [name, record[name]])))),
   ];
 }
 
@@ -86,7 +101,7 @@ function describe({ agent, rules, mode, instructions }: Policy, model?: string):
   return `Agent ${agent}: ${counted(rules.all.length, "rule")}; other requests are ${rest}.`;
 }
 
-function nextStopSignal(): Promise<void> {
+export function nextStopSignal(): Promise<void> {
   return new Promise((resolve) => {
     for (const signal of ["SIGTERM", "SIGINT"] as const) Deno.addSignalListener(signal, resolve);
   });

@@ -4,14 +4,16 @@
  */
 import type { PGlite } from "@electric-sql/pglite";
 import { Buffer } from "node:buffer";
-import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { keepListening } from "../accepting.ts";
 
 const [QUERY, SYNC, TERMINATE, COPY_DATA, COPY_IN] = Buffer.from("QSXdG");
 const COPY_IN_RESPONSE = Buffer.from([COPY_IN, 0, 0, 0, 7, 0, 0, 0]);
 const SYNC_MESSAGE = Buffer.from([SYNC, 0, 0, 0, 4]);
 const COPY_FROM_CLIENT = /^\s*copy\b[^;]*\bfrom\s+stdin\b/i;
+
+const IDLE_TURN_MS = 60_000;
 
 /** PGlite has no background processes, so upkeep follows every so many bytes from clients. */
 const UPKEEP_BYTES = 128 * 1024 * 1024;
@@ -21,7 +23,8 @@ const UPKEEP = [
   "checkpoint",
 ];
 
-export async function serveBridge(pglite: PGlite, path: string): Promise<AsyncDisposable> {
+/** `died` is called if the backend fails, after which it can serve nobody. */
+export async function serveBridge(pglite: PGlite, path: string, died: () => void): Promise<AsyncDisposable> {
   const clients = new Map<Socket, Promise<void>>();
   let queue = Promise.resolve();
   let greeting: Uint8Array | undefined;
@@ -37,7 +40,10 @@ export async function serveBridge(pglite: PGlite, path: string): Promise<AsyncDi
 
   async function execute(message: Uint8Array): Promise<Buffer> {
     const parts: Uint8Array[] = [];
-    await pglite.execProtocolRawStream(message, { onRawData: (bytes) => parts.push(bytes.slice()) });
+    await pglite.execProtocolRawStream(message, { onRawData: (bytes) => parts.push(bytes.slice()) }).catch((error) => {
+      died();
+      throw error;
+    });
     received += message.length;
     return Buffer.concat(parts);
   }
@@ -45,11 +51,14 @@ export async function serveBridge(pglite: PGlite, path: string): Promise<AsyncDi
   async function serve(socket: Socket): Promise<void> {
     let release: (() => void) | undefined;
     let copy: Buffer[] = [];
+    // A client that is stopped in the middle of its turn would keep every other waiting.
+    const idle = setTimeout(() => release && socket.destroy(), IDLE_TURN_MS);
     try {
       for await (const message of messages(socket)) {
         const type = message[0];
         if (type === TERMINATE) break;
         release ??= await takeTurn();
+        idle.refresh();
         if (type === 0) {
           socket.write(greeting ??= await execute(message));
         } else if (type === COPY_DATA || (type === QUERY && COPY_FROM_CLIENT.test(message.toString("latin1", 5)))) {
@@ -64,6 +73,7 @@ export async function serveBridge(pglite: PGlite, path: string): Promise<AsyncDi
           const answer = await execute(message);
           const ends = type === SYNC || type === QUERY;
           socket.write(ends ? answer : withoutReady(answer));
+          idle.refresh();
           if (!ends) continue;
         }
         if (pglite.isInTransaction()) continue;
@@ -75,6 +85,7 @@ export async function serveBridge(pglite: PGlite, path: string): Promise<AsyncDi
         release = undefined;
       }
     } finally {
+      clearTimeout(idle);
       socket.destroy();
       if (release) await execute(SYNC_MESSAGE).then(() => pglite.exec("rollback")).finally(release);
     }
@@ -84,11 +95,11 @@ export async function serveBridge(pglite: PGlite, path: string): Promise<AsyncDi
     // A client that vanishes is no fault of ours, and has been rolled back.
     clients.set(socket, serve(socket.on("error", () => {})).catch(() => {}).finally(() => clients.delete(socket)));
   });
-  await once(server.listen(path), "listening");
+  const listening = await keepListening(server, { path });
 
   return {
     async [Symbol.asyncDispose]() {
-      server.close();
+      listening[Symbol.dispose]();
       const patience = new AbortController();
       await Promise.race([queue, sleep(2000, undefined, { signal: patience.signal })]);
       patience.abort();

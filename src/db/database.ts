@@ -5,22 +5,38 @@ import { causeOf, UserError } from "../errors.ts";
 import { embeddedDatabase } from "./embedded.ts";
 import { type Location, serverName } from "./location.ts";
 import { migrate } from "./migrate.ts";
+import { readServerUrl, type ServerUrl } from "./server_url.ts";
+import { connectToServer, ServerSilent } from "./server_socket.ts";
 
 export interface Database extends AsyncDisposable {
   sql: Sql;
 }
 
-const OPTIONS = { onnotice: () => {}, connection: { application_name: "crabtrap" } };
+/** No statement has a name: clients share a backend in the embedded database, and behind a pooler. */
+const OPTIONS = { onnotice: () => {}, prepare: false };
+const EMBEDDED = "embedded database";
 const LOST_CONNECTION = ["CONNECTION_CLOSED", "ECONNRESET", "EPIPE"];
+/** The SQLSTATE of a login that pg_hba.conf does not admit. */
+const NOT_ADMITTED = "28000";
+/** A command may count a long log, and its user can end it. A proxy's thread must recover by itself. */
+const SILENCE_MS = "postMessage" in self ? 60_000 : 900_000;
 
-/** Connects and migrates. The embedded database may run on the calling thread, so that is never the proxy's. */
-export async function openDatabase({ home, databaseUrl }: Location): Promise<Database> {
+/**
+ * Connects and migrates. The embedded database may run on the calling thread, so that is never the proxy's.
+ * A server that sends nothing for `silenceMs` fails the query, and the next one connects anew.
+ */
+export async function openDatabase({ home, databaseUrl }: Location, silenceMs: number = SILENCE_MS): Promise<Database> {
   const name = databaseUrl ? `the database at ${serverName(databaseUrl)}` : `the embedded database in ${home}`;
   await using stack = new AsyncDisposableStack();
-  try {
-    const sql = databaseUrl ? serverClient(databaseUrl) : embeddedClient(stack.use(embeddedDatabase(home)).connect);
+  const migrated = async (sql: Sql): Promise<Sql> => {
     stack.defer(() => sql.end({ timeout: 1 }));
     await reconnecting(() => migrate(sql));
+    return sql;
+  };
+  try {
+    const sql = databaseUrl
+      ? await openServer(readServerUrl(databaseUrl), silenceMs, migrated)
+      : await migrated(embeddedClient(stack.use(embeddedDatabase(home)).connect));
     const opened = stack.move();
     return { sql, [Symbol.asyncDispose]: () => opened.disposeAsync() };
   } catch (error) {
@@ -34,22 +50,39 @@ export async function reconnecting<T>(work: () => PromiseLike<T>): Promise<T> {
     try {
       return await work();
     } catch (error) {
-      if (attempt === 8 || !LOST_CONNECTION.includes((error as { code: string }).code)) throw error;
+      const { code, cause } = error as Error & { code: string };
+      if (cause instanceof ServerSilent) throw cause;
+      if (attempt === 8 || !LOST_CONNECTION.includes(code)) throw error;
       await sleep(20 * attempt);
     }
   }
 }
 
-function serverClient(url: string): Sql {
-  // The driver would hand that file to `node:tls`, which takes forged certificates under roots given that way.
-  if (/[?&]sslrootcert=(?!system(?:&|$))/.test(url)) {
-    throw new Error("sslrootcert cannot name a file; write sslrootcert=system, and give the file to --upstream-ca");
+export const isEmbedded = (sql: Sql): boolean => sql.options.host[0] === EMBEDDED;
+
+/** As in libpq, `prefer` and `allow` try the other way where the server does not admit the first. */
+async function openServer(url: ServerUrl, silenceMs: number, open: (sql: Sql) => Promise<Sql>): Promise<Sql> {
+  const client = (tls: ServerUrl["tls"]): Sql =>
+    postgres(url.forDriver, {
+      ...OPTIONS,
+      max: 4,
+      ssl: false,
+      connect_timeout: url.connectSeconds,
+      // A connection that only waits for work is closed long before it would count as silent.
+      idle_timeout: silenceMs / 3000,
+      socket: ({ path }: { path?: string }, host: string, port: number) =>
+        connectToServer(path ? { path } : { host, port }, { ...url, tls }, silenceMs),
+    } as postgres.Options<never>);
+  try {
+    return await open(client(url.tls));
+  } catch (error) {
+    if ((error as { code?: string }).code !== NOT_ADMITTED || !url.otherwise) throw error;
+    return await open(client(url.otherwise)).catch((second) => Promise.reject(second.code ? second : error));
   }
-  return postgres(url, { ...OPTIONS, max: 4, connect_timeout: 5 });
 }
 
 function embeddedClient(socket: () => Promise<unknown>): Sql {
-  // All clients share one backend, where named statements would collide. Every PG* variable is overridden.
-  const fixed = { host: "embedded", user: "postgres", database: "postgres", ssl: false, prepare: false };
+  // Every PG* variable is overridden.
+  const fixed = { host: EMBEDDED, user: "postgres", database: "postgres", ssl: false };
   return postgres({ ...OPTIONS, ...fixed, socket, max: 1, connect_timeout: 120 } as postgres.Options<never>);
 }

@@ -13,7 +13,22 @@ import { socketFolder } from "./location.ts";
 const PATIENCE_MS = 100_000;
 
 export function embeddedDatabase(home: string): AsyncDisposable & { connect: () => Promise<Socket> } {
-  const held = new AsyncDisposableStack();
+  let held: AsyncDisposable | undefined;
+  let leaving: PromiseLike<unknown> | undefined;
+  let disposed = false;
+
+  /** The next connection of any process starts it again. */
+  async function letGo(): Promise<void> {
+    const last = held;
+    held = undefined;
+    await (leaving = last?.[Symbol.asyncDispose]() ?? leaving);
+  }
+
+  /** Ctrl-Z in a pager stops this process too, and a holder that is stopped would keep every other waiting. */
+  async function suspend(): Promise<void> {
+    await letGo();
+    Deno.kill(Deno.pid, "SIGSTOP");
+  }
 
   async function holdIfFree(path: string): Promise<boolean> {
     await using stack = new AsyncDisposableStack();
@@ -22,22 +37,29 @@ export function embeddedDatabase(home: string): AsyncDisposable & { connect: () 
     const { startPglite } = await import("./pglite.ts");
     const pglite = stack.use(await startPglite(join(home, "database")));
     rmSync(path, { force: true });
-    stack.use(await serveBridge(pglite, path));
-    held.use(stack.move());
+    stack.use(await serveBridge(pglite, path, () => letGo().catch(() => {})));
+    held = stack.move();
+    if (disposed) await letGo();
     return true;
   }
 
+  const isCommand = !("postMessage" in self);
+  if (isCommand) Deno.addSignalListener("SIGTSTP", suspend);
   return {
     async connect() {
       const path = join(socketFolder(home), "postgres");
       const deadline = Date.now() + PATIENCE_MS;
-      while (Date.now() < deadline && !held.disposed) {
+      while (Date.now() < deadline && !disposed) {
         const socket = connect(path);
         if (await once(socket, "connect").then(() => true, () => false)) return socket;
         if (!await holdIfFree(path)) await sleep(50);
       }
       throw new Error("another process holds it and does not answer");
     },
-    [Symbol.asyncDispose]: () => held.disposeAsync(),
+    [Symbol.asyncDispose]() {
+      disposed = true;
+      if (isCommand) Deno.removeSignalListener("SIGTSTP", suspend);
+      return letGo();
+    },
   };
 }

@@ -8,6 +8,7 @@ import { MAX_HEAD_BYTES } from "./parser.ts";
 import { drained } from "./writer.ts";
 
 const END_STREAM = 0x1;
+export const REFUSED_STREAM = 0x7;
 export const CANCEL = 0x8;
 export const INTERNAL_ERROR = 0x2;
 

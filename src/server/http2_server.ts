@@ -13,6 +13,7 @@ import {
   INTERNAL_ERROR,
   outgoing,
   receive,
+  REFUSED_STREAM,
   sendBody,
   SESSION_OPTIONS,
   streamOptions,
@@ -31,16 +32,23 @@ import {
 import type { Exchange, Tunnel } from "../pipeline/exchange.ts";
 import { handle } from "../pipeline/handle.ts";
 import type { Services } from "../pipeline/services.ts";
+import { overShare, PLACES } from "./places.ts";
 import { IDLE_MS, type ProtocolServer } from "./protocol.ts";
 
 const MAX_STREAMS = 256;
+/** What one upload may send ahead, and so hold of our memory. */
+const WINDOW_BYTES = 256 * 1024;
 
 export class Http2Server implements ProtocolServer {
   #session: ServerHttp2Session;
   #handling = new Map<Exchange, Promise<unknown>>();
 
   constructor(readonly socket: Duplex, readonly services: Services, readonly tunnel?: Tunnel) {
-    const settings = { ...SESSION_OPTIONS.settings, maxConcurrentStreams: MAX_STREAMS };
+    const settings = {
+      ...SESSION_OPTIONS.settings,
+      maxConcurrentStreams: MAX_STREAMS,
+      initialWindowSize: WINDOW_BYTES,
+    };
     this.#session = withDeferredEnd(performServerHandshake(socket, { ...SESSION_OPTIONS, settings }));
     this.#session.on("stream", this.#accept).setTimeout(IDLE_MS, () => this.drain());
   }
@@ -59,7 +67,15 @@ export class Http2Server implements ProtocolServer {
   }
 
   #accept = (stream: ServerHttp2Stream, head: IncomingHttpHeaders, flags: number, raw?: string[]): void => {
-    const message = receive(stream.on("error", () => {}), flags, raw!);
+    stream.on("error", () => {});
+    // Held until the request has ended, since a stream that is reset no longer counts against MAX_STREAMS.
+    const { agent } = this.tunnel!.policy;
+    const leave = PLACES.take(agent);
+    if (!leave) {
+      this.services.warn(overShare(agent));
+      return stream.close(REFUSED_STREAM);
+    }
+    const message = receive(stream, flags, raw!);
     const request = {
       ...message,
       method: head[":method"]!,
@@ -73,6 +89,7 @@ export class Http2Server implements ProtocolServer {
     }).then(() => {
       if (request.body instanceof BodyStream) request.body.discard();
       this.#handling.delete(exchange);
+      leave();
     });
     this.#handling.set(exchange, handled);
   };

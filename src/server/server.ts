@@ -1,24 +1,25 @@
 /** The listener, and the life of its connections. */
-import { once } from "node:events";
 import { type AddressInfo, createServer, type ListenOptions, type Server, type Socket } from "node:net";
+import { keepListening } from "../accepting.ts";
 import type { Authority } from "../ca/authority.ts";
+import { outOfDescriptors } from "../descriptors.ts";
 import { within } from "../http/deadline.ts";
-import { closeGently, reset } from "../http/sockets.ts";
+import { reset } from "../http/sockets.ts";
 import type { Agents } from "../pipeline/agents.ts";
 import type { Services } from "../pipeline/services.ts";
-import { denial, TRY_AGAIN } from "../policy/decision.ts";
-import { writeLastResponse } from "./bad_connection.ts";
 import { Connection } from "./connection.ts";
 import { Interception } from "./interception.ts";
+import { PLACES } from "./places.ts";
 
-const MAX_CONNECTIONS = 10_000;
-const FULL = denial("unavailable", `The proxy has ${MAX_CONNECTIONS} open connections already.`, TRY_AGAIN);
+/** How long requests that were cut off get to finish their records. */
+const CUT_MS = 2000;
 
 export class ProxyServer {
   #server: Server = createServer(
     { allowHalfOpen: true, noDelay: true, keepAlive: true },
     (socket) => this.#accept(socket),
   );
+  #listening?: Disposable;
   #interception: Interception;
   /** Each with the promise that its last record is finished and its socket closed. */
   #connections = new Map<Connection, Promise<unknown>>();
@@ -29,12 +30,17 @@ export class ProxyServer {
 
   /** Returns the port, or 0 for a Unix socket. */
   async listen(where: ListenOptions): Promise<number> {
-    await once(this.#server.listen({ ...where, backlog: 4096 }), "listening");
-    this.#server.on("error", (error) => this.services.warn(`Cannot accept a connection: ${error.message}`));
+    this.#listening = await keepListening(this.#server, where);
     if (where.path) return 0;
     const { address, port } = this.#server.address() as AddressInfo;
     this.services.upstream.dialler.own.add(address, port);
     return port;
+  }
+
+  /** Why it can take no connection now, if it can take none. */
+  get unready(): string | undefined {
+    if (PLACES.full) return "every connection is taken";
+    return outOfDescriptors() ? "the process is out of file descriptors" : undefined;
   }
 
   reload(agents: Agents): void {
@@ -44,11 +50,11 @@ export class ProxyServer {
 
   /** Takes no more requests, lets those under way finish for a while, and then cuts them off. */
   async close(graceMs: number): Promise<void> {
-    this.#server.close();
+    this.#listening?.[Symbol.dispose]();
     for (const connection of this.#connections.keys()) connection.drain();
     const all = Promise.all(this.#connections.values());
     await within(graceMs, all).catch(() => this.cut());
-    await all;
+    await within(CUT_MS, all).catch(() => this.services.warn("Some requests did not end, and have no outcome."));
     this.services.upstream.close();
   }
 
@@ -58,11 +64,7 @@ export class ProxyServer {
 
   #accept(socket: Socket): void {
     socket.on("error", () => {});
-    if (this.#connections.size >= MAX_CONNECTIONS) {
-      this.services.warn(FULL.reason);
-      writeLastResponse(socket, FULL);
-      return closeGently(socket);
-    }
+    PLACES.enter(socket);
     const connection = new Connection(socket, this.services, this.#interception);
     const served = connection.serve().catch((error) => {
       socket.destroy();

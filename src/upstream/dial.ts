@@ -16,6 +16,7 @@ import { type Parent, tunnelThrough } from "./parent.ts";
 const CONNECT_MS = 10_000;
 /** How long an address gets while there is another to try. */
 const ATTEMPT_MS = 2_000;
+const NO_PROTOCOL = "ERR_SSL_TLSV1_ALERT_NO_APPLICATION_PROTOCOL";
 
 export interface Destination {
   url: Url;
@@ -65,7 +66,9 @@ export class Dialler {
     } catch (error) {
       if (error instanceof AddressRefused) throw error;
       // The agent might have agreed on HTTP/2 with an origin that speaks nothing else, had we not been between them.
-      if (purpose === "http/1.1" && /no.?application.?protocol/i.test(`${error}`)) return this.open(destination, "h2");
+      if (purpose === "http/1.1" && (error as { code?: string }).code === NO_PROTOCOL) {
+        return this.open(destination, "h2");
+      }
       throw new OriginFailure(`Cannot connect to ${spellAuthority(url.host, url.port)}`, error);
     }
   }

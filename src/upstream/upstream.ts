@@ -1,4 +1,5 @@
 /** Sends allowed requests to their origins, over pooled connections. */
+import { descriptorShares } from "../descriptors.ts";
 import { isWhole } from "../http/body_stream.ts";
 import { Silence } from "../http/deadline.ts";
 import { type HttpRequest, type HttpResponse, NO_BODY } from "../http/message.ts";
@@ -13,6 +14,7 @@ const SAFE_METHODS = ["GET", "HEAD", "OPTIONS"];
 
 export class Upstream {
   #idle = new Map<string, OriginConnection[]>();
+  #idleCount = 0;
 
   constructor(readonly dialler: Dialler) {}
 
@@ -59,6 +61,7 @@ export class Upstream {
   /** The address is checked again, since the policy may have changed while the connection waited. */
   #take(key: string, { permits }: Destination): OriginConnection | undefined {
     for (let connection; (connection = this.#idle.get(key)?.pop());) {
+      this.#idleCount--;
       const { address } = connection.link;
       if (connection.reusable && (address === undefined || permits(address))) return connection;
       connection.close();
@@ -68,11 +71,15 @@ export class Upstream {
   #keeper(key: string): Keeper {
     return {
       keep: (connection) => {
+        this.#idleCount++;
         if (this.#idle.getOrInsertComputed(key, () => []).push(connection) > MAX_IDLE_PER_ORIGIN) connection.close();
+        else if (this.#idleCount > descriptorShares().pooled) this.#idle.values().find((idle) => idle[0])![0].close();
       },
       forget: (connection) => {
-        const others = this.#idle.get(key)?.filter((idle) => idle !== connection);
-        if (others?.length) this.#idle.set(key, others);
+        const before = this.#idle.get(key) ?? [];
+        const others = before.filter((idle) => idle !== connection);
+        this.#idleCount -= before.length - others.length;
+        if (others.length > 0) this.#idle.set(key, others);
         else this.#idle.delete(key);
       },
     };
