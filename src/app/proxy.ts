@@ -6,19 +6,19 @@ import { type Authority, openAuthority } from "../ca/authority.ts";
 import { placeholderKey, placeholdersOf } from "../credentials/vault.ts";
 import { journalFolder } from "../db/location.ts";
 import type { Judge } from "../decide/judge/judge.ts";
-import { UserError } from "../errors.ts";
+import { causeOf, UserError } from "../errors.ts";
 import { Agents } from "../pipeline/agents.ts";
 import { Memory } from "../pipeline/memory.ts";
 import { Meter } from "../pipeline/meter.ts";
 import type { RecordSink, Services } from "../pipeline/services.ts";
 import { isLoopback, knownAddresses } from "../policy/addresses.ts";
 import { loadPolicies, type Policy } from "../policy/policy.ts";
-import { RateLimit } from "../rate_limit.ts";
 import { ProxyServer } from "../server/server.ts";
 import { Dialler, type Network, SYSTEM_NETWORK } from "../upstream/dial.ts";
 import { readParent } from "../upstream/parent.ts";
 import { Upstream } from "../upstream/upstream.ts";
 import { type AuditLog, openAuditLog } from "./audit_log.ts";
+import { openJobs } from "./jobs.ts";
 import { openJudge } from "./judge.ts";
 import { cannotListen } from "./listen.ts";
 import { openPeople, type People } from "./people.ts";
@@ -32,6 +32,8 @@ export interface ProxyOptions {
   notice(text: string): void;
   sinks?: RecordSink[];
   retainMs?: number;
+  /** Makes all of its requests one new job. */
+  job?: { task?: string };
   /** A test's own network, and the services that it scripts. */
   network?: Network;
   scripted?: Partial<Services>;
@@ -45,6 +47,8 @@ export interface RunningProxy {
   judge?: Judge;
   startAlerts: People["startAlerts"];
   port: number;
+  /** The id of that one job. */
+  job?: string;
   /** Rejects with a `UserError`, and changes nothing, if any policy is bad. Reloads take effect in their order. */
   reload(): Promise<void>;
   placeholders(policy: Policy): Record<string, string>;
@@ -73,18 +77,21 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
   const people = starting.use(openPeople(settings, authority, warn));
   const log = starting.use(await openAuditLog({ ...settings, retainMs }, warn));
   keepPolicies(journalFolder(settings), policies, warn);
+  const { jobs, counters } = starting.use(await openJobs(settings, policies, options.job, warn));
   const server = new ProxyServer({
     agents,
+    jobs,
     judge,
     upstream,
     approvals: people.approvals,
-    counters: new RateLimit(),
+    counters,
     memory: new Memory(),
     journal: log.journal,
     sinks: [(record) => meter.count(record), ...sinks],
     warn,
     ...options.scripted,
   }, authority);
+  jobs.onChange = () => server.reload(server.services.agents);
   const port = await server.listen(listen).catch((error) => Promise.reject(cannotListen(listen, "--listen", error)));
   if (parent && knownAddresses(parent.host)?.some((address) => upstream.dialler.own.has(address, parent.port))) {
     throw new UserError("--upstream-proxy names this proxy itself.");
@@ -93,7 +100,11 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
 
   async function reload(): Promise<void> {
     const policies = await options.loadPolicies(loadPolicies);
-    server.reload(agentsOf(policies));
+    const agents = agentsOf(policies);
+    await jobs.serve(policies).catch((error) =>
+      Promise.reject(new UserError(`Cannot read the jobs: ${causeOf(error)}.`))
+    );
+    server.reload(agents);
     keepPolicies(journalFolder(settings), policies, warn);
     notice(`Reloaded ${policies.map(({ agent }) => agent).join(", ")}.`);
   }
@@ -108,6 +119,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
     judge,
     startAlerts: people.startAlerts,
     port,
+    job: jobs.own?.id,
     reload: () => reloaded = reloaded.then(reload, reload),
     unready: () => stopping ? "stopping" : log.journal.failing ? "the journal cannot be written" : undefined,
     placeholders: (policy) => placeholdersOf(server.services.agents.vaultOf(policy).secrets),

@@ -1,12 +1,13 @@
-/** From a request to a permit or a denial: `decide`, then people, then limits. */
+/** From a request to a permit or a denial: `decide`, then people, then confinement and limits. */
 import type { Echo } from "../credentials/swap.ts";
 import { decide, type Judging } from "../decide/decide.ts";
 import { OutboundScanner } from "../decide/outbound_scanner.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { RequestView } from "../request/view.ts";
+import { settleConfinement } from "./confinement.ts";
 import type { Context } from "./context.ts";
-import { chargeLimits } from "./limits.ts";
+import { chargeLimits, overLimit } from "./limits.ts";
 import { consultPeople } from "./people.ts";
 
 const FAILED = denial("unavailable", "The request could not be decided, because of an error in the proxy.", TRY_AGAIN);
@@ -21,7 +22,7 @@ class Permit {
   readonly addresses: string[] = [];
   #scanner?: OutboundScanner;
 
-  constructor(readonly context: Context, readonly decision: Decision) {
+  constructor(readonly context: Context, readonly decision: Decision, readonly decided: Decision) {
     ({ policy: this.policy, view: this.view } = context);
   }
 
@@ -40,16 +41,23 @@ export interface Authorization {
   decided: Decision;
 }
 
-/** Its outcome is that of the policy in force when it returns, whatever reloads came while it waited. */
+/** Its outcome is that of the policy and the job as they are when it returns, whatever changed while it waited. */
 export async function authorize(context: Context): Promise<Authorization> {
   let decided: Decision, decision: Decision;
   do {
     context.refresh();
     decided = await decideNow(context, context.services.judge);
     decision = decided.decision === "allow" ? decided : await consultPeople(decided, context);
+    if (decided.confine && decision.decision === "allow") {
+      decision = overLimit(decided, context) ?? await settleConfinement(decided, context) ?? decision;
+    }
   } while (context.outdated);
   if (decision.decision === "allow") decision = chargeLimits(decided, context) ?? decision;
-  return { permit: decision.decision === "allow" ? new Permit(context, decision) : undefined, decision, decided };
+  return {
+    permit: decision.decision === "allow" ? new Permit(context, decision, decided) : undefined,
+    decision,
+    decided,
+  };
 }
 
 /** `decide`, which asks the judge about a request only once for the same instructions. */

@@ -1,11 +1,14 @@
 /** All that the stages know of one request. */
 import { endToEnd, forWebSocket } from "../http/message.ts";
+import type { Job } from "../jobs/job.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import { type KeptBody, keptBody } from "../request/body.ts";
+import { type JobFacts, NO_FACTS } from "../request/facts.ts";
 import { isWebSocket, RequestView } from "../request/view.ts";
-import { type Agents, type Login, readLogin } from "./agents.ts";
+import type { Agents, Login } from "./agents.ts";
 import type { Exchange } from "./exchange.ts";
+import { policyOf, type Sender } from "./identify.ts";
 import { Claim, costOf, OVER_SHARE } from "./memory.ts";
 import { RecordWriter } from "./record_writer.ts";
 import { RequestBody } from "./request_body.ts";
@@ -15,20 +18,10 @@ import { refusedInTunnel, targetUrl } from "./target.ts";
 const REVOKED = denial("revoked", "The token that this request came with is no longer valid.");
 const NO_MEMORY = denial("unavailable", `The request was refused, since ${OVER_SHARE}.`, TRY_AGAIN);
 
-export interface Sender {
-  login?: Login;
-  policy: Policy;
-}
-
-/** Nothing for a request that is no agent's. */
-export function identify({ request, tunnel }: Exchange, { agents }: Services): Sender | undefined {
-  if (tunnel) return tunnel;
-  const login = readLogin(request.headers);
-  const policy = agents.identify(login);
-  return policy && { login, policy };
-}
-
 export class Context implements Disposable {
+  readonly login?: Login;
+  readonly job: Job;
+  policy: Policy;
   readonly body: RequestBody;
   readonly record: RecordWriter;
   view!: RequestView;
@@ -47,26 +40,24 @@ export class Context implements Disposable {
   approvable = false;
 
   #agents?: Agents;
+  #jobVersion = 0;
   #claim: Claim;
   #fits: boolean;
   #bodyRecorded = false;
 
-  constructor(
-    readonly exchange: Exchange,
-    readonly services: Services,
-    readonly login: Login | undefined,
-    public policy: Policy,
-  ) {
+  constructor(readonly exchange: Exchange, readonly services: Services, { login, policy, job }: Sender) {
+    [this.login, this.policy, this.job] = [login, policy, job];
+    job.open++;
     this.#claim = new Claim(services.memory, policy.agent);
     this.#fits = this.#claim.take(costOf(exchange));
     this.body = new RequestBody(exchange, this.#claim);
-    this.record = new RecordWriter(services);
+    this.record = new RecordWriter(services, job.id);
     this.refresh();
   }
 
-  /** Whether a reload has come since the policy was looked up. */
+  /** Whether a reload has come, or its job has changed, since they were looked at. */
   get outdated(): boolean {
-    return this.#agents !== this.services.agents;
+    return this.#agents !== this.services.agents || this.#jobVersion !== this.job.version;
   }
 
   /** Takes the policy that is in force now. The view is made anew, since it searches for that policy's secrets. */
@@ -74,28 +65,38 @@ export class Context implements Disposable {
     if (!this.outdated) return;
     const { request, tunnel } = this.exchange;
     const agents = this.#agents = this.services.agents;
-    const current = agents.identify(this.login);
+    this.#jobVersion = this.job.version;
+    const current = policyOf(this.login, this.job, agents);
     this.policy = current ?? this.policy;
     const websocket = request.upgrade && isWebSocket(request.method, request.headers) && this.body.empty;
     const headers = (websocket ? forWebSocket : endToEnd)(request.headers);
     const vault = agents.vaultOf(this.policy);
     this.view = new RequestView(request.method, targetUrl(request, tunnel), headers, this.body, vault);
+    this.view.job = this.#facts();
     this.refusal = !current ? REVOKED : !this.#fits ? NO_MEMORY : tunnel && refusedInTunnel(this.view, tunnel);
+  }
+
+  /** A request is not confined by what it reads itself. */
+  #facts(): JobFacts {
+    const facts = this.job.factsUnder(this.policy.budget);
+    if (!facts.reads?.some(({ id }) => id === this.record.id)) return facts;
+    return { ...facts, reads: facts.reads.filter(({ id }) => id !== this.record.id) };
   }
 
   /** `decided` is what `decide` said, which a limit or a person may have changed. Throws a `Refusal` if it fails. */
   openRecord(decision: Decision, decided: Decision): void {
     if (this.record.opened) return decision.decision === "allow" ? undefined : this.record.overrule(decision);
-    const { shown, leaks, hosted } = this.view;
+    const { shown, leaks, hosted, notes, job } = this.view;
     this.#bodyRecorded = this.body.settled;
     const body = this.keptBody(decided.judge !== undefined || this.approvable);
-    this.record.open(this.policy, shown, decision, { ...body, leaks, hosted, decided });
+    const facts = job === NO_FACTS ? undefined : job;
+    this.record.open(this.policy, shown, decision, { ...body, leaks, hosted, notes, facts, decided });
   }
 
   async closeRecord(): Promise<void> {
     if (!this.#bodyRecorded && this.#fits) await this.body.sample();
     this.record.outcome.bytes_sent += this.body.size;
-    this.record.close(this.#bodyRecorded ? undefined : this.keptBody(false));
+    this.record.close(this.#bodyRecorded ? undefined : this.keptBody(false), this.view.notes);
   }
 
   keptBody(whole: boolean): KeptBody {
@@ -104,5 +105,6 @@ export class Context implements Disposable {
 
   [Symbol.dispose](): void {
     this.#claim[Symbol.dispose]();
+    this.job.open--;
   }
 }

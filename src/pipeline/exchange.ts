@@ -1,15 +1,14 @@
 /** What the pipeline needs of a request, whichever protocol brought it. */
 import type { Duplex } from "node:stream";
 import type { HttpRequest, HttpResponse } from "../http/message.ts";
-import type { Policy } from "../policy/policy.ts";
 import type { Scheme } from "../request/url.ts";
 import type { Caller } from "../upstream/connection.ts";
-import type { Login } from "./agents.ts";
+import type { Sender } from "./identify.ts";
 
 export interface Exchange extends Caller {
   readonly request: HttpRequest;
   readonly tunnel?: Tunnel;
-  /** Set once the request has been sent, and called after a reload. A Set of all such requests kept dead ones alive. */
+  /** Set once the request has been sent, and called after a reload, or a change to its job. A Set of all such requests kept dead ones alive. */
   review?: () => Promise<void>;
   /** Tells an agent that waits with `Expect: 100-continue` to send its body. */
   invite(): void;
@@ -21,13 +20,11 @@ export interface Exchange extends Caller {
   abort(): void;
 }
 
-export interface Tunnel {
+/** Its sender is as it was at CONNECT, and serves only to name the agent once its token is revoked. */
+export interface Tunnel extends Sender {
   scheme: Scheme;
   /** The target of CONNECT. */
   authority: string;
   /** The name in the TLS handshake. */
   servername?: string;
-  login?: Login;
-  /** As it was at CONNECT. It serves only to name the agent once its token is revoked. */
-  policy: Policy;
 }

@@ -5,26 +5,37 @@ import type { HttpResponse } from "../http/message.ts";
 import { Refusal } from "../policy/decision.ts";
 import { NOBODY, paced, turn } from "../turns.ts";
 import { OriginFailure } from "../upstream/failure.ts";
+import { readLogin } from "./agents.ts";
 import { answerAppeal, isAppeal } from "./appeal.ts";
 import { attachCredentials } from "./attach.ts";
 import { authorize } from "./authorize.ts";
-import { Context, identify } from "./context.ts";
+import { watchedForConfinement } from "./confinement.ts";
+import { Context } from "./context.ts";
 import { denialFor } from "./denial_forms.ts";
 import type { Exchange } from "./exchange.ts";
+import { identify } from "./identify.ts";
 import { inspect } from "./inspect.ts";
 import { relay } from "./relay.ts";
-import { CHALLENGE, failureResponse } from "./responses.ts";
+import { CHALLENGE, failureResponse, jsonResponse } from "./responses.ts";
 import { scan } from "./scan.ts";
 import { send } from "./send.ts";
 import type { Services } from "./services.ts";
 
 export async function handle(exchange: Exchange, services: Services): Promise<void> {
-  const sender = identify(exchange, services);
+  const { tunnel, request } = exchange;
+  let sender;
+  try {
+    sender = await identify(tunnel ? tunnel.login : readLogin(request.headers), services) ?? tunnel;
+  } catch (error) {
+    return exchange.respond(
+      jsonResponse(503, { error: "login_not_checked", reason: `The jobs cannot be read: ${causeOf(error)}.` }),
+    );
+  }
   const busy = turn(sender?.policy.agent ?? NOBODY);
   if (busy) await busy;
   // git and Maven answer the challenge on the same socket, so it stays open.
   if (!sender) return exchange.respond(CHALLENGE);
-  using context = new Context(exchange, services, sender.login, sender.policy);
+  using context = new Context(exchange, services, sender);
   if (isAppeal(context)) return await exchange.respond(await answerAppeal(context));
   try {
     await forward(context).catch((error) => explain(error, context));
@@ -42,7 +53,7 @@ async function forward(context: Context): Promise<void> {
 
   const scanned = await scan(permit);
   const request = await attachCredentials(permit, scanned);
-  const sent = await send(permit, request);
+  const sent = await send(permit, watchedForConfinement(permit, request));
   if (sent === "policy changed") return await forward(context);
 
   const response = inspect(permit, sent);

@@ -5,13 +5,17 @@ import { causeOf } from "../errors.ts";
 import { type Decision, denial, Refusal, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { KeptBody } from "../request/body.ts";
+import type { JobFacts } from "../request/facts.ts";
 import { distinct, type Leak } from "../request/leaks.ts";
+import type { Notes } from "../request/notes.ts";
 import type { ShownHead } from "../request/view.ts";
 import type { Services } from "./services.ts";
 
 interface Particulars extends KeptBody {
   leaks?: Leak[];
   hosted?: string[];
+  notes?: Notes;
+  facts?: JobFacts;
   /** What `decide` said, which a limit or a person may have changed. */
   decided?: Decision;
 }
@@ -19,6 +23,9 @@ interface Particulars extends KeptBody {
 type Essence = NonNullable<Announcement["answer"]>;
 
 const essence = ({ decision, decided_by, code, reason }: Essence): Essence => ({ decision, decided_by, code, reason });
+
+/** A copy, since more may be noted as the request is sent. */
+const noted = (notes: Notes = {}): Notes | undefined => Object.keys(notes).length > 0 ? { ...notes } : undefined;
 
 export class RecordWriter {
   readonly id: string;
@@ -34,7 +41,7 @@ export class RecordWriter {
   #record?: Announcement;
   #journalled = false;
 
-  constructor(services: Services) {
+  constructor(services: Services, private readonly job?: string) {
     this.#services = services;
     ({ id: this.id, time: this.#time } = newId());
   }
@@ -52,12 +59,13 @@ export class RecordWriter {
     policy: Policy,
     { method, url, headers }: ShownHead,
     decision: Decision,
-    { body, body_partial, leaks = [], hosted, decided = decision }: Particulars = {},
+    { body, body_partial, leaks = [], hosted, notes, facts, decided = decision }: Particulars = {},
   ): void {
     this.#record = {
       id: this.id,
       time: this.#time,
       agent: policy.agent,
+      job: this.job,
       method,
       url,
       headers,
@@ -75,6 +83,8 @@ export class RecordWriter {
       digest: this.digest,
       leaks: leaks.length > 0 ? leaks : undefined,
       hosted,
+      notes: noted(notes),
+      facts,
       policy_file: policy.files[0],
       policy_hash: policy.hash,
       instructions_hash: policy.instructionsHash,
@@ -111,10 +121,11 @@ export class RecordWriter {
   }
 
   /** `body` is the opening of one that was still on its way when the request was decided. */
-  close(body?: KeptBody): void {
+  close(body?: KeptBody, notes?: Notes): void {
     if (!this.#record) return;
     if (!this.responded) this.respond(null);
     if (body) this.#amend({ body: body.body, body_partial: body.body_partial ?? false });
+    if (noted(notes) && JSON.stringify(notes) !== JSON.stringify(this.#record.notes)) this.#amend({ notes });
     this.outcome.duration_ms = Math.round((performance.now() - this.#started) * 100) / 100;
     if (this.#journalled) this.#services.journal.finish(this.id, this.outcome);
   }

@@ -6,6 +6,7 @@ import { closeGently } from "../http/sockets.ts";
 import { writeBody } from "../http/writer.ts";
 import { paced } from "../turns.ts";
 import type { Permit } from "./authorize.ts";
+import { untilShutOut } from "./confinement.ts";
 import { inspectChannel } from "./inspect.ts";
 
 /** Frames can be six bytes long, and each is a piece of work. */
@@ -24,7 +25,7 @@ export async function relay(permit: Permit, response: HttpResponse): Promise<voi
       : paced(incoming(agent), policy.agent);
     const inward = inspectChannel(permit, paced(incoming(origin), policy.agent));
     await Promise.all([
-      copy(tapped(outward, (chunk) => record.outcome.bytes_sent += chunk.length), origin),
+      copy(tapped(untilShutOut(permit, outward), (chunk) => record.outcome.bytes_sent += chunk.length), origin),
       copy(tapped(inward, (chunk) => record.outcome.bytes_received += chunk.length), agent),
     ]);
   } finally {

@@ -1,6 +1,7 @@
 import type { Journal } from "../audit/journal.ts";
 import type { Announcement } from "../audit/record.ts";
 import type { Judging } from "../decide/decide.ts";
+import type { Jobs } from "../jobs/jobs.ts";
 import type { RateLimit } from "../rate_limit.ts";
 import type { Upstream } from "../upstream/upstream.ts";
 import type { Agents } from "./agents.ts";
@@ -14,6 +15,7 @@ export type RecordSink = (record: Announcement) => void;
 export interface Services {
   /** Replaced on a reload. */
   agents: Agents;
+  jobs: Jobs;
   judge?: Judging;
   upstream: Upstream;
   approvals: Approvals;

@@ -19,6 +19,9 @@ const DECIDER_OF = {
   malformed: "guard",
   unreadable: "guard",
   limit: "guard",
+  budget: "guard",
+  confined: "guard",
+  stopped: "guard",
   revoked: "guard",
   unavailable: "guard",
   probe: "guard",
@@ -65,6 +68,8 @@ export interface Decision {
   leaks?: LeakMode;
   /** Those of the rules that matched. They are counted after `decide`. */
   limits?: Limit[];
+  /** By their names, the rules under `after` that it is the first to match, and those that would shut it out. */
+  confine?: { reads: string[]; shutOutBy: string[] };
   /** The status of a denial, where it is not 403. */
   status?: number;
   /** Seconds after which the same request may fare better. */

@@ -31,6 +31,9 @@ export interface Policy {
   limit?: Limit;
   /** Absent where the default holds. */
   judgeDenials?: Limit;
+  confine: Confinement<Rules>[];
+  /** The tokens that one job may spend at model APIs. */
+  budget?: number;
   private: Place[];
   passthrough: Place[];
   tokens: string[];
@@ -42,12 +45,20 @@ export interface Policy {
   instructionsHash?: string;
 }
 
+/** One entry of `confine`. The rules under `after` are denies and those under `only` allows, to be read as such. */
+export interface Confinement<R> {
+  after: R;
+  only: R;
+  otherwise: "deny" | "ask";
+}
+
 const limitOf = (rate: PolicyFile["limit"], owner: string): Limit | undefined =>
   rate && { ...rate, name: `${rate.text} for ${owner}` };
 
 /** A policy that has been read and checked. It is plain data, so one thread can read it and another compile it. */
-export interface PolicyData extends Omit<Policy, "rules" | "private" | "passthrough"> {
+export interface PolicyData extends Omit<Policy, "rules" | "confine" | "private" | "passthrough"> {
   rules: Rule[];
+  confine: Confinement<Rule[]>[];
   private: string[];
   passthrough: string[];
 }
@@ -56,6 +67,11 @@ export function compilePolicy(data: PolicyData): Policy {
   return {
     ...data,
     rules: new Rules(data.rules),
+    confine: data.confine.map(({ after, only, otherwise }) => ({
+      after: new Rules(after),
+      only: new Rules(only),
+      otherwise,
+    })),
     private: data.private.map(readPlace),
     passthrough: data.passthrough.map(readPlace),
   };
@@ -78,6 +94,12 @@ function policyData(given: PolicySources, readFile: ReadFile): PolicyData {
     rules: rulesOf(parts.toReversed()),
     limit: limitOf(written.limit, "the policy"),
     judgeDenials: limitOf(written.judge_denials, "the judge's denials"),
+    confine: written.confine.map(({ after, only, otherwise = "deny" }) => ({
+      after: after.map((rule) => ({ ...rule, action: "deny" })),
+      only: only.map((rule) => ({ ...rule, action: "allow" })),
+      otherwise,
+    })),
+    budget: written.budget?.tokens,
     private: written.private.map(({ text }) => text),
     passthrough: written.passthrough.map(({ text }) => text),
     tokens,

@@ -5,6 +5,7 @@ import { NO_VAULT, type Vault } from "../credentials/vault.ts";
 import { type Header, headerList } from "../http/message.ts";
 import { BodyView, MAX_BODY_BYTES, tooLargeToHold } from "./body.ts";
 import { withoutPercentEscapes } from "./escapes.ts";
+import { type JobFacts, NO_FACTS } from "./facts.ts";
 import { bodyLeaks, distinct, headLeaks, type Leak } from "./leaks.ts";
 import type { Notes } from "./notes.ts";
 import { readUrl, type Url } from "./url.ts";
@@ -42,6 +43,7 @@ export class RequestView {
   /** The credentials in the head, and in the body once that has been read. */
   readonly leaks: Leak[];
   readonly notes: Notes;
+  job: JobFacts = NO_FACTS;
   /** What a call to a model API asks its provider to do, once a rule has looked. */
   hosted?: string[];
   /** The whole body, once it has been read and searched. */

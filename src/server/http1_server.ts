@@ -8,6 +8,7 @@ import { drained } from "../http/writer.ts";
 import { readLogin } from "../pipeline/agents.ts";
 import type { Exchange, Tunnel } from "../pipeline/exchange.ts";
 import { handle } from "../pipeline/handle.ts";
+import { identify } from "../pipeline/identify.ts";
 import type { Services } from "../pipeline/services.ts";
 import { listsHost } from "../policy/addresses.ts";
 import { readAuthority } from "../request/url.ts";
@@ -39,7 +40,7 @@ export class Http1Server implements ProtocolServer {
         if (error instanceof WireError) refuseConnection(this.socket, error, this.services, this.tunnel);
       }
       if (!request || this.#over) return;
-      const tunnel = request.method === "CONNECT" && !this.tunnel && this.#intercept(request);
+      const tunnel = request.method === "CONNECT" && !this.tunnel && await this.#intercept(request);
       if (tunnel) return tunnel;
       const exchange = this.#exchange = new Http1Exchange(this.socket, this.#reader, request, this.tunnel);
       await handle(exchange, this.services);
@@ -65,12 +66,11 @@ export class Http1Server implements ProtocolServer {
    * Any host gets its tunnel, since clients hide the body of a refused CONNECT. Nothing is dialled yet.
    * A CONNECT without a login, with a bad target or for a passthrough host is left to the pipeline.
    */
-  #intercept({ target, headers }: Incoming): Tunnel | undefined {
-    const login = readLogin(headers);
-    const policy = this.services.agents.identify(login);
+  async #intercept({ target, headers }: Incoming): Promise<Tunnel | undefined> {
+    const sender = await Promise.resolve(identify(readLogin(headers), this.services)).catch(() => undefined);
     const { host = "", port } = readAuthority(target) ?? {};
-    if (!policy || !port || listsHost(policy.passthrough, host, port)) return undefined;
+    if (!sender || !port || this.#over || listsHost(sender.policy.passthrough, host, port)) return undefined;
     this.#reader.detach().write("HTTP/1.1 200 Connection established\r\n\r\n");
-    return { scheme: "http", authority: target, login, policy };
+    return { scheme: "http", authority: target, ...sender };
   }
 }

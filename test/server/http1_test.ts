@@ -75,16 +75,16 @@ Deno.test("128 pipelined requests are answered in order, and more are refused", 
   assert.deepEqual([status, /more than 128 are pipelined/.test(body)], [429, true]);
 });
 
-Deno.test("a held body may have 8 MiB and no more", async () => {
+Deno.test("a held body may have 32 MiB and no more", async () => {
   await using wire = await setUp();
   const { client, line } = wire;
   const chunked = (size) =>
     `${line("PUT /held", "Transfer-Encoding: chunked")}${size.toString(16)}\r\n${"x".repeat(size)}\r\n0\r\n\r\n`;
-  assert.match((await client.ask(chunked(8 * MIB + 1))).body, /larger than 8 MiB/);
-  const declared = await client.ask(line("PUT /held", `Content-Length: ${8 * MIB + 1}`, "Expect: 100-continue"));
-  assert.match(declared.body, /larger than 8 MiB/);
+  assert.match((await client.ask(chunked(32 * MIB + 1))).body, /larger than 32 MiB/);
+  const declared = await client.ask(line("PUT /held", `Content-Length: ${32 * MIB + 1}`, "Expect: 100-continue"));
+  assert.match(declared.body, /larger than 32 MiB/);
   assert.deepEqual(wire.origin.sockets, []);
-  assert.equal((await (await wire.connect()).ask(chunked(8 * MIB))).status, 200);
+  assert.equal((await (await wire.connect()).ask(chunked(32 * MIB))).status, 200);
 });
 
 Deno.test("a held body may be silent for 10 s", async () => {

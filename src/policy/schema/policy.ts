@@ -1,5 +1,6 @@
 /** What a policy file may hold. */
 import { z } from "zod";
+import { budget, confine } from "./job.ts";
 import { list, optional, place, rate, word } from "./parts.ts";
 import { allowRule, askRule, denyRule, limit } from "./rule.ts";
 import { sandbox } from "./sandbox.ts";
@@ -22,6 +23,8 @@ export const policySchema = z.strictObject({
   judge_denials: optional(rate).describe(
     "How many requests the judge may deny, 20/hour by default. Past that it is not asked, and they are denied.",
   ),
+  confine: list(confine).describe("Once a job has read this, it may reach only that."),
+  budget: optional(budget).describe("Past it, a job's calls to a model are denied."),
   private: list(place).describe("Private hosts and ranges that may be reached at all."),
   passthrough: list(place).describe("Hosts whose tunnels are allowed and not read."),
   tokens: list(

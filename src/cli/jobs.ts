@@ -1,0 +1,67 @@
+/** `jobs`, and its `new`, `stop` and `reset`. */
+import type { Settings } from "../app/settings.ts";
+import { openAuditReader } from "../audit/reader.ts";
+import { type Database, openDatabase } from "../db/database.ts";
+import { UserError } from "../errors.ts";
+import { type JobSummary, listJobs } from "../jobs/list.ts";
+import { jobLogAt } from "../jobs/log.ts";
+import { changeJob, findJob, newJob, parseLife } from "../jobs/manage.ts";
+import { recordChange } from "../people/changes.ts";
+import { shortId } from "../short_id.ts";
+import { counted, number, shortened } from "../text.ts";
+import { parseFilter } from "../traffic/filter.ts";
+import { jsonLine, notice, print, printable } from "./output.ts";
+import { localUser } from "./settings.ts";
+
+type Options = Settings & { format: "text" | "json" };
+
+export async function list(options: Options & { agent?: string; limit?: string }): Promise<void> {
+  const { limit = 50 } = parseFilter({ limit: options.limit }, "--");
+  await using reader = await openAuditReader(options, notice);
+  const agents = options.agent === undefined ? undefined : [options.agent];
+  const jobs = await listJobs(jobLogAt(options, reader.sql), reader.sql, limit, agents);
+  for (const job of jobs) await print(options.format === "json" ? jsonLine(job) : printable(described(job)));
+  if (jobs.length === 0) notice("There are no jobs.");
+}
+
+function described({ id, time, state, agent, kind, task, requests, denials, dollars, ...spent }: JobSummary): string {
+  const tokens = spent.input_tokens + spent.output_tokens;
+  const counts = [
+    counted(requests, "request"),
+    `${number(denials)} denied`,
+    ...tokens > 0 ? [counted(tokens, "token")] : [],
+    ...dollars > 0 ? [dollars < 0.01 ? "under $0.01" : `$${dollars.toFixed(2)}`] : [],
+  ];
+  const about = kind === "standing" ? "(standing)" : shortened(task ?? "", 100);
+  return `${shortId(id)}  ${time.slice(0, 19)}Z  ${state.padEnd(8)}  ${agent}  ${counts.join(", ")}  ${about}`
+    .trimEnd();
+}
+
+export async function make(options: Options & { agent: string; task?: string; expires?: string }): Promise<void> {
+  const lifeMs = options.expires === undefined ? undefined : parseLife(options.expires);
+  await using server = await openServer(options);
+  const job = await newJob(jobLogAt(options, server?.sql), options.agent, options.task, lifeMs);
+  if (options.format === "json") return await print(jsonLine(job));
+  for (const name of ["id", "token", "expires"] as const) await print(`${`${name}:`.padEnd(9)}${job[name]}`);
+  notice("The token is shown only now. Give it to the agent as CRABTRAP_AGENT_TOKEN, for: crabtrap env");
+}
+
+const changing = (change: "stop" | "reset", done: string) => async (settings: Settings, [given]: string[]) => {
+  await using server = await openServer(settings);
+  const log = jobLogAt(settings, server?.sql);
+  const job = await findJob(log, given);
+  if (!job) throw new UserError(`There is no job ${JSON.stringify(given)}. See them with: crabtrap jobs`);
+  const { agent } = job.state.begun!;
+  await changeJob(log, job.id, change);
+  await print(printable(`${done} the job ${shortId(job.id)} of ${agent}.`));
+  // Last, since the embedded database is slow to start.
+  await using embedded = server ? undefined : await openDatabase(settings);
+  await recordChange((server ?? embedded)!.sql, localUser(), `${done.toLowerCase()} a job`, job.id, agent);
+};
+
+export const stop = changing("stop", "Stopped");
+export const reset = changing("reset", "Reset");
+
+function openServer(settings: Settings): Promise<Database> | undefined {
+  return settings.databaseUrl ? openDatabase(settings) : undefined;
+}
