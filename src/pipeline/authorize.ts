@@ -7,6 +7,7 @@ import type { Policy } from "../policy/policy.ts";
 import type { RequestView } from "../request/view.ts";
 import { settleConfinement } from "./confinement.ts";
 import type { Context } from "./context.ts";
+import { judgeFor } from "./judging.ts";
 import { chargeLimits, overLimit } from "./limits.ts";
 import { consultPeople } from "./people.ts";
 
@@ -46,7 +47,7 @@ export async function authorize(context: Context): Promise<Authorization> {
   let decided: Decision, decision: Decision;
   do {
     context.refresh();
-    decided = await decideNow(context, context.services.judge);
+    decided = await decideNow(context, judgeFor(context));
     decision = decided.decision === "allow" ? decided : await consultPeople(decided, context);
     if (decided.confine && decision.decision === "allow") {
       decision = overLimit(decided, context) ?? await settleConfinement(decided, context) ?? decision;
