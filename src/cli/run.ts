@@ -1,25 +1,46 @@
+import { takeOrders } from "../app/control.ts";
 import { type LaunchOptions, prepareLaunch } from "../app/launch.ts";
 import { startProxy } from "../app/proxy.ts";
 import { loadPolicy } from "../policy/policy.ts";
+import { withGitLogin } from "../presets/git_login.ts";
+import { ownPolicy } from "../presets/own_policy.ts";
 import { notice } from "./output.ts";
+import { UNDER_RUN } from "./reload.ts";
 import { RunSummary } from "./run_summary.ts";
+import { RunTerminal } from "./run_terminal.ts";
 
-export default async function run(options: LaunchOptions & { policy: string }, command: string[]): Promise<number> {
-  const policy = loadPolicy(options.policy);
+export default async function run(
+  options: LaunchOptions & { policy?: string; task?: string },
+  command: string[],
+): Promise<number> {
+  const { file, drafted } = options.policy ? { file: options.policy } : await ownPolicy(options.home, command);
+  if (drafted) {
+    notice(`crabtrap: wrote a policy for this command in this folder. It denies all else.\n${file}`);
+    notice(drafted.trimEnd().replace(/^/gm, "  "));
+  }
+  const first = loadPolicy(file);
+  let started = false;
+  const terminal = new RunTerminal();
   await using cleanup = new AsyncDisposableStack();
-  const launch = cleanup.use(await prepareLaunch(command, policy, options, notice));
-  const summary = new RunSummary();
+  const launch = cleanup.use(await prepareLaunch(command, first, options, notice));
+  const summary = new RunSummary(terminal.nudge);
   const proxy = await startProxy(options, {
-    loadPolicies: () => [launch.enforced(policy)],
+    loadPolicies: async (load) => (started ? await load([file]) : [first]).map(launch.enforced),
     listen: launch.listen,
-    notice,
+    notice: terminal.tell,
+    job: { task: options.task },
     sinks: [summary.count],
   });
+  started = true;
   await proxy.startAlerts();
   cleanup.defer(() => proxy.stop(0));
+  cleanup.use(takeOrders(options.home, proxy));
 
-  const code = await launch.run(proxy);
+  const [enforced] = proxy.server.services.agents.policies;
+  const code = await terminal.lend(() =>
+    launch.run(proxy, (variables) => ({ ...withGitLogin(variables, enforced), [UNDER_RUN]: "1" }))
+  );
   await cleanup.disposeAsync();
-  notice(summary.toString());
+  notice(summary.text(proxy.job));
   return code;
 }

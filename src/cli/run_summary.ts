@@ -1,26 +1,122 @@
-/** What `run` says of its command's requests once that has ended. */
+/** What `run` says of its command's requests once that has ended: first the denials that may have got in its way. */
 import type { Announcement } from "../audit/record.ts";
-import { shortened } from "../text.ts";
+import { isMendable } from "../pipeline/responses.ts";
+import { offerFor } from "../presets/offer.ts";
+import { endpointOf } from "../request/endpoint.ts";
+import { shortId } from "../short_id.ts";
+import { counted, shortened } from "../text.ts";
 
-const MAX_DENIALS_SHOWN = 5;
+const MAX_SHOWN = 8;
+const MAX_SHOWN_OF_A_HOST = 3;
+const MAX_KEPT_OF_A_HOST = 20;
+const MAX_HOSTS = 200;
+
+/** Denials that one `allow` would mend. */
+interface Group {
+  latest: Announcement;
+  /** Its endpoint, or the registry that it asked for a package. */
+  subject: string;
+  count: number;
+}
 
 export class RunSummary {
-  #allowed = 0;
-  #denied = 0;
-  #denials = new Set<string>();
+  #counts = { allowed: 0, denied: 0, quiet: 0, mended: 0, masked: 0 };
+  #maskedKinds = new Set<string>();
+  #byHost = new Map<string, Map<string, Group>>();
+  /** A WebSocket's record changes for as long as it is open. */
+  #channels: Announcement[] = [];
 
-  count = ({ decision, method, url, reason }: Announcement): void => {
-    if (decision === "allow") return void this.#allowed++;
-    this.#denied++;
-    if (this.#denials.size < MAX_DENIALS_SHOWN) {
-      this.#denials.add(`  denied ${method} ${shortened(url, 120)}: ${shortened(reason.replaceAll("\n", " "), 300)}`);
-    }
+  /** `onNew` hears a line about the first denial of each group. */
+  constructor(readonly onNew: (line: string) => void = () => {}) {}
+
+  count = (record: Announcement): void => {
+    if (record.status === 101 && this.#channels.length < MAX_HOSTS) this.#channels.push(record);
+    else this.#count(record);
   };
 
-  toString(): string {
+  #count(record: Announcement): void {
+    if (record.decision === "allow") return this.#countAllowed(record);
+    this.#counts.denied++;
+    if (record.quiet) return void this.#counts.quiet++;
+    const host = hostOf(record);
+    if (!this.#byHost.has(host) && this.#byHost.size >= MAX_HOSTS) return;
+    const groups = this.#byHost.getOrInsert(host, new Map());
+    const subject = subjectOf(record);
+    // Past the limit there is still room for each weight, so that many reads cannot hide a write.
+    const own = `${record.code} ${subject}`;
+    const key = groups.has(own) || groups.size < MAX_KEPT_OF_A_HOST ? own : `${weightOf(record)}`;
+    const count = (groups.get(key)?.count ?? 0) + 1;
+    groups.set(key, { latest: { ...record, body: undefined, headers: [] }, subject, count });
+    if (count === 1) {
+      this.onNew(`denied ${record.method} ${shortened(record.url, 120)}. ${mendOf(record) ?? ""}`.trim());
+    }
+  }
+
+  #countAllowed(record: Announcement): void {
+    this.#counts.allowed++;
+    const masked = record.leaks?.filter(({ issuers }) => !issuers) ?? [];
+    if (masked.length > 0) this.#counts.masked++;
+    for (const { kind } of masked) this.#maskedKinds.add(kind);
+    const groups = this.#byHost.size > 0 ? this.#byHost.get(hostOf(record)) : undefined;
+    if (!groups?.size) return;
+    const subject = subjectOf(record);
+    for (const [key, { latest, count, ...group }] of groups) {
+      const changed = record.code === "approved" ||
+        (latest.policy_hash !== record.policy_hash && latest.code !== "leak");
+      if (group.subject === subject && changed && groups.delete(key)) this.#counts.mended += count;
+    }
+  }
+
+  /** `job` chooses this run's records. */
+  text(job?: string): string {
+    for (const record of this.#channels.splice(0)) this.#count(record);
+    const heaviest = (groups: Iterable<Group>, most: number): Group[] =>
+      [...groups].sort((a, b) => weightOf(b.latest) - weightOf(a.latest)).slice(0, most);
+    const shown = heaviest(
+      this.#byHost.values().flatMap((groups) => heaviest(groups.values(), MAX_SHOWN_OF_A_HOST)),
+      MAX_SHOWN,
+    );
+    const { allowed, denied, quiet, mended, masked } = this.#counts;
+    const others = shown.reduce((left, { count }) => left - count, denied - quiet - mended);
+    const parts = Object.entries({ quietly: quiet, "allowed since": mended, "not shown": others })
+      .filter(([, count]) => count > 0).map(([how, count]) => `${count} ${how}`);
     return [
-      `crabtrap: ${this.#allowed} allowed, ${this.#denied} denied. See them with: crabtrap audit`,
-      ...this.#denials,
+      ...shown.flatMap(described),
+      ...masked > 0
+        ? [`crabtrap: masked credentials in ${counted(masked, "request")}: ${[...this.#maskedKinds].join(", ")}`]
+        : [],
+      `crabtrap: ${allowed} allowed, ${denied} denied${parts.length > 0 ? ` (${parts.join(", ")})` : ""}. ` +
+      `See them with: crabtrap audit${job ? ` --job ${shortId(job)}` : ""}`,
     ].join("\n");
   }
+}
+
+const hostOf = ({ url }: Announcement): string => url.split("/", 3)[2] ?? url;
+
+function subjectOf(record: Announcement): string {
+  return offerFor(record)?.what ?? `${endpointOf(record)} ${record.hosted ?? ""}`;
+}
+
+/** A credential on its way out matters most, then what would have changed something. */
+function weightOf({ code, method, url }: Announcement): number {
+  if (code === "leak" || code === "foreign_credential") return 2;
+  return Number(!["GET", "HEAD"].includes(method) || url.endsWith("git-receive-pack"));
+}
+
+function mendOf(record: Announcement): string | undefined {
+  if (record.code === "pending") return "To reply: crabtrap approvals";
+  if (record.job && ["confined", "budget", "stopped"].includes(record.code)) {
+    return `To lift it for this job: crabtrap jobs reset ${shortId(record.job)}`;
+  }
+  return isMendable(record) ? `To allow it: crabtrap allow ${shortId(record.id)}` : undefined;
+}
+
+function described({ latest, count }: Group): string[] {
+  const { method, url, reason, hosted = [] } = latest;
+  return [
+    `crabtrap: denied ${method} ${shortened(url, 120)}${count > 1 ? `, and ${count - 1} like it` : ""}`,
+    `  ${shortened(reason.replaceAll("\n", " "), 300)}`,
+    ...hosted.length > 0 ? [`  It asks the model's provider for: ${hosted.join(", ")}`] : [],
+    ...[mendOf(latest) ?? []].flat().map((mend) => `  ${mend}`),
+  ];
 }

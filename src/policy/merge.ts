@@ -18,6 +18,8 @@ export function merged(parts: Part[]): PolicyFile {
     allow: all(({ allow }) => allow),
     limit: lowest(files.map(({ limit }) => limit)),
     judge_denials: lowest(files.map(({ judge_denials }) => judge_denials)),
+    confine: all(({ confine }) => confine),
+    budget: files.flatMap(({ budget }) => budget ?? []).sort((a, b) => a.tokens - b.tokens)[0],
     private: all((file) => file.private),
     passthrough: all(({ passthrough }) => passthrough),
     secrets: secretsOf(files),
@@ -25,6 +27,10 @@ export function merged(parts: Part[]): PolicyFile {
       read: distinct(({ sandbox }) => sandbox?.read),
       write: distinct(({ sandbox }) => sandbox?.write),
       env: distinct(({ sandbox }) => sandbox?.env),
+      keys: Object.fromEntries(
+        distinct(({ sandbox }) => Object.keys(sandbox?.keys ?? {}))
+          .map((name) => [name, distinct(({ sandbox }) => sandbox?.keys?.[name])]),
+      ),
     },
     // A preset's tests hold for it alone: a policy may well allow what the preset leaves out.
     tests: parts.flatMap(({ preset, written }) => preset ? [] : written.tests),

@@ -68,32 +68,44 @@ const CHATGPT_ACCOUNTS = {
   accounts: [{ id: "acc", workspace_backend_origin: "https://chatgpt.com", account_routing_override: "NO_CONSTRAINT" }],
 };
 
-/** The Responses API, at api.openai.com or under chatgpt.com. */
-export const openaiApi = (script = []) =>
-  scripted(script, async ({ method, url, json }, next) => {
+/** The Responses API, at api.openai.com or under chatgpt.com, over HTTPS and WebSocket. */
+export function openaiApi(script = []) {
+  /** Over a WebSocket, a call holds only what is new since the response that it names. */
+  const inputs = new Map();
+  const handler = scripted(script, async ({ method, url, json }, next) => {
     if (url.pathname === "/backend-api/wham/accounts/check") return Response.json(CHATGPT_ACCOUNTS);
+    if (url.pathname === "/backend-api/codex/models") return Response.json({ models: [] });
     if (method !== "POST" || !url.pathname.endsWith("/responses")) return undefined;
-    const offered = [json, ...json.input].flatMap(({ tools = [] }) => tools).flatMap((tool) => tool.tools ?? tool);
-    const { say, id, tool, input } = await next(
-      offered.some(({ name }) => name === "exec") ? ["exec_command"] : [],
-      json.input.filter(({ type }) => type === "custom_tool_call_output").map(({ output }) => textOf(output)),
-    );
-    // Codex's models call every tool from a script.
-    const item = tool
-      ? {
-        type: "custom_tool_call",
-        call_id: id,
-        name: "exec",
-        input: `text((await tools.${tool}(${JSON.stringify(input)})).output)`,
-      }
-      : { type: "message", id: "msg_1", role: "assistant", content: [{ type: "output_text", text: say }] };
     const response = { id: `resp_${crypto.randomUUID()}`, model: json.model };
+    const input = [...inputs.get(json.previous_response_id) ?? [], ...json.input];
+    inputs.set(response.id, input);
+    const offered = [json, ...input].flatMap(({ tools = [] }) => tools).flatMap((tool) => tool.tools ?? tool);
+    const output = json.generate === false ? [] : [outputItem(
+      await next(
+        offered.some(({ name }) => name === "exec") ? ["exec_command"] : [],
+        input.filter(({ type }) => type === "custom_tool_call_output").map(({ output }) => textOf(output)),
+      ),
+    )];
     return events([
       { type: "response.created", response },
-      { type: "response.output_item.done", output_index: 0, item },
-      { type: "response.completed", response: { ...response, output: [item], usage: { ...USAGE, total_tokens: 110 } } },
+      ...output.map((item) => ({ type: "response.output_item.done", output_index: 0, item })),
+      { type: "response.completed", response: { ...response, output, usage: { ...USAGE, total_tokens: 110 } } },
     ]);
   });
+  handler.onSocket = (socket, { url }) =>
+    socket.on("message", async (message) => {
+      const response = await handler({ method: "POST", url, json: JSON.parse(message) });
+      for (const event of (await response.text()).match(/(?<=^data: ).*/gm)) socket.send(event);
+    });
+  return handler;
+}
+
+/** Codex's models call every tool from a script. */
+function outputItem({ say, id, tool, input }) {
+  if (!tool) return { type: "message", id: "msg_1", role: "assistant", content: [{ type: "output_text", text: say }] };
+  const script = `text((await tools.${tool}(${JSON.stringify(input)})).output)`;
+  return { type: "custom_tool_call", call_id: id, name: "exec", input: script };
+}
 
 export const geminiApi = (script = []) =>
   scripted(script, async ({ url, json }, next) => {

@@ -4,20 +4,47 @@ import { examples, format, type Lazily, noProxy, repeated } from "./parts.ts";
 
 export function addAgentCommands(program: Command, lazily: Lazily): void {
   program.command("run").description("run one command behind its own proxy")
-    .usage("--policy <file> [options] -- <command...>")
+    .usage("[options] -- <command...>")
     .argument("<command...>")
-    .requiredOption("--policy <file>", "the agent's policy")
+    .option(
+      "--policy <file>",
+      "the agent's policy (default: yours for this command in this folder, drafted on first use)",
+    )
+    .option("--task <text>", "what this job is for; the judge reads it")
     .addOption(noProxy())
     .option("--no-isolate", "run without the sandbox, so that only variables send the command through the proxy")
     .option("--publish <port>", "let this machine's loopback reach a port in the sandbox; may repeat", repeated)
     .addHelpText(
       "after",
       examples(
+        "crabtrap run -- claude",
         "crabtrap run --policy agent.yaml -- python agent.py",
         "crabtrap run --policy agent.yaml --publish 3000 -- npm run dev",
       ),
     )
     .action(lazily(() => import("../run.ts")));
+
+  program.command("allow").description("change a policy so that it lets a denied request through, and reload it")
+    .argument("[id]", "the denial's id, or its last six or more characters")
+    .option("--last", "the latest denial that is not quiet")
+    .option("--dry-run", "only print the change")
+    .option("--policy <file>", "change this file, in place of the one that decided")
+    .addOption(format("text", "json").default("text"))
+    .addHelpText("after", examples("crabtrap allow --last", "crabtrap allow 5f3a9c1e --dry-run"))
+    .action(lazily(() => import("../allow.ts")));
+
+  program.command("reload").description("have every run and serve of this home read its policy again")
+    .addOption(format("text", "json").default("text"))
+    .action(lazily(() => import("../reload.ts")));
+
+  program.command("presets").description("list the presets, or print one as the rules that it stands for")
+    .argument("[name]")
+    .addOption(format("text", "json").default("text"))
+    .action(lazily(() => import("../presets.ts")));
+
+  program.command("dashboard").description("show this home's runs and approvals, with no proxy of its own")
+    .option("--admin <address>", "where the dashboard and the admin API listen", "127.0.0.1:8081")
+    .action(lazily(() => import("../dashboard.ts")));
 
   program.command("serve").description("run the proxy; SIGHUP reloads the policies")
     .requiredOption("--policy <path>", "a policy file or a folder of them; may repeat", repeated)

@@ -1,0 +1,56 @@
+import { policyThatDecided, saveChange } from "../app/allow.ts";
+import { orderProxies } from "../app/control.ts";
+import type { Settings } from "../app/settings.ts";
+import { openAuditReader } from "../audit/reader.ts";
+import type { AuditRecord } from "../audit/record.ts";
+import { proposeWithPresets } from "../decide/propose_preset.ts";
+import { UserError } from "../errors.ts";
+import { changeText } from "../policy/change.ts";
+import { loadPolicy } from "../policy/policy.ts";
+import { shortId } from "../short_id.ts";
+import { shortened } from "../text.ts";
+import { lastDenial } from "../traffic/last_denial.ts";
+import { getRecord } from "../traffic/queries.ts";
+import { jsonLine, notice, print, printable } from "./output.ts";
+import { refuseUnderRun, throwFailures } from "./reload.ts";
+
+type Options = Settings & { last?: boolean; dryRun?: boolean; policy?: string; format: "text" | "json" };
+
+export default async function allow(options: Options, [given]: string[]): Promise<number> {
+  refuseUnderRun(`allow ${given ?? "--last"}`);
+  if (Boolean(given) === Boolean(options.last)) throw new UserError("Give either the id of a denial, or --last.");
+  const record = await findRecord(options, given);
+  if (!record) {
+    notice("No request has been denied, other than quietly.");
+    return 1;
+  }
+  const { id, agent, method, url } = record;
+  const policy = options.policy ? loadPolicy(options.policy) : policyThatDecided(record);
+  const { file } = policy;
+
+  notice(`${shortId(id)}  ${agent}  ${method} ${shortened(url, 200)}`);
+  const { change, reason, needless } = await proposeWithPresets(record, policy);
+  const applied = change !== undefined && !options.dryRun;
+  if (applied) await saveChange(file, change);
+  if (options.format === "json") await print(jsonLine({ id, file, change, reason, applied }));
+  else if (!change) await print(printable(reason));
+  else {
+    notice(`${reason} ${applied ? "Added to" : "It would be added to"} ${file}:`);
+    await print(changeText(change).trimEnd().split("\n").map(printable).join("\n"));
+  }
+  if (!change && !needless) return 1;
+  if (options.dryRun) return 0;
+
+  const reports = await orderProxies(options.home, { reload: true, using: policy.files[0] });
+  throwFailures(reports);
+  notice(reports.length > 0 ? `In force now: ${agent} can try again.` : `It holds from the next start of ${agent}.`);
+  return 0;
+}
+
+async function findRecord(settings: Settings, id?: string): Promise<AuditRecord | undefined> {
+  await using reader = await openAuditReader(settings, notice);
+  if (!id) return await lastDenial(reader.sql);
+  const record = await getRecord(reader.sql, id);
+  if (!record) throw new UserError(`No logged request has the id ${id}.`);
+  return record;
+}

@@ -1,0 +1,58 @@
+/** Knows the requests that are one step of many: allowing only that one would just bring the next denial. */
+import { type Header, headerValue } from "../http/message.ts";
+import type { PolicyChange, WrittenRule } from "../policy/change.ts";
+import { baseUrl } from "./parameters.ts";
+
+export interface Offer {
+  change: PolicyChange;
+  /** Such as "installing packages from registry.example.com". */
+  what: string;
+}
+
+/** A package manager by its name, and by the paths that it asks a registry for. It may fetch other URLs too. */
+const MANAGERS: [preset: string, client: RegExp, path: RegExp][] = [
+  ["npm", /^(?:npm|pnpm|yarn|Bun)\//, /\.tgz$|\/-\/npm\/v1\/security\//],
+  ["pip", /^(?:pip|uv|poetry|pdm)\//, /\/$|\.(?:whl|metadata|tar\.gz)$/],
+  ["cargo", /^cargo[/ ]/, /(?<!\/info\/refs|\/git-upload-pack)$/],
+  ["go", /^Go-http-client\//, /\/@(?:v\/|latest$)|^\/(?:sumdb|lookup|tile)\//],
+  ["maven", /^(?:Apache-Maven|Gradle|Coursier)\//, /\.(?:pom|jar|module|xml|sha1)$/],
+];
+
+export function offerFor(
+  { method, url, headers }: { method: string; url: string; headers: Header[] },
+): Offer | undefined {
+  const { origin = "", host = "", pathname = "", search = "" } = URL.parse(url) ?? {};
+  if (!baseUrl.safeParse(origin).success) return undefined;
+  const repository = /^(.+)\/info\/refs\?service=git-upload-pack$/.exec(pathname + search)?.[1];
+  if (repository && method === "GET") {
+    return { change: { allow: fetchRules(origin + repository) }, what: `fetching ${host}${repository}` };
+  }
+  const [client, accept] = ["user-agent", "accept"].map((name) => headerValue(headers, name) ?? "");
+  const [preset] =
+    MANAGERS.find(([preset, name, path]) =>
+      name.test(client) && (path.test(pathname) || (preset === "npm" && asksForPackage(client, accept)))
+    ) ?? [];
+  if (!preset || !(["GET", "HEAD"].includes(method) || pathname.includes("/-/npm/v1/security/"))) return undefined;
+  return {
+    change: { use: [{ [preset]: { hosts: [registryName(origin)] } }] },
+    what: `installing packages from ${host}`,
+  };
+}
+
+/** A program that runs on Bun has Bun's name too. */
+function asksForPackage(client: string, accept: string): boolean {
+  return accept.includes("application/vnd.npm.install") || (!client.startsWith("Bun/") && accept.includes("json"));
+}
+
+/** As a person would write it. */
+export function registryName(url: string): string {
+  return url.replace(/^https:\/\//, "").replace(/\/+$/, "");
+}
+
+/** git asks for a repository's refs, and then for its objects. */
+export function fetchRules(repository: string): WrittenRule[] {
+  return [
+    { exact: `${repository}/info/refs?service=git-upload-pack`, methods: ["GET"] },
+    { exact: `${repository}/git-upload-pack`, methods: ["POST"] },
+  ];
+}

@@ -1,0 +1,31 @@
+# opencode: the main providers' models and its own, and your instructions and skills.
+use: [anthropic, openai, gemini, openrouter]
+
+allow:
+  - { name: opencode's list of models, exact: https://models.opencode.ai/api.json, methods: [GET] }
+  - name: opencode's own models
+    prefix: https://opencode.ai/zen/v1
+    methods: [POST]
+    when: { hosted: none }
+    leaks: mask
+
+deny:
+  - { name: opencode's updates, glob: api.github.com/repos/*/opencode/releases/latest, quiet: true }
+
+sandbox:
+  keys:
+    OPENCODE_API_KEY: [opencode.ai]
+  read:
+    - ~/.agents/skills
+    - ~/.claude/CLAUDE.md
+    - ~/.claude/skills
+    - ~/.config/opencode/AGENTS.md
+    - ~/.config/opencode/agents
+    - ~/.config/opencode/commands
+    - ~/.config/opencode/skills
+
+tests:
+  - { request: GET https://models.opencode.ai/api.json, expect: allow }
+  - { request: POST https://api.anthropic.com/v1/messages, body: { messages: [] }, expect: allow }
+  - { request: POST https://opencode.ai/zen/v1/chat/completions, body: { messages: [] }, expect: allow }
+  - { name: sharing a session, request: POST https://opncd.ai/api/share, body: {}, expect: deny }

@@ -1,0 +1,53 @@
+import { anthropicApi, geminiApi, openaiApi } from "./model_apis.ts";
+
+const RANDOM = "Zq8Lm2Xv9Tb4Nc7Rd1Wf5Hg3Jk6Ps0YaUe7Bi4Ko9Mx2Cw5Dn8Fr1Gt3Hv6Jy0Ls";
+const ANTHROPIC = {
+  host: "api.anthropic.com",
+  api: anthropicApi,
+  variable: "ANTHROPIC_API_KEY",
+  key: `sk-ant-api03-${RANDOM}`,
+};
+
+/** How each real agent does a task without a terminal: its command, its made-up key, and the API to script. */
+export const AGENTS = {
+  claude: { ...ANTHROPIC, command: ["claude", "-p", "Do the task.", "--allowedTools", "Bash"] },
+  codex: {
+    host: "api.openai.com",
+    api: openaiApi,
+    variable: "CODEX_API_KEY",
+    key: `sk-proj-${RANDOM}`,
+    // Its own sandbox stays on, with a network.
+    command: [
+      "codex",
+      "exec",
+      "--skip-git-repo-check",
+      "-s",
+      "workspace-write",
+      "-c",
+      "sandbox_workspace_write.network_access=true",
+      "Do the task.",
+    ],
+  },
+  gemini: {
+    host: "generativelanguage.googleapis.com",
+    api: geminiApi,
+    variable: "GEMINI_API_KEY",
+    key: `AIza${RANDOM.slice(0, 35)}`,
+    command: ["gemini", "--skip-trust", "--yolo", "--model", "gemini-2.5-flash", "-p", "Do the task."],
+  },
+  opencode: { ...ANTHROPIC, command: ["opencode", "run", "--model", "anthropic/claude-sonnet-4-5", "Do the task."] },
+  openclaw: {
+    ...ANTHROPIC,
+    command: [
+      "openclaw",
+      "agent",
+      "--local",
+      "--agent",
+      "main",
+      "--model",
+      "anthropic/claude-sonnet-4-6",
+      "-m",
+      "Do the task.",
+    ],
+  },
+};
