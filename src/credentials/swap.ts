@@ -59,3 +59,9 @@ export class Swap {
     return text;
   }
 }
+
+/** What was put into a request, for the work on its response. */
+export interface Attached {
+  secret: Secret;
+  value: string;
+}

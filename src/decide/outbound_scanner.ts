@@ -16,7 +16,8 @@ import { bodyLeaks, type Leak, loginFields, maskedBytes } from "../request/leaks
 import type { RequestView } from "../request/view.ts";
 import { takesOnlyOurs, withoutForeignFields } from "./foreign.ts";
 import { unreadable } from "./guards.ts";
-import { isLogin, leakDenial } from "./leaks.ts";
+import { LateParameters } from "./late_parameters.ts";
+import { isLogin, leakDenial, leakMode } from "./leaks.ts";
 
 /** Told at once, since the origin may answer a request, and so end it, while its body is still being scanned. */
 export interface ScanWitness {
@@ -25,14 +26,16 @@ export interface ScanWitness {
 }
 
 export class OutboundScanner {
+  readonly mode: LeakMode;
   #scanner: Scanner;
 
   constructor(
     readonly view: RequestView,
     readonly policy: Policy,
-    readonly mode: LeakMode = "deny",
+    ruled?: LeakMode,
     readonly witness?: ScanWitness,
   ) {
+    this.mode = leakMode(view.url, ruled);
     this.#scanner = view.vault.scanner;
   }
 
@@ -42,10 +45,12 @@ export class OutboundScanner {
     const { body, trailers } = request;
     if (isWhole(body) && (this.view.held || body.length + trailers.length === 0)) return request;
     const exclusive = takesOnlyOurs(this.view, this.policy);
-    if (this.mode === "allow" && !exclusive) return request;
+    const late = LateParameters.of(this.view, this.policy, this.mode);
+    if (this.mode === "allow" && !exclusive && !late) return request;
     let scanned: AsyncIterable<Buffer> = isWhole(body) ? asStream(body) : body;
     if (this.mode !== "allow") scanned = this.#withoutLeaks(scanned, request);
     if (exclusive) scanned = withoutForeignFields(scanned, request.headers, this.view);
+    if (late) scanned = late.watched(scanned, request.headers);
     scanned = this.#witnessed(scanned);
     // A body that has all come is refused, if at all, before its origin is even dialled.
     if (isWhole(body)) return Array.fromAsync(scanned).then((chunks) => ({ ...request, body: joined(chunks) }));

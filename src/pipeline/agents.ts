@@ -1,5 +1,6 @@
 /** Who is who: from a login to the policy that is in force now. */
 import { Buffer } from "node:buffer";
+import type { Keyring } from "../credentials/keyring.ts";
 import { Scanner } from "../credentials/scanner.ts";
 import { readSecrets, type Vault } from "../credentials/vault.ts";
 import { UserError } from "../errors.ts";
@@ -26,7 +27,8 @@ export class Agents {
   #scanner: Scanner;
 
   /** `exposed` says that other machines can reach the listener. Placeholders are derived from `key`. */
-  constructor(readonly policies: Policy[], exposed: boolean, key: Uint8Array) {
+  constructor(readonly policies: Policy[], exposed: boolean, keyring: Keyring | Uint8Array) {
+    const key = keyring instanceof Uint8Array ? keyring : keyring.options.key;
     const secrets = policies.map((policy) => readSecrets(policy, key));
     const scanner = this.#scanner = new Scanner(secrets.flat());
     policies.forEach(({ agent }, index) => this.#vaults.set(agent, { secrets: secrets[index], scanner }));

@@ -1,3 +1,4 @@
+import type { Buffer } from "node:buffer";
 import { Swap } from "../credentials/swap.ts";
 import type { HttpRequest } from "../http/message.ts";
 import { listingHost } from "../policy/pattern.ts";
@@ -13,4 +14,9 @@ export async function attachCredentials({ view, echoes }: Permit, request: HttpR
   const headers = swap.headers(request.headers);
   echoes.push(...swap.echoes);
   return { ...request, target, headers };
+}
+
+/** The same for what an agent sends after a WebSocket handshake. */
+export function attachToMessages(_permit: Permit, frames: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  return frames;
 }

@@ -20,3 +20,10 @@ export function inspect({ echoes, context }: Permit, response: HttpResponse): Ht
 export function inspectChannel({ echoes }: Permit, bytes: AsyncIterable<Buffer>): Body {
   return echoes.length > 0 ? scrubbed(bytes, echoes) : bytes;
 }
+
+export const inspectInterim = inspect;
+
+/** Whether the response, interim ones included, must be searched for real values. */
+export function mayEcho({ echoes }: Permit): boolean {
+  return echoes.length > 0;
+}
