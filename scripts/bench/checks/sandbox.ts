@@ -1,0 +1,41 @@
+/** What the sandbox adds to the start and end of a `run`, which look through the whole project. */
+import { join } from "node:path";
+import { CLEAN_ENV, CRABTRAP } from "../peers/crabtrap.ts";
+import { outputOf } from "../processes.ts";
+import { type Check, medianMs, under } from "./check.ts";
+
+const PACKAGES = 1000;
+const FOLDERS_EACH = 10;
+const FILES_EACH = 10;
+/** One package in this many has a `.env` and an editor's settings. */
+const CONFIGURED = 50;
+
+export const sandbox: Check = async function* ({ home }) {
+  const [small, large, policy] = ["small", "large", "sandbox.yaml"].map((name) => join(home, "..", name));
+  Deno.writeTextFileSync(policy, "mode: enforce");
+  Deno.mkdirSync(small);
+  fill(large);
+  await outputOf(["git", "init", "-q", large]);
+  const options = { env: { ...CLEAN_ENV, CRABTRAP_HOME: join(home, "sandbox") }, clearEnv: true };
+  const timed = (cwd: string, ...flags: string[]) => () =>
+    outputOf([...CRABTRAP, "run", "--policy", policy, ...flags, "--", "true"], { ...options, cwd });
+  const times = await medianMs(9, [timed(small, "--no-isolate"), timed(small), timed(large)]);
+  yield { name: "run -- true, not isolated, ms", value: times[0] };
+  yield { name: "run -- true, in an empty folder, ms", value: times[1] };
+  yield { name: "run -- true, among 100,000 files, ms", value: times[2], target: under(500) };
+};
+
+function fill(project: string): void {
+  for (let number = 0; number < PACKAGES; number++) {
+    const top = join(project, "packages", `package-${number}`);
+    for (let folder = 0; folder < FOLDERS_EACH; folder++) {
+      Deno.mkdirSync(join(top, `folder-${folder}`), { recursive: true });
+      for (let file = 0; file < FILES_EACH; file++) {
+        Deno.writeTextFileSync(join(top, `folder-${folder}/file-${file}.js`), "");
+      }
+    }
+    if (number % CONFIGURED > 0) continue;
+    Deno.writeTextFileSync(join(top, ".env"), `PORT=3000\nDB_PASSWORD=password-${number}\n`);
+    Deno.mkdirSync(join(top, ".vscode"));
+  }
+}
