@@ -7,7 +7,7 @@ import { isWithin, lstatOf, realPath, statOf } from "./paths.ts";
 import type { Programs } from "./programs.ts";
 import { Protection } from "./protection.ts";
 import type { Given } from "./stand_ins.ts";
-import { type Survey, survey } from "./survey.ts";
+import { type Survey, type Surveyor } from "./survey.ts";
 import { hostSockets, stillOpen } from "./sockets.ts";
 import { privateSettings, runtimeFolder, showSystem, SYSTEM_SETTINGS } from "./system.ts";
 import { showTools } from "./tools.ts";
@@ -26,7 +26,12 @@ export class Layout {
   #privateSettings: string[] = [];
   #sockets: string[] = [];
 
-  constructor(readonly view: View, readonly workspace: Workspace, readonly programs: Programs) {
+  constructor(
+    readonly view: View,
+    readonly workspace: Workspace,
+    readonly programs: Programs,
+    readonly surveyor: Surveyor,
+  ) {
     this.protection = new Protection(view, (socket) => workspace.lists(socket, "read", "write", "device"));
   }
 
@@ -40,20 +45,17 @@ export class Layout {
     );
   }
 
-  /** Shows the system, the home, the workspace and the tools, while other programs look through them. */
+  /** Shows the system, the home, the workspace and the tools, and looks through them. */
   async show(program: string): Promise<void> {
     const { view, workspace, programs, workspace: { home } } = this;
     const git = programs.find("git");
-    const looking = Promise.all([
-      survey(workspace.folders("read", "write"), view.hidden, programs),
-      privateSettings(programs),
-      git ? gitSettings(git) : [],
-    ]);
+    const looking = Promise.all([privateSettings(programs), git ? gitSettings(git) : []]);
     showSystem(view, home.path);
     home.show(view);
     workspace.show(view);
     showTools(view, home, program);
-    [this.survey, this.#privateSettings, this.#git] = await looking;
+    this.survey = this.surveyor(workspace.folders("read", "write"));
+    [this.#privateSettings, this.#git] = await looking;
     const [unreachable] = this.survey.unreachable;
     if (unreachable) {
       throw new UserError(
@@ -63,25 +65,22 @@ export class Layout {
     this.#sockets = await stillOpen(this.survey.sockets);
   }
 
-  /** Covers what must not be read or changed, and returns the variables that fit what is left. */
-  protect(policyFiles: string[], caPem: string, given: Given): Record<string, string> {
+  /**
+   * Covers what must not be read or changed, and returns the variables that fit what is left. `trusted` are the files
+   * that crabtrap itself reads.
+   */
+  protect(trusted: string[], caPem: string, given: Given): Record<string, string> {
     const { view, workspace, protection, survey, workspace: { home } } = this;
-    for (const path of [...view.hidden, ...survey.locked, ...this.#privateSettings]) {
-      if (view.hidden.includes(path)) view.pin(path);
-      else if (workspace.lists(path, "read", "write")) continue;
-      view.hide(path);
+    for (const path of trusted.map((file) => resolve(file))) protection.fix(path);
+    for (const path of view.hidden) protection.hide(path);
+    for (const path of [...survey.locked, ...this.#privateSettings]) {
+      if (!workspace.lists(path, "read", "write")) view.hide(path);
     }
     showTrust(view, caPem);
     const settingsFiles = this.settingsFiles;
     // A folder's cover goes first, since it would overrule the covers of the files in it.
     for (const path of [...survey.autoRun, ...this.#gitControls()].sort((a, b) => a.length - b.length)) {
       if (!workspace.lists(realPath(path)!, "write")) protection.readOnly(path);
-    }
-    for (const path of policyFiles.map((file) => resolve(file))) {
-      if (!statOf(path)?.isFile()) continue;
-      view.pin(realPath(path)!);
-      protection.readOnly(path);
-      view.show(realPath(path)!, "read");
     }
     for (const path of settingsFiles) protection.mask(path, given.masked);
     protection.hideSockets([...this.#sockets, ...hostSockets()]);

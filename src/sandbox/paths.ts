@@ -1,5 +1,5 @@
 /** Questions about paths, for which a missing or forbidden file is an ordinary answer. */
-import { lstatSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 
 export const isWithin = (path: string, folder: string): boolean =>
@@ -13,7 +13,7 @@ export function foldersAbove(path: string): string[] {
 
 const OUT_OF_REACH = ["ENOENT", "ENOTDIR", "EACCES", "ELOOP", "EISDIR", "ENAMETOOLONG"];
 
-function ifReachable<T>(read: () => T): T | undefined {
+export function ifReachable<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
@@ -21,11 +21,14 @@ function ifReachable<T>(read: () => T): T | undefined {
   }
 }
 
-export const realPath = (path: string): string | undefined => ifReachable(() => realpathSync.native(path));
+/** Asking first is much faster than making an error. */
+const ifThere = <T>(path: string, read: () => T): T | undefined => existsSync(path) ? ifReachable(read) : undefined;
+
+export const realPath = (path: string): string | undefined => ifThere(path, () => realpathSync.native(path));
 export const statOf = (path: string): Stats | undefined => ifReachable(() => statSync(path, { throwIfNoEntry: false }));
 export const lstatOf = (path: string): Stats | undefined =>
   ifReachable(() => lstatSync(path, { throwIfNoEntry: false }));
-export const namesIn = (folder: string): string[] => ifReachable(() => readdirSync(folder)) ?? [];
+export const namesIn = (folder: string): string[] => ifThere(folder, () => readdirSync(folder)) ?? [];
 export const pathsIn = (folder: string): string[] => namesIn(folder).map((name) => join(folder, name));
 
 export function linksIn(folder: string): string[] {

@@ -43,6 +43,17 @@ export class Protection {
     if (real && this.view.isWritable(real)) this.#note(real, this.view.cover(real, real));
   }
 
+  /** Read-only, and no other file can come to stand at its path. */
+  fix(path: string): void {
+    this.view.pin(realPath(path) ?? path);
+    this.readOnly(path);
+  }
+
+  hide(path: string): void {
+    this.view.pin(path);
+    this.#note(path, this.view.hide(path));
+  }
+
   /** Returns the covers that are new. */
   hideSockets(sockets: string[]): Mount[] {
     return sockets.filter((path) => !this.listed(path)).flatMap((path) =>

@@ -1,6 +1,7 @@
 /** Runs a command in a sandbox whose only way out is the proxy, and in which it finds no credential. */
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
+import { secretFiles } from "../credentials/vault.ts";
 import { socketFolder } from "../db/location.ts";
 import { UserError } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -14,6 +15,7 @@ import { BridgeProcess } from "./outside.ts";
 import { realPath } from "./paths.ts";
 import { noSandbox, Programs } from "./programs.ts";
 import type { Given } from "./stand_ins.ts";
+import { surveyor } from "./survey.ts";
 import { Sweep } from "./sweep.ts";
 import { View } from "./view.ts";
 import { Workspace } from "./workspace.ts";
@@ -21,7 +23,9 @@ import { Workspace } from "./workspace.ts";
 export interface SandboxOptions {
   /** crabtrap's home. */
   home: string;
+  caCert?: string;
   caKey?: string;
+  upstreamCa?: string;
   published: number[];
   notice(text: string): void;
 }
@@ -42,7 +46,9 @@ export class Sandbox implements AsyncDisposable {
   static async open(command: string[], policy: Policy, options: SandboxOptions): Promise<Sandbox> {
     await using cleanup = new AsyncDisposableStack();
     const sockets = socketFolder(options.home);
-    const hidden = [options.home, sockets, options.caKey].flatMap((path) => path && realPath(path) || []);
+    const hidden = [options.home, sockets, options.caKey, ...secretFiles(policy)].flatMap((path) =>
+      path && realPath(path) || []
+    );
     const workspace = new Workspace(policy.sandbox, new Home(hidden[0], policy.agent), hidden);
     if (workspace.warning) options.notice(`crabtrap: ${workspace.warning}`);
     const programs = new Programs(workspace.writable);
@@ -56,7 +62,8 @@ export class Sandbox implements AsyncDisposable {
     await bridge.start(bubblewrap.outer());
     for (const port of options.published) await bridge.publish(port);
     Deno.mkdirSync(join(link, "files"));
-    const layout = new Layout(new View(join(link, "files"), hidden), workspace, programs);
+    const view = new View(join(link, "files"), hidden);
+    const layout = new Layout(view, workspace, programs, surveyor(hidden[0], workspace.cwd, hidden));
     await layout.show(command[0]);
     return new Sandbox(command, options, layout, bubblewrap, bridge, cleanup.move());
   }
@@ -74,14 +81,16 @@ export class Sandbox implements AsyncDisposable {
   /** Returns the command's exit code. `token` is its login to the proxy. */
   async run(policy: Policy, token: string, caPem: string, given: Given, direct: string[]): Promise<number> {
     const { bridge, bubblewrap, layout, layout: { view, workspace, programs, protection } } = this;
-    const env = sandboxVariables(layout.protect(policy.files, caPem, given), direct);
+    const { caCert, caKey, upstreamCa } = this.options;
+    const trusted = [...policy.files, ...secretFiles(policy), caCert, caKey, upstreamCa].flatMap((path) => path ?? []);
+    const env = sandboxVariables(layout.protect(trusted, caPem, given), direct);
     const checks = [
       ...["hidden", this.proxySocket],
       ...view.mounts.filter(({ kind, source }) => kind === "read" && !isSpecial(source!)).flatMap((
         { at },
       ) => ["read-only", at]),
     ];
-    const sweep = new Sweep(workspace, protection, layout.survey, programs);
+    const sweep = new Sweep(workspace, protection, layout.survey, layout.surveyor, programs);
     const keeping = protection.keep((covers) => {
       if (covers.length > 0) {
         bridge.order({ covers: covers.map((cover) => ({ ...cover, source: view.sourceInside(cover) })) });

@@ -5,7 +5,7 @@ import { GIT_CONTROLS, gitFolders, isWorktree, riskyKeys } from "./git.ts";
 import { identityOf, lstatOf, namesIn, realPath, textOf } from "./paths.ts";
 import { itemsFrom, type Programs } from "./programs.ts";
 import type { Protection } from "./protection.ts";
-import { type Survey, survey } from "./survey.ts";
+import type { Survey, Surveyor } from "./survey.ts";
 import type { Workspace } from "./workspace.ts";
 
 const SUFFIX = ".untrusted";
@@ -19,6 +19,7 @@ export class Sweep {
     readonly workspace: Workspace,
     readonly protection: Protection,
     readonly before: Survey,
+    readonly surveyor: Surveyor,
     readonly programs: Programs,
   ) {
     this.#gitFolders = before.gits.flatMap(gitFolders);
@@ -38,7 +39,7 @@ export class Sweep {
 
   /** Call it once the command has ended. Returns what to tell the user, if anything. */
   async finish(): Promise<string> {
-    const { autoRun, gits, unreachable } = await this.#survey();
+    const { autoRun, gits, unreachable } = this.#survey();
     const unchecked = [...unreachable];
     // One file that cannot be handled must not let the others through.
     const each = async (paths: Iterable<string>, check: (path: string) => unknown): Promise<void> => {
@@ -55,18 +56,18 @@ export class Sweep {
         "these are new, and could have run outside the sandbox. Read them before you rename them back",
         this.#setAside,
       ),
-      listed("these could run outside the sandbox, and could not be set aside. Read them now", unchecked),
+      listed("these could run outside the sandbox, and could not be checked. Read them now", unchecked),
     ].filter(Boolean).join("\n");
   }
 
   /** Opens the folders that the command locked, since they hide what is in them. */
-  async #survey(): Promise<Survey> {
-    const found = await survey(this.workspace.folders("write"), this.protection.view.hidden, this.programs);
+  #survey(): Survey {
+    const found = this.surveyor(this.workspace.folders("write"));
     const locked = found.locked.filter((path) =>
       !this.before.locked.includes(path) && lstatOf(path)?.uid === Deno.uid()
     );
     for (const path of locked) allow(path, 0o500);
-    return locked.length > 0 ? await this.#survey() : found;
+    return locked.length > 0 ? this.#survey() : found;
   }
 
   #isNew(path: string): boolean {

@@ -1,8 +1,7 @@
 /** The system as the command sees it: read-only, with a few files of our own. */
-import { globSync } from "node:fs";
 import { hostname } from "node:os";
-import { resolve } from "node:path";
-import { realPath, textOf } from "./paths.ts";
+import { dirname, resolve } from "node:path";
+import { pathsIn, realPath, statOf, textOf } from "./paths.ts";
 import { itemsFrom, type Programs } from "./programs.ts";
 import type { View } from "./view.ts";
 
@@ -62,9 +61,8 @@ function withEntry(entries: string[][], own: string[]): string {
 function sshIncludes(file: string, found: Set<string> = new Set()): Set<string> {
   for (const [, patterns] of textOf(file)?.matchAll(/^\s*Include[\s=]+(.+)/gim) ?? []) {
     const paths = patterns.trim().split(/\s+/).map((word) => resolve("/etc/ssh", word.replaceAll('"', "")));
-
-    for (const path of globSync(paths)) {
-      if (!found.has(path)) sshIncludes(path, found.add(path));
+    for (const path of paths.flatMap((path) => /[*?]/.test(path) ? pathsIn(dirname(path)) : path)) {
+      if (!found.has(path) && statOf(path)?.isFile()) sshIncludes(path, found.add(path));
     }
   }
   return found;

@@ -33,6 +33,7 @@ export function showTools(view: View, home: Home, program: string): void {
 
 class Tools {
   #seen = new Set<string>();
+  #installations = new Map<string, boolean>();
 
   constructor(readonly view: View, readonly home: Home) {}
 
@@ -53,8 +54,13 @@ class Tools {
     this.#seen.add(folder);
     // An earlier command may have planted symlinks there, so they lead only into version managers and installations.
     const planted = this.view.isWritable(real) || foldersAbove(folder).some((above) => this.view.isWritable(above));
-    if (!planted) { for (const path of [folder, ...this.#installationOf(folder)]) this.#add(path); }
-    for (const link of linksIn(folder)) this.#program(link, planted);
+    const needed = planted ? [] : [folder, ...this.#installationOf(folder)];
+    for (const path of needed) this.#add(path);
+    // Most links lead into what is shown by now, and need no closer look.
+    const isShown = (path?: string): boolean => !path || needed.some((shown) => isWithin(path, shown));
+    const leadsOut = (link: string): boolean =>
+      !isShown(resolve(real, Deno.readLinkSync(link))) || !isShown(realPath(link));
+    for (const link of linksIn(folder).filter(leadsOut)) this.#program(link, planted);
   }
 
   #program(path: string, planted: boolean = this.view.isWritable(path)): void {
@@ -88,8 +94,11 @@ class Tools {
   }
 
   #isInstallation(prefix: string): boolean {
-    const shared = isWithin(this.home.path, prefix) || basename(prefix) === ".local" || prefix.startsWith("/usr");
-    return !shared && INSTALLATION_MARKS.some((mark) => lstatOf(join(prefix, mark))) && !lstatOf(join(prefix, ".git"));
+    return this.#installations.getOrInsertComputed(prefix, () => {
+      const shared = isWithin(this.home.path, prefix) || basename(prefix) === ".local" || prefix.startsWith("/usr");
+      return !shared && INSTALLATION_MARKS.some((mark) => lstatOf(join(prefix, mark))) &&
+        !lstatOf(join(prefix, ".git"));
+    });
   }
 
   #add(path: string): void {
