@@ -36,7 +36,7 @@ export class FoundSecrets {
   read(path: string): { text: string; credentials: Credential[] } | undefined {
     const text = (statOf(path)?.size ?? 0) > MAX_FILE_BYTES ? undefined : textOf(path, "latin1");
     if (text === undefined || text.includes("\0")) return undefined;
-    const credentials = credentialsInFile(text, this.#keys, !TEMPLATE.test(basename(path)));
+    const credentials = credentialsInFile(text, this.#keys, TEMPLATE.test(basename(path)));
     return { text, credentials: credentials.filter(({ name }) => !this.passedOn.includes(name)) };
   }
 

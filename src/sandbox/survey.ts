@@ -1,6 +1,6 @@
 /** Looks through the folders that the command is given, for what it must not read or change. */
 import { basename, dirname, join } from "node:path";
-import { Finder, type Found } from "./finder.ts";
+import { type Found, TreeSearch } from "./tree_search.ts";
 import { lstatOf } from "./paths.ts";
 
 /** What a shell, an editor, an agent or a git hook outside acts on without asking. */
@@ -34,8 +34,8 @@ export type Surveyor = (folders: string[]) => Survey;
 
 /** What it has seen of the project `cwd` is kept in crabtrap's `home`. */
 export function surveyor(home: string, cwd: string, hidden: string[]): Surveyor {
-  const finder = new Finder(CANDIDATE, [...hidden, "/proc", "/sys", "/dev"], join(home, "listings"), cwd);
-  return (folders) => sorted(finder.find(folders), folders);
+  const search = new TreeSearch(CANDIDATE, [...hidden, "/proc", "/sys", "/dev"], join(home, "listings"), cwd);
+  return (folders) => sorted(search.find(folders), folders);
 }
 
 function sorted({ paths, locked, unreachable }: Found, folders: string[]): Survey {

@@ -25,7 +25,7 @@ export interface Found {
   unreachable: string[];
 }
 
-export class Finder {
+export class TreeSearch {
   #file: string;
   #known: Record<string, Listing>;
   #listed = 0;
