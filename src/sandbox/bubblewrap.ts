@@ -7,10 +7,10 @@ import { seccompFilter } from "./seccomp.ts";
 import { selfCommand } from "./self.ts";
 import SUPERVISOR from "./supervisor.sh" with { type: "text" };
 import { insideId } from "./system.ts";
-import type { View } from "./view.ts";
+import { OWN_FOLDER, type View } from "./view.ts";
 
 /** It reads no start-up file, and takes no function from the environment. */
-const BASH_FLAGS = ["--norc", "-p", "-c"];
+const BASH_FLAGS = ["--norc", "-p"];
 
 /** Deno leaves the Unix sockets of `node:net` open across `exec`. Closing those takes bash: dash knows none past 9. */
 const CLOSE_SOCKETS = `for open in /proc/self/fd/*; do
@@ -45,20 +45,33 @@ export class Bubblewrap {
   }
 
   outer(): string[] {
-    return [this.#bash, ...BASH_FLAGS, START_OUTER, "crabtrap", ...this.#outer(), ...selfCommand(), "inside"];
+    return [this.#bash, ...BASH_FLAGS, "-c", START_OUTER, "crabtrap", ...this.#outer(), ...selfCommand(), "inside"];
   }
 
   /** `checks` are pairs for the supervisor. */
   inner(view: View, cwd: string, checks: string[], command: string[]): string[] {
     const filter = join(this.link, "filter");
     Deno.writeFileSync(filter, seccompFilter());
+    Deno.writeTextFileSync(join(view.folder, "init"), SUPERVISOR);
+    Deno.writeTextFileSync(join(view.folder, "init.arguments"), `${[...checks, "--", ...command].join("\0")}\0`);
     view.show(this.#bash, "read");
     const ids = ["--uid", `${insideId(Deno.uid())}`, "--gid", `${insideId(Deno.gid())}`];
     const [whole, rest] = [view.toArguments((at) => at === "/"), view.toArguments((at) => at !== "/")];
     return [
-      ...[this.#bash, ...BASH_FLAGS, START_INNER, "crabtrap", filter, this.infoFile, this.#bwrap, ...INNER, ...ids],
+      ...[
+        this.#bash,
+        ...BASH_FLAGS,
+        "-c",
+        START_INNER,
+        "crabtrap",
+        filter,
+        this.infoFile,
+        this.#bwrap,
+        ...INNER,
+        ...ids,
+      ],
       ...[...whole, ...KERNEL, ...rest, ...whole.length > 0 ? [] : ["--remount-ro", "/"], "--chdir", cwd, "--"],
-      ...[this.#bash, ...BASH_FLAGS, SUPERVISOR, "crabtrap", ...checks, "--", ...command],
+      ...[this.#bash, ...BASH_FLAGS, `${OWN_FOLDER}/init`],
     ];
   }
 

@@ -1,5 +1,8 @@
 # The first process in the inner sandbox. It checks that the sandbox holds, runs the command, and reports to the bridge.
-# Arguments: pairs of a check and a path, then --, then the command. It needs no program but bash.
+# It needs no program but bash. Its arguments are in a file, so that `ps` and `pkill -f` do not take it for the command:
+# pairs of a check and a path, then --, then the command.
+mapfile -d '' arguments <"$0.arguments"
+set -- "${arguments[@]}"
 exec {bridge}<>"/dev/tcp/127.0.0.1/$CRABTRAP_PORT" || exit
 unset CRABTRAP_PORT
 report() { printf '%s\n' "$*" >&"$bridge"; exit; }

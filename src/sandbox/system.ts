@@ -25,10 +25,12 @@ export function showSystem(view: View, home: string): void {
     if (real && real !== path) view.mount({ at: path, kind: "link", source: real });
   }
   const replace = (path: string, text: string): void => view.replace(path, view.newFile(text));
-  replace("/etc/hosts", `127.0.0.1 localhost ${hostname()}\n::1 localhost ip6-localhost\n`);
+  replace("/etc/hosts", `127.0.0.1 localhost\n127.0.0.1 ${hostname()}\n::1 localhost ip6-localhost\n`);
   // Where the file is missing, resolvers ask this address too.
   replace("/etc/resolv.conf", "nameserver 127.0.0.1\n");
   replace("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\nservices: files\nprotocols: files\n");
+  // A login shell, in which Codex runs every command, resets the PATH, and the user's own profile is not there to mend it.
+  replace("/etc/profile", `given_path=$PATH\n${textOf("/etc/profile")}\nPATH=$given_path:$PATH\nunset given_path\n`);
 
   // The user may come from a directory service, whose socket is out of reach.
   const [uid, gid] = [insideId(Deno.uid()), insideId(Deno.gid())];

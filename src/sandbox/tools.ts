@@ -20,7 +20,15 @@ const MANAGER =
 /** A package's own folder, where a symlink on the PATH leads into one. */
 const PACKAGE = /^.*?\/(?:node_modules|(?:\.local\/(?:share|lib|opt)|\.\w+\/lib)\/[^/]+)(?=\/)/;
 /** A folder that holds one of these is one installation: a virtualenv, conda, a JDK, Go, Maven, Node. */
-const INSTALLATION_MARKS = ["pyvenv.cfg", "conda-meta", "release", "pkg/tool", "boot", "include/node"];
+const INSTALLATION_MARKS = [
+  "pyvenv.cfg",
+  "conda-meta",
+  "lib/jvm.cfg",
+  "jre/lib/rt.jar",
+  "pkg/tool",
+  "bin/m2.conf",
+  "include/node",
+];
 const LIBRARIES = ["lib", "lib64", "libexec"];
 const ROOT_VARIABLES = ["RUSTUP_HOME", "PYENV_ROOT", "NVM_DIR", "ASDF_DATA_DIR", "JAVA_HOME", "GOROOT"];
 const CREDENTIAL_FILE =

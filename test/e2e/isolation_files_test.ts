@@ -38,13 +38,15 @@ testAsEach(["git"], "no credential in the home, the project or the environment c
     "project/.netrc": `machine a.test login me password ${MARK}`,
     "project/.git-credentials": `https://me:${MARK}@git.test\n`,
     "project/.mcp.json": JSON.stringify({ mcpServers: { crm: { env: { CRM_TOKEN: MARK } } } }),
+    "project/meant-to-be-found": MARK,
     "project/kept/settings": `TOKEN=${MARK}`,
   });
   symlinkSync("kept/settings", join(here.project, ".env.local"));
   symlinkSync("../.ssh/id_ed25519", join(here.project, "key"));
   await here.outside(`git init -q; git remote add origin https://me:${MARK}@git.test/app
     git config http.extraHeader "Authorization: Basic $(printf me:${MARK} | base64)"`);
-  const encoded = btoa(`me:${MARK}`);
+  // Also as UTF-16 and in base64, and spelt so that it does not find itself.
+  const pattern = [MARK, btoa(`me:${MARK}`)].map((text) => [...text].join("\\x00?")).join("|");
   const env = {
     PATH: `~/.nvm/versions/node/v1/bin:~/.cargo/bin:~/.pyenv/shims:~/.local/bin:~/checkout/bin:${SYSTEM_PATH}`
       .replaceAll("~", here.home),
@@ -58,14 +60,14 @@ testAsEach(["git"], "no credential in the home, the project or the environment c
     CRABTRAP_LLM_KEY: MARK,
   };
   // /usr, /opt and /sys hold nothing of the test's, and take long to read.
-  const script = `tool0; tool1; tool2; tool3; tool4; echo
+  const script = `tool0; tool1; tool2; tool3; sh -lc tool4; echo
     find / \\( -path /proc -o -path /sys -o -path /usr -o -path /opt -o -path /dev -o -path /var/lib \\) -prune -o \\
-      -xtype f -print0 | xargs -0 grep -lsP '${[...MARK].join("\\x00?")}|${encoded}' /proc/[0-9]*/environ
-    echo '${MARK}' >mine; grep -l '${MARK}' mine; git config user.name`;
+      -xtype f -print0 | xargs -0 grep -lsP '${pattern}' /proc/[0-9]*/environ
+    git config user.name`;
 
   const { stdout, stderr } = await here.run(script, { env });
 
-  assert.equal(stdout, `${"tool".repeat(5)}\nmine\nMe\n`, stderr);
+  assert.equal(stdout, `${"tool".repeat(5)}\n${here.project}/meant-to-be-found\nMe\n`, stderr);
   assert.match(stderr, /^crabtrap: .* ANYTHING\b.* DB_PASSWORD, OPTIONS, PGPASSWORD, REDIS_URL, UNNAMED\b.*\n/);
   assert.ok(here.read("project/.env").includes(GITHUB));
 });

@@ -113,6 +113,6 @@ open(".envrc", "w").write("x")`;
   await here.outside("rm -r ./*");
 
   assert.deepEqual([code, next.code, existsSync(join(here.project, ".envrc"))], [0, 2, false], stderr);
-  assert.equal(stderr.split("could not be checked")[1].match(/^  "/gm).length, 2);
+  assert.equal(stderr.split("could not be checked")[1].match(/^ +"/gm).length, 2);
   assert.ok(!stderr.includes("\x1b"));
 });
