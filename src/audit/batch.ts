@@ -4,10 +4,11 @@ import { finished } from "node:stream/promises";
 import type { TransactionSql } from "postgres";
 import { latin1Bytes } from "../http/latin1.ts";
 import { upgradedLine } from "./format_1.ts";
-import { extendJobSpans } from "./job_spans.ts";
+import { countForJobs } from "./job_spans.ts";
 import { AMENDABLE, ID_END, NULL, OPENING, OPENING_COLUMNS, OUTCOME, OUTCOME_COLUMNS, RESULT_COLUMNS } from "./line.ts";
 import { addWeeks } from "./partitions.ts";
-import { type Logged, Rollup } from "./rollup.ts";
+import type { AuditRecord } from "./record.ts";
+import { Rollup } from "./rollup.ts";
 import { COLUMNS, countedOf, recordOf } from "./row.ts";
 
 /** CSV with a quote that never occurs takes every field as it stands, backslashes too. */
@@ -42,10 +43,13 @@ async function store(sql: TransactionSql, lines: string[]): Promise<string[]> {
     else if (kind === OUTCOME) outcomes.set(line.slice(1, ID_END), line);
     else if (line !== "") damaged.push(line);
   }
+  const added = openings.size > 0 ? await insert(sql, openings, outcomes) : [];
+  await takeTurn(sql);
+  const changes = outcomes.size > 0 ? await update(sql, [...outcomes.values()]) : [];
   const rollup = new Rollup();
-  if (openings.size > 0) await insert(sql, openings, outcomes, rollup);
-  else await takeTurn(sql);
-  await rollup.store(sql, outcomes.size > 0 ? await update(sql, [...outcomes.values()]) : []);
+  for (const record of added) rollup.add(record);
+  await rollup.store(sql, changes);
+  await countForJobs(sql, added, changes);
   return damaged;
 }
 
@@ -59,8 +63,7 @@ async function insert(
   sql: TransactionSql,
   openings: Map<string, string>,
   outcomes: Map<string, string>,
-  rollup: Rollup,
-) {
+): Promise<AuditRecord[]> {
   await addWeeks(sql, openings.keys());
   const [{ batch }] = await sql`select nextval('crabtrap.batch_numbers') as batch`;
   const end = `\t${batch}\n`;
@@ -74,12 +77,9 @@ async function insert(
   }
   const copy = await sql.unsafe(COPY).writable();
   await finished(copy.end(latin1Bytes(rows.join(end) + end)));
-  // Only now is each row known to be whole.
-  const records = rows.map(countedOf);
-  for (const record of records) rollup.add(record);
   await takeTurn(sql);
-  await extendJobSpans(sql, records);
   await sql`insert into crabtrap.batches (batch, first_id, last_id) values (${batch}, ${first}, ${last})`;
+  return rows.map(countedOf);
 }
 
 function joined(opening: string, outcome?: string): string {
@@ -96,7 +96,7 @@ function joined(opening: string, outcome?: string): string {
 }
 
 /** For outcomes whose openings came in an earlier batch. Returns each record as it was and as it is. */
-async function update(sql: TransactionSql, outcomes: string[]): Promise<[Logged, Logged][]> {
+async function update(sql: TransactionSql, outcomes: string[]): Promise<[AuditRecord, AuditRecord][]> {
   const columns = OUTCOME_COLUMNS;
   const rows = outcomes.map((line) => {
     const fields = Buffer.from(line.slice(1), "latin1").toString().split("\t");

@@ -1,21 +1,55 @@
-/** Keeps the first and last id of each job's records, which narrows a search for them. */
+/** Keeps each job's counts, and the first and last id of its records, which narrows a search for them. */
 import type { TransactionSql } from "postgres";
 import { escaped } from "./line.ts";
 import type { AuditRecord } from "./record.ts";
 
-export async function extendJobSpans(sql: TransactionSql, records: AuditRecord[]): Promise<void> {
-  const spans = new Map<string, { job: string; agent: string; first_id: string; last_id: string }>();
-  for (const { id, job, agent } of records) {
-    if (job === undefined) continue;
-    const span = spans.get(job);
-    if (!span) spans.set(job, { job: escaped(job), agent: escaped(agent), first_id: id, last_id: id });
-    else if (id < span.first_id) span.first_id = id;
-    else if (id > span.last_id) span.last_id = id;
+const amount = (value: unknown): number => Number.isFinite(value) ? Math.min(Math.max(0, value as number), 1e12) : 0;
+
+const SUMS = Object.entries<(record: AuditRecord) => number>({
+  requests: () => 1,
+  denials: ({ decision }) => Number(decision === "deny"),
+  input_tokens: ({ usage }) => Math.round(amount(usage?.input_tokens)),
+  output_tokens: ({ usage }) => Math.round(amount(usage?.output_tokens)),
+  dollars: ({ usage }) => amount(usage?.dollars),
+});
+
+interface Span {
+  ends: { job: string; agent: string; first_id: string; last_id: string };
+  sums: number[];
+}
+
+/** `changes` are the records that a late outcome has changed, as they were and as they are. */
+export async function countForJobs(
+  sql: TransactionSql,
+  added: AuditRecord[],
+  changes: [AuditRecord, AuditRecord][],
+): Promise<void> {
+  const spans = new Map<string, Span>();
+  function count(record: AuditRecord, sign: number): void {
+    const { id, job, agent } = record;
+    if (job === undefined) return;
+    const { ends, sums } = spans.get(job) ?? spans.getOrInsert(job, {
+      ends: { job: escaped(job), agent: escaped(agent), first_id: id, last_id: id },
+      sums: SUMS.map(() => 0),
+    });
+    if (id < ends.first_id) ends.first_id = id;
+    else if (id > ends.last_id) ends.last_id = id;
+    for (let at = 0; at < SUMS.length; at++) sums[at] += sign * SUMS[at][1](record);
+  }
+  for (const record of added) count(record, 1);
+  for (const [before, after] of changes) {
+    count(before, -1);
+    count(after, 1);
   }
   if (spans.size === 0) return;
+  const rows = [...spans.values()].map(({ ends, sums }) => ({
+    ...ends,
+    ...Object.fromEntries(SUMS.map(([name], at) => [name, sums[at]])),
+  }));
   await sql`
     insert into crabtrap.job_spans as known
-    select * from json_populate_recordset(null::crabtrap.job_spans, ${JSON.stringify([...spans.values()])}::text::json)
+    select * from json_populate_recordset(null::crabtrap.job_spans, ${JSON.stringify(rows)}::text::json)
     on conflict (job) do update
-    set first_id = least(known.first_id, excluded.first_id), last_id = greatest(known.last_id, excluded.last_id)`;
+    set first_id = least(known.first_id, excluded.first_id), last_id = greatest(known.last_id, excluded.last_id),
+      ${sql.unsafe(SUMS.map(([name]) => `${name} = known.${name} + excluded.${name}`).join())}`;
 }

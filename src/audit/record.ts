@@ -79,6 +79,8 @@ export interface ModelUsage {
   cache_write_1h_tokens?: number;
   /** How many calls these are the sums of, where more than one. A WebSocket carries many. */
   calls?: number;
+  /** At list prices, where the model's are known. */
+  dollars?: number;
   /** Set where the provider gave no final count, so that some tokens are reckoned from bytes. */
   estimated?: true;
 }

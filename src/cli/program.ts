@@ -7,6 +7,7 @@ import { UserError } from "../errors.ts";
 import { trustRoots } from "../upstream/trust.ts";
 import { addAgentCommands } from "./flags/agents.ts";
 import { addHistoryCommands } from "./flags/history.ts";
+import { addJobCommands } from "./flags/jobs.ts";
 import { type Lazily, repeated } from "./flags/parts.ts";
 import { addPeopleCommands } from "./flags/people.ts";
 import { addPolicyCommands } from "./flags/policies.ts";
@@ -49,6 +50,7 @@ function describeProgram(lazily: Lazily): Command {
   addAgentCommands(program, lazily);
   addPolicyCommands(program, lazily);
   addHistoryCommands(program, lazily);
+  addJobCommands(program, lazily);
   addPeopleCommands(program, lazily);
   refuseRepeats(program);
   return program;

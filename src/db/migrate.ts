@@ -10,6 +10,7 @@ import policies from "./migrations/007_policies.sql" with { type: "text" };
 import recovery from "./migrations/008_recovery.sql" with { type: "text" };
 import seals from "./migrations/009_seals.sql" with { type: "text" };
 import approvalBodies from "./migrations/010_approval_bodies.sql" with { type: "text" };
+import jobs from "./migrations/011_jobs.sql" with { type: "text" };
 
 const MIGRATIONS = [
   auditLog,
@@ -22,6 +23,7 @@ const MIGRATIONS = [
   recovery,
   seals,
   approvalBodies,
+  jobs,
 ];
 
 export async function migrate(sql: Sql): Promise<void> {

@@ -17,7 +17,7 @@ export function refuseConnection(socket: Duplex, error: WireError, services: Ser
   const policy = tunnel?.policy ?? services.agents.identify();
   // Without a login there is no agent to record it under.
   if (!policy) return writeLastResponse(socket, decision);
-  const record = new RecordWriter(services);
+  const record = new RecordWriter(services, (tunnel?.job ?? services.jobs.of(policy.agent)).id);
   const url = tunnel ? `${tunnel.scheme}://${shownAuthority(tunnel, services)}` : "-";
   try {
     record.open(policy, { method: "-", url, headers: [] }, decision);

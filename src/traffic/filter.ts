@@ -2,8 +2,8 @@
 import { z } from "zod";
 import { UserError } from "../errors.ts";
 import { ACTIONS, CODES, DECIDERS } from "../policy/decision.ts";
+import { UNIT_MS } from "../time_units.ts";
 
-const UNIT_MS: Record<string, number> = { s: 1e3, m: 60e3, h: 3600e3, d: 86400e3, w: 604800e3 };
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/;
 
 /** A time without a zone is in UTC, like every time that is printed. */

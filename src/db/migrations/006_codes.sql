@@ -8,6 +8,11 @@ create table crabtrap.job_spans (
   job text primary key,
   agent text not null,
   first_id uuid not null,
-  last_id uuid not null
+  last_id uuid not null,
+  requests bigint not null,
+  denials bigint not null,
+  input_tokens bigint not null,
+  output_tokens bigint not null,
+  dollars double precision not null
 );
 create index on crabtrap.job_spans (first_id);
