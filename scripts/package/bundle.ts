@@ -36,6 +36,7 @@ export function writeLauncher(folder: string, runtime: string): void {
   const lines = [
     "#!/bin/sh",
     'self=$(command -p readlink -f "$0")', // -p finds it whatever the PATH is.
+    "export DENO_NO_UPDATE_CHECK=1", // The check would load the trusted roots before --upstream-ca is among them.
     `exec "\${self%/*}/${runtime}" run --cached-only ${FLAGS.join(" ")} "\${self%/*}/${SCRIPT}" "$@"`,
   ];
   writeFileSync(join(folder, "crabtrap"), `${lines.join("\n")}\n`, { mode: 0o755 });

@@ -121,7 +121,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
     port,
     job: jobs.own?.id,
     reload: () => reloaded = reloaded.then(reload, reload),
-    unready: () => stopping ? "stopping" : log.journal.failing ? "the journal cannot be written" : undefined,
+    unready: () => stopping ? "stopping" : log.journal.failing ? "the journal cannot be written" : server.unready,
     placeholders: (policy) => placeholdersOf(server.services.agents.vaultOf(policy).secrets),
     async stop(graceMs) {
       stopping = true;

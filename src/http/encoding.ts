@@ -18,7 +18,9 @@ export class ExpandsTooFar extends EncodingError {}
 
 interface Codec {
   decode(bytes: Buffer, options: object): unknown;
-  decoder(first: Buffer): Transform & zlib.Zlib;
+  decoder(first: Buffer, options: object): Transform & zlib.Zlib;
+  /** The flush with which its decoder takes data that breaks off. */
+  flush: number;
   encode(bytes: Buffer): Buffer;
   /** The most that its decoder holds. */
   windowBytes: number;
@@ -31,7 +33,8 @@ const MIB = 1024 * 1024;
 
 const GZIP: Codec = {
   decode: zlib.gunzipSync,
-  decoder: () => zlib.createGunzip(STREAMING),
+  decoder: (_, options) => zlib.createGunzip(options),
+  flush: zlib.constants.Z_SYNC_FLUSH,
   encode: zlib.gzipSync,
   windowBytes: MIB / 4,
 };
@@ -42,19 +45,22 @@ const CODECS = new Map<string, Codec>([
   // The standard calls for a zlib header, and many senders leave it out.
   ["deflate", {
     decode: (bytes, options) => (hasZlibHeader(bytes) ? zlib.inflateSync : zlib.inflateRawSync)(bytes, options),
-    decoder: (first) => (hasZlibHeader(first) ? zlib.createInflate : zlib.createInflateRaw)(STREAMING),
+    decoder: (first, options) => (hasZlibHeader(first) ? zlib.createInflate : zlib.createInflateRaw)(options),
+    flush: GZIP.flush,
     encode: zlib.deflateSync,
     windowBytes: GZIP.windowBytes,
   }],
   ["br", {
     decode: zlib.brotliDecompressSync,
-    decoder: () => zlib.createBrotliDecompress(STREAMING),
+    decoder: (_, options) => zlib.createBrotliDecompress(options),
+    flush: zlib.constants.BROTLI_OPERATION_FLUSH,
     encode: (bytes) => zlib.brotliCompressSync(bytes, { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 2 } }),
     windowBytes: 16 * MIB,
   }],
   ["zstd", {
     decode: (bytes, options) => zlib.zstdDecompressSync(bytes, { ...options, ...ZSTD }),
-    decoder: () => zlib.createZstdDecompress({ ...STREAMING, ...ZSTD }),
+    decoder: (_, options) => zlib.createZstdDecompress({ ...options, ...ZSTD }),
+    flush: zlib.constants.ZSTD_e_flush,
     encode: zlib.zstdCompressSync,
     windowBytes: 8 * MIB,
   }],
@@ -106,16 +112,17 @@ export function encoded(content: Buffer, headers: Header[]): Buffer {
   return encodingsOf(headers).reduceRight((bytes, name) => CODECS.get(name)!.encode(bytes), content);
 }
 
-/** The content of a body of any size, in bounded memory. */
-export function decodedStream(body: Body, encodings: string[]): AsyncIterable<Buffer> {
-  return encodings.reduce(undoing, body) as AsyncIterable<Buffer>;
+/** The content of a body of any size, in bounded memory. Unless it must be `whole`, it may break off anywhere. */
+export function decodedStream(body: Body, encodings: string[], whole: boolean = true): AsyncIterable<Buffer> {
+  return encodings.reduce((bytes, name) => undoing(bytes, name, whole), body) as AsyncIterable<Buffer>;
 }
 
-async function* undoing(body: Body, name: string): AsyncIterable<Buffer> {
+async function* undoing(body: Body, name: string, whole: boolean): AsyncIterable<Buffer> {
   const chunks = asStream(body);
   const first = await chunks.next();
   if (first.done) return;
-  const decoder = CODECS.get(name)!.decoder(first.value);
+  const codec = CODECS.get(name)!;
+  const decoder = codec.decoder(first.value, whole ? STREAMING : { ...STREAMING, finishFlush: codec.flush });
   const feeding = (async () => {
     let fed = 0;
     for (let next: IteratorResult<Buffer> = first; !next.done; next = await chunks.next()) {

@@ -14,6 +14,7 @@ import { listsHost } from "../policy/addresses.ts";
 import { readAuthority } from "../request/url.ts";
 import { refuseConnection } from "./bad_connection.ts";
 import { Http1Exchange } from "./http1_exchange.ts";
+import { admits } from "./places.ts";
 import { IDLE_MS, type ProtocolServer } from "./protocol.ts";
 
 export class Http1Server implements ProtocolServer {
@@ -39,7 +40,7 @@ export class Http1Server implements ProtocolServer {
       } catch (error) {
         if (error instanceof WireError) refuseConnection(this.socket, error, this.services, this.tunnel);
       }
-      if (!request || this.#over) return;
+      if (!request || this.#over || !admits(this.socket, request.headers, this.services)) return;
       const tunnel = request.method === "CONNECT" && !this.tunnel && await this.#intercept(request);
       if (tunnel) return tunnel;
       const exchange = this.#exchange = new Http1Exchange(this.socket, this.#reader, request, this.tunnel);

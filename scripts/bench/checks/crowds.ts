@@ -8,7 +8,8 @@ import { residentMb } from "./usage.ts";
 
 const IDLE_TUNNELS = 3000;
 const IDLE_MS = 10_000;
-const MAX_CONNECTIONS = 10_000;
+/** One agent's share. */
+const MAX_CONNECTIONS = 3072;
 const WIDTH = 32;
 
 export const idleTunnels: Check = async function* ({ proxy, route }) {
