@@ -17,9 +17,13 @@ const APIS: { api: ModelApi; method: RegExp; path: RegExp }[] = [
 
 /** A word of one of those paths, or something that may decode to a letter. Most paths need no closer look. */
 const MAY_BE_CALL = /messages|completions|responses|generatecontent|rawpredict|%(?!2[^5]|3a|40)|[^!-~]/i;
+/** Such a path has one reading, which is quicker to get than by its segments. */
+const SIMPLE = /^(?:\/[\w-]+)+$/;
 
 export function meteredApi(method: string, { path }: Pick<Url, "path">): ModelApi | undefined {
   if (!MAY_BE_CALL.test(path)) return undefined;
-  const readings = broadReadings(path).map((segments) => `/${segments.join("/")}`);
+  const readings = SIMPLE.test(path)
+    ? [path.toLowerCase()]
+    : broadReadings(path).map((segments) => `/${segments.join("/")}`);
   return APIS.find((known) => known.method.test(method) && readings.some((text) => known.path.test(text)))?.api;
 }
