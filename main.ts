@@ -1,8 +1,10 @@
 // Workers start on this file too, since `deno compile` and `deno bundle` leave out a separate Worker file.
 const THREADS = {
   admin: () => import("./src/app/admin_thread.ts"),
+  bodies: () => import("./src/app/bodies_thread.ts"),
   loader: () => import("./src/app/loader_thread.ts"),
   people: () => import("./src/app/people_thread.ts"),
+  policies: () => import("./src/app/policies_thread.ts"),
 };
 
 export type ThreadName = keyof typeof THREADS;

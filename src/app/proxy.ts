@@ -18,10 +18,12 @@ import { Dialler, type Network, SYSTEM_NETWORK } from "../upstream/dial.ts";
 import { readParent } from "../upstream/parent.ts";
 import { Upstream } from "../upstream/upstream.ts";
 import { type AuditLog, openAuditLog } from "./audit_log.ts";
+import { openHeavyBodies } from "./bodies.ts";
 import { openJobs } from "./jobs.ts";
 import { openJudge } from "./judge.ts";
 import { cannotListen } from "./listen.ts";
 import { openPeople, type People } from "./people.ts";
+import { loadPoliciesAside } from "./policies.ts";
 import type { Settings } from "./settings.ts";
 
 export interface ProxyOptions {
@@ -86,6 +88,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
     approvals: people.approvals,
     counters,
     memory: new Memory(),
+    heavyBodies: starting.use(openHeavyBodies(warn)),
     journal: log.journal,
     sinks: [(record) => meter.count(record), ...sinks],
     warn,
@@ -99,7 +102,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
   const running = starting.move();
 
   async function reload(): Promise<void> {
-    const policies = await options.loadPolicies(loadPolicies);
+    const policies = await options.loadPolicies((paths) => loadPoliciesAside(paths, warn));
     const agents = agentsOf(policies);
     await jobs.serve(policies).catch((error) =>
       Promise.reject(new UserError(`Cannot read the jobs: ${causeOf(error)}.`))

@@ -5,7 +5,10 @@ import { isWhole } from "./body_stream.ts";
 import { writeLatin1 } from "./latin1.ts";
 import { type Body, type Header, type Message, NO_BODY } from "./message.ts";
 
-/** Returns a promise only where the body streams. It rejects if either side breaks off. */
+/** A larger body is written in pieces of this size, since copying and encrypting it at once would hold others up. */
+const PIECE_BYTES = 512 * 1024;
+
+/** Returns a promise only where the body streams, or is large. It rejects if either side breaks off. */
 export function writeMessage(
   out: Writable,
   startLine: string,
@@ -14,7 +17,7 @@ export function writeMessage(
 ): Promise<void> | void {
   const { headers, body, trailers } = message;
   const head = `${startLine}\r\n${fields(headers)}`;
-  if (!isWhole(body)) return writeStreaming(out, head, message, chunked);
+  if (!isWhole(body) || body.length > PIECE_BYTES) return writeStreaming(out, head, message, chunked);
   if (!chunked) return void out.write(framed(head, body, ""));
   out.write(
     body.length === 0
@@ -32,9 +35,13 @@ async function writeStreaming(out: Writable, head: string, message: Message, chu
 
 /** Copies a body no faster than `out` takes it. */
 export async function writeBody(out: Writable, body: Body, frame?: (chunk: Buffer) => Buffer): Promise<void> {
-  for await (const chunk of isWhole(body) ? [body] : body) {
+  for await (const chunk of isWhole(body) ? piecesOf(body) : body) {
     if (chunk.length > 0 && !out.write(frame?.(chunk) ?? chunk)) await drained(out);
   }
+}
+
+function* piecesOf(bytes: Buffer): Iterable<Buffer> {
+  for (let at = 0; at < bytes.length; at += PIECE_BYTES) yield bytes.subarray(at, at + PIECE_BYTES);
 }
 
 export function drained(out: Writable): Promise<void> {

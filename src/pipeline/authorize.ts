@@ -1,17 +1,21 @@
 /** From a request to a permit or a denial: `decide`, then people, then confinement and limits. */
 import type { Echo } from "../credentials/swap.ts";
 import { decide, type Judging } from "../decide/decide.ts";
+import { QueueFull } from "../decide/judge/queue.ts";
 import { OutboundScanner } from "../decide/outbound_scanner.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { RequestView } from "../request/view.ts";
 import { settleConfinement } from "./confinement.ts";
 import type { Context } from "./context.ts";
+import { decideAside } from "./heavy_bodies.ts";
 import { judgeFor } from "./judging.ts";
 import { chargeLimits, overLimit } from "./limits.ts";
 import { consultPeople } from "./people.ts";
+import { HeavyBody } from "./request_body.ts";
 
 const FAILED = denial("unavailable", "The request could not be decided, because of an error in the proxy.", TRY_AGAIN);
+const BUSY = denial("unavailable", "The request could not wait for its turn to be read.", TRY_AGAIN);
 
 /** Leave to send one request under one policy. Only this file can make one, and nothing is sent without it. */
 class Permit {
@@ -69,10 +73,14 @@ export async function decideNow(context: Context, judge?: Judging): Promise<Deci
     judge = { decide: () => Promise.resolve(verdict.decision) };
   }
   try {
-    const decision = refusal ?? await decide(view, policy, judge);
+    const decision = refusal ?? await decide(view, policy, judge).catch((error) => {
+      if (!(error instanceof HeavyBody)) throw error;
+      return decideAside(context, judge);
+    });
     if (decision.judge || decision.code === "judge") context.verdict = { instructionsHash, decision };
     return decision;
   } catch (error) {
+    if (error instanceof QueueFull || context.exchange.hangup.happened) return BUSY;
     context.services.warn(`A request was denied after an internal error: ${Deno.inspect(error)}`);
     return FAILED;
   }

@@ -1,10 +1,12 @@
 /** All that the stages know of one request. */
+import { StudiedBody } from "../decide/heavy.ts";
 import { endToEnd, forWebSocket } from "../http/message.ts";
 import type { Job } from "../jobs/job.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import { type KeptBody, keptBody } from "../request/body.ts";
 import { type JobFacts, NO_FACTS } from "../request/facts.ts";
+import { LightBody } from "../request/light_body.ts";
 import { isWebSocket, RequestView } from "../request/view.ts";
 import type { Agents, Login } from "./agents.ts";
 import type { Exchange } from "./exchange.ts";
@@ -100,7 +102,17 @@ export class Context implements Disposable {
   }
 
   keptBody(whole: boolean): KeptBody {
-    return keptBody(this.view.held ?? this.body.opening(), whole, this.view.vault.scanner);
+    const { held, vault } = this.view;
+    if (this.body.studied && !(whole && held)) return this.body.studied;
+    return keptBody(held ?? this.body.opening(), whole, vault.scanner);
+  }
+
+  /** Frees what was decoded and parsed for the decision. The bytes stay, since a reload decides on them again. */
+  forgetReadings(): void {
+    const { held } = this.view;
+    if (held instanceof LightBody) this.view.held = new LightBody(held.content, held.headers);
+    else if (held instanceof StudiedBody) held.study.shown = undefined;
+    this.body.charge(0);
   }
 
   [Symbol.dispose](): void {

@@ -53,6 +53,7 @@ async function forward(context: Context): Promise<void> {
 
   const scanned = await scan(permit);
   const request = await attachCredentials(permit, scanned);
+  context.forgetReadings();
   const sent = await send(permit, watchedForConfinement(permit, request));
   if (sent === "policy changed") return await forward(context);
 

@@ -23,7 +23,7 @@ export class Memory {
   /** False, and nothing is taken, if that would be more than the agent's share. */
   take(agent: string, bytes: number): boolean {
     const held = (this.#held.get(agent) ?? 0) + bytes;
-    if (held > this.free - bytes) return false;
+    if (bytes > 0 && held > this.free - bytes) return false;
     this.#held.set(agent, held);
     this.free -= bytes;
     return true;
@@ -40,17 +40,26 @@ export const OVER_SHARE = "this agent's requests hold their share of the proxy's
 /** What one request has taken. */
 export class Claim implements Disposable {
   #bytes = 0;
+  #over = false;
 
   constructor(private readonly memory: Memory, readonly agent: string) {}
 
   take(bytes: number): boolean {
+    // A review can outlast its request.
+    if (this.#over) return true;
     const taken = this.memory.take(this.agent, bytes);
     if (taken) this.#bytes += bytes;
     return taken;
   }
 
+  give(bytes: number): void {
+    bytes = Math.min(bytes, this.#bytes);
+    this.memory.give(this.agent, bytes);
+    this.#bytes -= bytes;
+  }
+
   [Symbol.dispose](): void {
-    this.memory.give(this.agent, this.#bytes);
-    this.#bytes = 0;
+    this.give(this.#bytes);
+    this.#over = true;
   }
 }

@@ -4,7 +4,8 @@ import { causeOf } from "../errors.ts";
 import { footprint, isWhole, joined } from "../http/body_stream.ts";
 import { Deadline } from "../http/deadline.ts";
 import { type Body, headerValue } from "../http/message.ts";
-import { BodyView, OPENING_BYTES, tooLargeToHold, UnreadableBody } from "../request/body.ts";
+import { type BodyView, type KeptBody, OPENING_BYTES, tooLargeToHold, UnreadableBody } from "../request/body.ts";
+import { LightBody } from "../request/light_body.ts";
 import type { RequestSource } from "../request/view.ts";
 import { paced, turn } from "../turns.ts";
 import type { Exchange } from "./exchange.ts";
@@ -13,10 +14,20 @@ import { type Claim, OVER_SHARE } from "./memory.ts";
 const SILENCE_MS = 10_000;
 const HOLD_MS = 30_000;
 
+/** A byte of `[{}],` takes about this many once it is parsed. */
+const PARSED_BYTES_A_BYTE = 32;
+
+/** The body has all come, and is too much work for the proxy's thread. */
+export class HeavyBody extends Error {
+  override message = "its body is too large";
+}
+
 export class RequestBody implements RequestSource {
   /** Bytes received so far. */
   size = 0;
   ended = false;
+  /** What its record keeps of a heavy body. */
+  studied?: KeptBody;
   #exchange: Exchange;
   /** What is still to come. */
   #rest?: AsyncIterator<Buffer>;
@@ -24,6 +35,8 @@ export class RequestBody implements RequestSource {
   #kept: Buffer[] = [];
   /** Why no more of it can be held. */
   #fault?: UnreadableBody;
+  /** The memory that it takes only until it is decided. */
+  #charged = 0;
 
   constructor(exchange: Exchange, readonly claim: Claim) {
     this.#exchange = exchange;
@@ -45,6 +58,12 @@ export class RequestBody implements RequestSource {
     return this.ended || this.size > OPENING_BYTES;
   }
 
+  /** Once it has all come. */
+  get whole(): Buffer {
+    return this.#kept[0];
+  }
+
+  /** Also throws `HeavyBody`. */
   async read(limit: number): Promise<BodyView> {
     const { headers, trailers } = this.#exchange.request;
     // A length only spares the wait for what reading would show too.
@@ -53,9 +72,20 @@ export class RequestBody implements RequestSource {
     await this.#gather(limit);
     if (this.size > limit) throw tooLargeToHold(limit);
     if (trailers.length > 0) throw new UnreadableBody("it has trailers", { streams: true });
-    this.#kept = [joined(this.#kept)];
     await turn(this.claim.agent);
-    return new BodyView(this.#kept[0], headers);
+    this.#kept = [joined(this.#kept)];
+    const body = new LightBody(this.whole, headers);
+    const { weight } = body;
+    if (weight === Infinity) throw new HeavyBody();
+    if (!this.charge(weight * PARSED_BYTES_A_BYTE)) throw new UnreadableBody(OVER_SHARE, { passing: true });
+    return body;
+  }
+
+  /** Takes this much memory for what is read from it, in place of any before. False if that is past the share. */
+  charge(bytes: number): boolean {
+    this.claim.give(this.#charged);
+    this.#charged = this.claim.take(bytes) ? bytes : 0;
+    return this.#charged === bytes;
   }
 
   /** The body to send on. It can still be held until its first byte is asked for. */
@@ -72,8 +102,14 @@ export class RequestBody implements RequestSource {
 
   /** As much as has been kept. */
   opening(): BodyView {
-    const bytes = joined(this.#kept);
-    return new BodyView(bytes, this.#exchange.request.headers, this.ended && bytes.length === this.size);
+    const bytes = this.#kept.length === 1
+      ? this.whole
+      : Buffer.concat(this.#kept, Math.min(this.#keptBytes, 2 * OPENING_BYTES));
+    return new LightBody(bytes, this.#exchange.request.headers, this.ended && bytes.length === this.size);
+  }
+
+  get #keptBytes(): number {
+    return this.#kept.reduce((sum, { length }) => sum + length, 0);
   }
 
   async *#streamed(): AsyncIterable<Buffer> {

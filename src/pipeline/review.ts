@@ -26,6 +26,7 @@ export async function review(permit: Permit): Promise<void> {
   const jobMatters = stillSends && (policy.confine.length > 0 || policy.budget !== undefined);
   if (!context.refusal && context.policy.hash === policy.hash && !jobMatters) return;
   const now = await decideNow(context);
+  context.forgetReadings();
   const approved = decision.code === "approved" && (now.decision === "ask" || isAppealable(now));
   // What the agent still sends is scanned as the earlier policy said.
   const stands = (now.decision === "allow" || approved) && !(stillSends && looseness(now) < looseness(decision)) &&

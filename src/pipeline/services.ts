@@ -6,6 +6,7 @@ import type { RateLimit } from "../rate_limit.ts";
 import type { Upstream } from "../upstream/upstream.ts";
 import type { Agents } from "./agents.ts";
 import type { Approvals } from "./approvals.ts";
+import type { HeavyBodies } from "./heavy_bodies.ts";
 import type { Memory } from "./memory.ts";
 
 /** Hears of each record once its status is known. It must neither wait nor throw. */
@@ -22,6 +23,7 @@ export interface Services {
   /** For the limits of policies, and on appeals. They outlast a reload. */
   counters: RateLimit;
   memory: Memory;
+  heavyBodies: HeavyBodies;
   journal: Pick<Journal, "begin" | "finish">;
   sinks: RecordSink[];
   /** Tells the operator of trouble, without repeating itself. */

@@ -1,0 +1,133 @@
+/** `decide` and masking for a heavy body, from plain data to plain data, so that another thread can do them. */
+import { Buffer } from "node:buffer";
+import { hash } from "node:crypto";
+import type { Vault } from "../credentials/vault.ts";
+import type { Header, HttpRequest } from "../http/message.ts";
+import { type Decision, isAppealable, type LeakMode, Refusal } from "../policy/decision.ts";
+import type { Policy } from "../policy/policy.ts";
+import { BodyView, type KeptBody, keptBody, UnreadableBody } from "../request/body.ts";
+import type { JobFacts } from "../request/facts.ts";
+import type { Url } from "../request/url.ts";
+import { RequestView, sourceOf } from "../request/view.ts";
+import { decide, type Judging } from "./decide.ts";
+import { OutboundScanner } from "./outbound_scanner.ts";
+
+const MAX_SHOWN_LENGTH = 8 * 1024 * 1024;
+
+export interface HeavyRequest {
+  method: string;
+  url: Url;
+  headers: Header[];
+  body: Uint8Array;
+  job: JobFacts;
+}
+
+/** What stands in for the judge: none, one that has yet to be asked, or what it gave. */
+export type Judged = "no judge" | "not yet" | Decision | Unreadable;
+
+interface Unreadable {
+  unreadable: string;
+}
+
+/** All that later stages need of the body. */
+export interface Study {
+  opening: KeptBody;
+  /** These two are only for a body that the judge or a person may read. */
+  shown?: string | Unreadable;
+  identity?: string;
+}
+
+export interface HeavyDecision extends Pick<RequestView, "leaks" | "notes" | "hosted"> {
+  /** Absent where the judge must be asked first. */
+  decision?: Decision;
+  held: boolean;
+  study: Study;
+}
+
+class NoVerdictYet extends Error {}
+
+export async function decideHeavy(
+  request: HeavyRequest,
+  policy: Policy,
+  vault: Vault,
+  judged: Judged,
+): Promise<HeavyDecision> {
+  const { view, body } = viewOf(request, vault);
+  const decision = await decide(view, policy, standIn(judged)).catch((error) => {
+    if (!(error instanceof NoVerdictYet)) throw error;
+    return undefined;
+  });
+  const { leaks, notes, hosted, held } = view;
+  const read = held && (!decision || decision.decision === "ask" || decision.judge || isAppealable(decision));
+  const study = {
+    opening: keptBody(body, false, vault.scanner),
+    ...read && { shown: shownOf(held, vault), identity: hash("sha256", request.body) },
+  };
+  return { decision, leaks, notes, hosted, held: held !== undefined, study };
+}
+
+/** The request as it may be sent, or its refusal. */
+export async function scanHeavy(
+  request: HeavyRequest,
+  policy: Policy,
+  vault: Vault,
+  outgoing: Omit<HttpRequest, "body">,
+  mode?: LeakMode,
+): Promise<HttpRequest | Decision> {
+  const { view, body } = viewOf(request, vault);
+  await view.body();
+  try {
+    return await new OutboundScanner(view, policy, mode).request({ ...outgoing, body: body.content as Buffer });
+  } catch (error) {
+    if (error instanceof Refusal) return error.decision;
+    throw error;
+  }
+}
+
+function viewOf(
+  { method, url, headers, body: bytes, job }: HeavyRequest,
+  vault: Vault,
+): { view: RequestView; body: BodyView } {
+  const body = new BodyView(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), headers);
+  const view = new RequestView(method, url, headers, sourceOf(body), vault);
+  view.job = job;
+  return { view, body };
+}
+
+function standIn(judged: Judged): Judging | undefined {
+  if (judged === "no judge") return undefined;
+  return {
+    async decide(request) {
+      await request.body();
+      if (judged === "not yet") throw new NoVerdictYet();
+      if ("unreadable" in judged) throw new UnreadableBody(judged.unreadable);
+      return judged;
+    },
+  };
+}
+
+function shownOf(body: BodyView, { scanner }: Vault): string | Unreadable {
+  try {
+    const shown = body.text.length > MAX_SHOWN_LENGTH ? undefined : body.shown(scanner);
+    return shown ?? { unreadable: "it has more than 8 MiB of text" };
+  } catch (error) {
+    if (!(error instanceof UnreadableBody)) throw error;
+    return { unreadable: error.message };
+  }
+}
+
+/** A heavy body once another thread has read it. */
+export class StudiedBody extends BodyView {
+  override readonly identity?: string;
+
+  constructor(content: Buffer, headers: Header[], readonly study: Study) {
+    super(content, headers);
+    this.identity = study.identity;
+  }
+
+  override shown(): string {
+    const { shown = { unreadable: "it was not read for a person" } } = this.study;
+    if (typeof shown !== "string") throw new UnreadableBody(shown.unreadable);
+    return shown;
+  }
+}
