@@ -11,6 +11,10 @@ export type ThreadName = keyof typeof THREADS;
 
 if ("postMessage" in self) {
   await THREADS[self.name as ThreadName]();
+} else if (Deno.args[0] === "inside") {
+  // The sandbox's bridge, which every `run` waits for. It needs none of the command line's code.
+  const { default: inside } = await import("./src/sandbox/inside.ts");
+  Deno.exit(await inside());
 } else {
   const { main } = await import("./src/cli/program.ts");
   Deno.exit(await main(Deno.args));

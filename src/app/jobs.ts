@@ -11,6 +11,7 @@ import { RateLimit } from "../rate_limit.ts";
 
 /** A stop, and another proxy's counts, must arrive within a second. */
 const SYNC_MS = 250;
+const SILENCE_MS = 10_000;
 const CLOSE_MS = 3000;
 
 export interface OpenJobs extends AsyncDisposable {
@@ -27,7 +28,7 @@ export async function openJobs(
 ): Promise<OpenJobs> {
   await using stack = new AsyncDisposableStack();
   const sql = location.databaseUrl
-    ? stack.use(await (await import("../db/database.ts")).openDatabase(location)).sql
+    ? stack.use(await (await import("../db/database.ts")).openDatabase(location, SILENCE_MS)).sql
     : undefined;
   const jobs = new Jobs(jobLogAt(location, sql));
   const shared = sql && new SharedLimits(sql);

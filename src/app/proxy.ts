@@ -109,7 +109,8 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
     );
     server.reload(agents);
     keepPolicies(journalFolder(settings), policies, warn);
-    notice(`Reloaded ${policies.map(({ agent }) => agent).join(", ")}.`);
+    // Under `run`, the terminal is the agent's.
+    if (!options.job) notice(`Reloaded ${policies.map(({ agent }) => agent).join(", ")}.`);
   }
 
   let reloaded = Promise.resolve();

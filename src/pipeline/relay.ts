@@ -7,6 +7,7 @@ import { writeBody } from "../http/writer.ts";
 import { paced } from "../turns.ts";
 import type { Permit } from "./authorize.ts";
 import { untilShutOut } from "./confinement.ts";
+import { withHostedDecided } from "./hosted_messages.ts";
 import { inspectChannel } from "./inspect.ts";
 
 /** Frames can be six bytes long, and each is a piece of work. */
@@ -20,9 +21,10 @@ export async function relay(permit: Permit, response: HttpResponse): Promise<voi
     if (exchange.hangup.happened) throw new Error("the agent hung up");
     record.respond(response.status);
     const agent = exchange.switchProtocols!(response);
-    const outward = view.websocket
+    const scanned = view.websocket
       ? scanner.messages(paced(incoming(agent), policy.agent, FRAMES_A_TURN_BYTES))
       : paced(incoming(agent), policy.agent);
+    const outward = view.hosted ? withHostedDecided(scanned, permit.context) : scanned;
     const inward = inspectChannel(permit, paced(incoming(origin), policy.agent));
     await Promise.all([
       copy(tapped(untilShutOut(permit, outward), (chunk) => record.outcome.bytes_sent += chunk.length), origin),

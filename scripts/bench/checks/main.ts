@@ -13,6 +13,7 @@ import { judgedEval } from "./eval.ts";
 import { commands, embedded, idleMemory } from "./footprint.ts";
 import { judge } from "./judge.ts";
 import { newHost, prompts } from "./prompts.ts";
+import { sandbox } from "./sandbox.ts";
 import { soak } from "./soak.ts";
 import { events, grpc, websocket } from "./streams.ts";
 import { fastDownload, fastUpload, slowDownload, slowUpload } from "./transfers.ts";
@@ -35,6 +36,7 @@ const CHECKS: Record<string, Check> = {
   websocket,
   grpc,
   commands,
+  sandbox,
   embedded,
   "idle-memory": idleMemory,
   soak,
