@@ -45,19 +45,27 @@ export function isWorktree(folder: string): boolean {
     pointedTo(folder, textOf(join(folder, "commondir"))) === resolve(folder, "../..");
 }
 
+export interface GitSetting {
+  /** Such as `global` or `local`. */
+  scope: string;
+  file: string;
+  key: string;
+  value: string;
+}
+
 /** git's settings for the working folder. Reading them runs nothing. */
-export async function gitSettings(git: string): Promise<{ file: string; key: string; value: string }[]> {
-  const { items } = await itemsFrom(git, ["config", "--list", "--show-origin", "-z"]);
-  return items.flatMap((origin, index) => {
-    if (index % 2 === 1) return [];
-    const [key, ...value] = items[index + 1].split("\n");
-    return { file: origin.replace(/^file:/, ""), key, value: value.join("\n") };
+export async function gitSettings(git: string): Promise<GitSetting[]> {
+  const items = await itemsFrom(git, ["config", "--list", "--show-scope", "--show-origin", "-z"]);
+  return items.flatMap((scope, index) => {
+    if (index % 3 > 0) return [];
+    const [key, ...value] = items[index + 2].split("\n");
+    return { scope, file: items[index + 1].replace(/^file:/, ""), key, value: value.join("\n") };
   });
 }
 
 /** The keys of a config file that may name a program. */
 export async function riskyKeys(git: string, file: string): Promise<string[]> {
-  const { items } = await itemsFrom(git, ["config", "--file", file, "--list", "--name-only", "-z"]);
+  const items = await itemsFrom(git, ["config", "--file", file, "--list", "--name-only", "-z"]);
   return [...new Set(items)].filter((key) => !HARMLESS_KEY.test(key));
 }
 

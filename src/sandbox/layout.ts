@@ -1,13 +1,13 @@
 /** Lays out all that an isolated command sees, in the order in which one thing overrules another. */
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { UserError } from "../errors.ts";
-import { GIT_CONTROLS, gitFolders, gitSettings } from "./git.ts";
+import { GIT_CONTROLS, gitFolders, type GitSetting, gitSettings } from "./git.ts";
 import { gitConfig } from "./git_config.ts";
 import { isWithin, lstatOf, realPath, statOf } from "./paths.ts";
 import type { Programs } from "./programs.ts";
 import { Protection } from "./protection.ts";
 import type { Given } from "./stand_ins.ts";
-import { type Survey, type Surveyor } from "./survey.ts";
+import type { Survey, Surveyor } from "./survey.ts";
 import { hostSockets, stillOpen } from "./sockets.ts";
 import { privateSettings, runtimeFolder, showSystem, SYSTEM_SETTINGS } from "./system.ts";
 import { showTools } from "./tools.ts";
@@ -22,7 +22,7 @@ const WRITTEN_TO =
 export class Layout {
   readonly protection: Protection;
   survey!: Survey;
-  #git: Awaited<ReturnType<typeof gitSettings>> = [];
+  #git: GitSetting[] = [];
   #privateSettings: string[] = [];
   #sockets: string[] = [];
 
@@ -65,13 +65,10 @@ export class Layout {
     this.#sockets = await stillOpen(this.survey.sockets);
   }
 
-  /**
-   * Covers what must not be read or changed, and returns the variables that fit what is left. `trusted` are the files
-   * that crabtrap itself reads.
-   */
+  /** Covers what must not be read or changed, and returns the variables that fit what is left. */
   protect(trusted: string[], caPem: string, given: Given): Record<string, string> {
     const { view, workspace, protection, survey, workspace: { home } } = this;
-    for (const path of trusted.map((file) => resolve(file))) protection.fix(path);
+    for (const path of trusted) protection.fix(path);
     for (const path of view.hidden) protection.hide(path);
     for (const path of [...survey.locked, ...this.#privateSettings]) {
       if (!workspace.lists(path, "read", "write")) view.hide(path);
@@ -94,7 +91,7 @@ export class Layout {
       ...Object.fromEntries(variables),
       HOME: home.written,
       XDG_RUNTIME_DIR: runtimeFolder(),
-      GIT_CONFIG_SYSTEM: gitConfig(view, this.#git, workspace.repository?.top ?? workspace.cwd, protection.masked),
+      GIT_CONFIG_SYSTEM: gitConfig(view, home, this.#git, protection.masked),
     };
   }
 

@@ -1,5 +1,17 @@
 /** Questions about paths, for which a missing or forbidden file is an ordinary answer. */
-import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 
 export const isWithin = (path: string, folder: string): boolean =>
@@ -11,7 +23,7 @@ export function foldersAbove(path: string): string[] {
   return parent === dirname(parent) ? [] : [parent, ...foldersAbove(parent)];
 }
 
-const OUT_OF_REACH = ["ENOENT", "ENOTDIR", "EACCES", "ELOOP", "EISDIR", "ENAMETOOLONG"];
+const OUT_OF_REACH = ["ENOENT", "ENOTDIR", "EACCES", "ELOOP", "EISDIR", "ENAMETOOLONG", "ENXIO"];
 
 export function ifReachable<T>(read: () => T): T | undefined {
   try {
@@ -39,6 +51,17 @@ export function linksIn(folder: string): string[] {
 /** Only a plain file is read, since a pipe in its place would block. */
 export function textOf(path: string, encoding: "utf8" | "latin1" = "utf8"): string | undefined {
   return statOf(path)?.isFile() ? ifReachable(() => readFileSync(path, encoding)) : undefined;
+}
+
+/** A small plain file, byte for byte, if it is the one at this real path. A command may be swapping symlinks in. */
+export function textExactlyAt(path: string, maxBytes: number): string | undefined {
+  return ifReachable(() => {
+    using stack = new DisposableStack();
+    const file = stack.adopt(openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), closeSync);
+    const stats = fstatSync(file);
+    const fit = stats.isFile() && stats.size <= maxBytes && Deno.readLinkSync(`/proc/self/fd/${file}`) === path;
+    return fit ? readFileSync(file, "latin1") : undefined;
+  });
 }
 
 /** What tells a file from another that takes its name. */

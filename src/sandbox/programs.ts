@@ -35,7 +35,7 @@ export const noSandbox = (why: string): UserError =>
   new UserError(`Cannot isolate the command: ${why}. To run it without a sandbox, add --no-isolate.`);
 
 /** What a program prints, as items that each end in a NUL. */
-export async function itemsFrom(program: string, args: string[]): Promise<{ items: string[]; success: boolean }> {
-  const { stdout, success } = await new Deno.Command(program, { args, env: { LC_ALL: "C" }, stderr: "null" }).output();
-  return { items: Buffer.from(stdout).toString().split("\0").slice(0, -1), success };
+export async function itemsFrom(program: string, args: string[]): Promise<string[]> {
+  const { stdout } = await new Deno.Command(program, { args, stderr: "null" }).output();
+  return Buffer.from(stdout).toString().split("\0").slice(0, -1);
 }

@@ -1,9 +1,9 @@
 /** Covers what the command must not read or change in the folders that it is given, and keeps it covered. */
-import type { Buffer } from "node:buffer";
-import { readFileSync, watch, writeFileSync } from "node:fs";
+import { type FSWatcher, watch, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { identityOf, linksOnTheWay, lstatOf, realPath } from "./paths.ts";
+import { identityOf, ifReachable, linksOnTheWay, lstatOf, realPath } from "./paths.ts";
 import { hostSockets } from "./sockets.ts";
+import type { Given } from "./stand_ins.ts";
 import type { Mount, View } from "./view.ts";
 
 /** How often the host's list of sockets is read. */
@@ -16,7 +16,16 @@ interface Covered {
   refresh?: () => void;
 }
 
+interface Running {
+  /** Makes covers in the running sandbox. */
+  mount(covers: Mount[]): void;
+  /** Hears of each change beside a covered file. */
+  changed(path: string): void;
+}
+
 export class Protection {
+  #running?: Running;
+  #watchers = new Map<string, FSWatcher>();
   #covered = new Map<string, Covered>();
   /** The symlinks that lead to read-only files, with their targets. A symlink cannot be mounted on. */
   readonly links = new Map<string, string>();
@@ -54,52 +63,64 @@ export class Protection {
     this.#note(path, this.view.hide(path));
   }
 
-  /** Returns the covers that are new. */
-  hideSockets(sockets: string[]): Mount[] {
-    return sockets.filter((path) => !this.listed(path)).flatMap((path) =>
-      this.#covered.has(path) ? this.#renew(path) : this.#note(path, this.view.hide(path))
-    );
+  hideSockets(sockets: string[]): void {
+    for (const path of sockets.filter((path) => !this.listed(path))) {
+      if (this.#covered.has(path)) this.#renew(path);
+      else this.#note(path, this.view.hide(path));
+    }
   }
 
-  /** Shows `masked(path)` in a file's place, if that gives anything. */
-  mask(path: string, masked: (path: string) => Buffer | undefined): void {
-    const content = this.view.placesOf(path).length > 0 && masked(path);
-    if (!content) return;
+  /** Shows a copy with placeholders in a file's place, if it needs any. */
+  mask(path: string, masked: Given["masked"]): void {
+    const { content, changed } = masked(path);
+    if (!changed) return;
     const copy = this.view.newFile(content);
-    this.#note(path, this.view.cover(path, copy), () => writeFileSync(copy, masked(path) ?? readFileSync(path)));
+    this.#note(path, this.view.cover(path, copy), () => writeFileSync(copy, masked(path).content));
   }
 
   /**
    * Linux drops a mount when its file is replaced from outside, which is how editors and git save. So each such file
-   * is covered again, as is each new socket. `mount` makes covers in the running sandbox.
+   * is covered again, as is each new socket.
    */
-  keep(mount: (covers: Mount[]) => void, onChange: (path: string) => void): Disposable {
-    const stack = new DisposableStack();
-    for (const folder of new Set([...this.#covered.keys(), ...this.links.keys()].map((path) => dirname(path)))) {
-      const watcher = watch(folder, (_, name) => {
-        mount(this.#renew(join(folder, name ?? "")));
-        onChange(join(folder, name ?? ""));
-      });
-      stack.adopt(watcher.on("error", () => {}), () => watcher.close());
-    }
-    stack.adopt(setInterval(() => mount(this.hideSockets(hostSockets())), SOCKETS_MS), clearInterval);
-    return stack;
+  keep(running: Running): Disposable {
+    this.#running = running;
+    for (const path of [...this.#covered.keys(), ...this.links.keys()]) this.#watch(dirname(path));
+    const timer = setInterval(() => this.hideSockets(hostSockets()), SOCKETS_MS);
+    return {
+      [Symbol.dispose]: () => {
+        this.#running = undefined;
+        clearInterval(timer);
+        for (const watcher of this.#watchers.values()) watcher.close();
+      },
+    };
   }
 
-  #renew(path: string): Mount[] {
+  #watch(folder: string): void {
+    this.#watchers.getOrInsertComputed(folder, () =>
+      watch(folder, (_, name) => {
+        const path = join(folder, name ?? "");
+        this.#renew(path);
+        this.#running?.changed(path);
+      }).on("error", () => {}));
+  }
+
+  #renew(path: string): void {
     const covered = this.#covered.get(path);
     const identity = covered && identityOf(path);
     // Where a folder above has moved, the command may have put a symlink to anything.
-    if (!covered || !identity || realPath(path) !== path) return [];
-    if (lstatOf(path)?.isFile()) covered.refresh?.();
-    if (identity === covered.identity) return [];
+    if (!covered || !identity || realPath(path) !== path) return;
+    covered.refresh?.();
+    if (identity === covered.identity) return;
     covered.identity = identity;
-    return covered.mounts;
+    this.#running?.mount(covered.mounts);
   }
 
-  #note(path: string, mounts: Mount[], refresh?: () => void): Mount[] {
+  #note(path: string, mounts: Mount[], refresh?: () => void): void {
     const identity = identityOf(path);
-    if (identity && mounts.length > 0) this.#covered.set(path, { identity, mounts, refresh });
-    return mounts;
+    if (!identity || mounts.length === 0) return;
+    this.#covered.set(path, { identity, mounts, refresh });
+    if (!this.#running) return;
+    this.#running.mount(mounts);
+    ifReachable(() => this.#watch(dirname(path)));
   }
 }

@@ -1,6 +1,7 @@
 /** Runs a command in a sandbox whose only way out is the proxy, and in which it finds no credential. */
 import { Buffer } from "node:buffer";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { secretFiles } from "../credentials/vault.ts";
 import { socketFolder } from "../db/location.ts";
 import { UserError } from "../errors.ts";
@@ -31,7 +32,8 @@ export interface SandboxOptions {
 }
 
 export class Sandbox implements AsyncDisposable {
-  #started = false;
+  /** The policy that the command was started under. */
+  #running?: Policy;
 
   private constructor(
     private readonly command: string[],
@@ -81,21 +83,13 @@ export class Sandbox implements AsyncDisposable {
   /** Returns the command's exit code. `token` is its login to the proxy. */
   async run(policy: Policy, token: string, caPem: string, given: Given, direct: string[]): Promise<number> {
     const { bridge, bubblewrap, layout, layout: { view, workspace, programs, protection } } = this;
-    const { caCert, caKey, upstreamCa } = this.options;
-    const trusted = [...policy.files, ...secretFiles(policy), caCert, caKey, upstreamCa].flatMap((path) => path ?? []);
-    const env = sandboxVariables(layout.protect(trusted, caPem, given), direct);
-    const checks = [
-      ...["hidden", this.proxySocket],
-      ...view.mounts.filter(({ kind, source }) => kind === "read" && !isSpecial(source!)).flatMap((
-        { at },
-      ) => ["read-only", at]),
-    ];
+    const env = sandboxVariables(layout.protect(this.#trusted(policy), caPem, given), direct);
+    const checks = ["hidden", this.proxySocket, ...view.readOnlyPlaces.flatMap((at) => ["read-only", at])];
     const sweep = new Sweep(workspace, protection, layout.survey, layout.surveyor, programs);
-    const keeping = protection.keep((covers) => {
-      if (covers.length > 0) {
-        bridge.order({ covers: covers.map((cover) => ({ ...cover, source: view.sourceInside(cover) })) });
-      }
-    }, sweep.changed);
+    const keeping = protection.keep({
+      mount: (covers) => bridge.order({ covers: covers.map((cover) => view.seenFromInside(cover)) }),
+      changed: sweep.changed,
+    });
     bridge.order({
       start: {
         launch: bubblewrap.inner(view, workspace.cwd, checks, this.command),
@@ -108,7 +102,7 @@ export class Sandbox implements AsyncDisposable {
         programs: { ip: programs.find("ip"), mount: programs.find("mount") },
       },
     });
-    this.#started = true;
+    this.#running = policy;
     onSignals((signal) => bridge.order({ signal }));
     const result = await bridge.ended;
     keeping[Symbol.dispose]();
@@ -117,13 +111,27 @@ export class Sandbox implements AsyncDisposable {
     return this.#exitCode(result);
   }
 
-  /** Follows a reloaded policy's hosts and ports. What the command sees of files and variables stays as it is. */
+  /** Follows a reloaded policy's hosts, ports and files. Its `sandbox` cannot change under a running command. */
   update(policy: Policy): void {
-    if (this.#started) this.bridge.order({ places: placesOf(policy) });
+    if (!this.#running) return;
+    const { protection } = this.layout;
+    this.bridge.order({ places: placesOf(policy) });
+    for (const path of this.#trusted(policy)) protection.fix(path);
+    for (const path of secretFiles(policy)) protection.hide(realPath(path) ?? path);
+    if (isDeepStrictEqual(policy.sandbox, this.#running.sandbox)) return;
+    this.options.notice("crabtrap: the change to the policy's sandbox takes effect at the next run.");
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.cleanup.disposeAsync();
+  }
+
+  /** The files that crabtrap itself reads. */
+  #trusted(policy: Policy): string[] {
+    const { caCert, caKey, upstreamCa } = this.options;
+    return [...policy.files, ...secretFiles(policy), caCert, caKey, upstreamCa].flatMap((path) =>
+      path ? resolve(path) : []
+    );
   }
 
   #exitCode(result?: Result): number {
@@ -131,12 +139,6 @@ export class Sandbox implements AsyncDisposable {
     if (result && "missing" in result) throw new UserError(`Cannot run ${result.missing}: no such program.`);
     throw noSandbox(this.bubblewrap.whyNot() ?? result?.fault ?? "the sandbox ended unexpectedly");
   }
-}
-
-/** A read-only mount does not make a socket or a pipe look unwritable. */
-function isSpecial(path: string): boolean {
-  const { isFile, isDirectory } = Deno.statSync(path);
-  return !isFile && !isDirectory;
 }
 
 function placesOf(policy: Policy): Places {

@@ -4,7 +4,7 @@ import { whyUnswappable } from "../credentials/placeholder.ts";
 import { hostKeys } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { SandboxSettings } from "../policy/schema/sandbox.ts";
-import { statOf, textOf } from "./paths.ts";
+import { statOf, textExactlyAt } from "./paths.ts";
 import { type Credential, credentialsInFile, credentialsInValue, type Keys } from "./settings_text.ts";
 
 /** Its values are made up, and it is mostly committed. */
@@ -34,7 +34,7 @@ export class FoundSecrets {
 
   /** A file of settings, with the credentials in it. Nothing, if it cannot be searched. */
   read(path: string): { text: string; credentials: Credential[] } | undefined {
-    const text = (statOf(path)?.size ?? 0) > MAX_FILE_BYTES ? undefined : textOf(path, "latin1");
+    const text = statOf(path)?.isFile() ? textExactlyAt(path, MAX_FILE_BYTES) : undefined;
     if (text === undefined || text.includes("\0")) return undefined;
     const credentials = credentialsInFile(text, this.#keys, TEMPLATE.test(basename(path)));
     return { text, credentials: credentials.filter(({ name }) => !this.passedOn.includes(name)) };

@@ -57,10 +57,10 @@ export class StandIns {
     ].filter(Boolean).join(" Also ");
   }
 
-  /** A file's content with placeholders in it; nothing if it needs none. What cannot be searched shows as empty. */
-  masked = (path: string): Buffer | undefined => {
+  /** A file's content with placeholders in it. What cannot be searched shows as empty. */
+  masked = (path: string): { content: Buffer; changed: boolean } => {
     const read = this.found.read(path);
-    if (!read) return Buffer.alloc(0);
+    if (!read) return { content: Buffer.alloc(0), changed: true };
     // Nothing swaps the second kind back. It comes from the name and the path alone, so it tells nothing of the value.
     const standIn = (name: string, value: string): string =>
       this.#placeholders.get(value) ?? placeholderFor(`${name} ${path}`, value, this.key);
@@ -68,7 +68,7 @@ export class StandIns {
       (shown, value) => shown.includes(value) ? shown.replaceAll(value, standIn("", value)) : shown,
       replaced(read.text, read.credentials, ({ name, value }) => standIn(name, value)),
     );
-    return shown === read.text ? undefined : Buffer.from(shown, "latin1");
+    return { content: Buffer.from(shown, "latin1"), changed: shown !== read.text };
   };
 
   /** Not even `sandbox.env` reveals a secret. */

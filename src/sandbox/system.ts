@@ -50,7 +50,7 @@ export function showSystem(view: View, home: string): void {
 export async function privateSettings(programs: Programs): Promise<string[]> {
   const folders = SETTINGS.flatMap((path) => realPath(path) ?? []);
   const tests = ["!", "-type", "l", "!", "-perm", "-004", "-prune", "-print0"];
-  return (await itemsFrom(programs.need("find", "findutils"), [...folders, ...tests])).items;
+  return await itemsFrom(programs.need("find", "findutils"), [...folders, ...tests]);
 }
 
 const entriesOf = (path: string): string[][] => (textOf(path)?.match(/.+/g) ?? []).map((line) => line.split(":"));

@@ -1,5 +1,5 @@
 /** The files that an isolated command sees. Nothing is there unless it is shown. */
-import { writeFileSync } from "node:fs";
+import { type Stats, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { foldersAbove, isWithin, realPath, statOf } from "./paths.ts";
 
@@ -33,6 +33,12 @@ export class View {
   /** Each comes after those that it lies in. */
   get mounts(): Mount[] {
     return [...this.#mounts.values()].sort((a, b) => a.at.length - b.at.length);
+  }
+
+  /** Where nothing can be written. A read-only mount does not make a socket or a pipe look so. */
+  get readOnlyPlaces(): string[] {
+    const isStored = (stats?: Stats): boolean => Boolean(stats?.isFile() || stats?.isDirectory());
+    return this.mounts.filter(({ kind, source }) => kind === "read" && isStored(statOf(source!))).map(({ at }) => at);
   }
 
   mount(mount: Mount): void {
@@ -106,9 +112,14 @@ export class View {
     return path;
   }
 
-  /** Where one of the files that we made appears. Any other source is in sight at its own mount's place. */
-  sourceInside({ at, source }: Mount): string {
-    return isWithin(source!, this.folder) ? join(OWN_FOLDER, relative(this.folder, source!)) : at;
+  /** Where one of the files that we made appears. */
+  ownPlaceOf(file: string): string {
+    return join(OWN_FOLDER, relative(this.folder, file));
+  }
+
+  /** A cover, with its source as that is found inside. One that is not ours is in sight at the cover's own place. */
+  seenFromInside(cover: Mount): Mount {
+    return { ...cover, source: isWithin(cover.source!, this.folder) ? this.ownPlaceOf(cover.source!) : cover.at };
   }
 
   /** The mounts at the chosen places, as arguments for bubblewrap. */

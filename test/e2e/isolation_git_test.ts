@@ -116,3 +116,9 @@ open(".envrc", "w").write("x")`;
   assert.equal(stderr.split("could not be checked")[1].match(/^ +"/gm).length, 2);
   assert.ok(!stderr.includes("\x1b"));
 });
+
+sandboxTest(["git"], "what the user's own settings leave out of a commit stays out", async () => {
+  using here = stage({}, { ...GITCONFIG, ".config/git/ignore": "*.private", "project/a.private": "", "project/a": "" });
+
+  assert.equal(await here.inside(`${INIT}; git ls-files`), "a\n");
+});

@@ -16,7 +16,7 @@ function shown(content, { name = ".env", sandbox = {} } = {}) {
   using folder = tempFolder();
   const path = folder.write(name, content);
   const found = new FoundSecrets([path], policyOf({ sandbox }).sandbox);
-  return new StandIns(found, [], {}, new Uint8Array(32)).masked(path)?.toString() ?? content;
+  return new StandIns(found, [], {}, new Uint8Array(32)).masked(path).content.toString();
 }
 
 Deno.test("a variable is a credential by its name or by its value", () => {
