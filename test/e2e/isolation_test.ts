@@ -1,10 +1,19 @@
 /** The sandbox's network, processes and terminal. */
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { newKey, rootCertificate } from "../../src/ca/x509.ts";
 import { socketFolder } from "../../src/db/location.ts";
-import { attempting, freePort, sandboxTest, stage, SYSTEM_PATH, testAsEach } from "../sandbox/stage.ts";
-import { findProgram, ROOT, run } from "../support/command.ts";
+import {
+  attempting,
+  DENO_DIR,
+  freePort,
+  sandboxTest,
+  stage,
+  SYSTEM_PATH,
+  testAsEach,
+  waitFor,
+} from "../sandbox/stage.ts";
+import { COMMAND, findProgram, ROOT, run } from "../support/command.ts";
 import { openDesk, testAtDesk } from "../support/desk.ts";
 import { openaiApi } from "../support/model_apis.ts";
 import { startOrigin } from "../support/origin.ts";
@@ -85,6 +94,26 @@ test("loopback is the command's own, unless the policy lists it", async () => {
   assert.equal(stdout, "helloownownhelloown403", stderr);
   assert.match(stderr, /2 allowed, 1 denied/);
   assert.equal(unlisted.sockets.length, 0);
+});
+
+test("a reload from outside opens new ports and covers new files, and the command can neither reload nor allow", async () => {
+  await using origin = await startOrigin({ secure: false });
+  const sandbox = { read: [ROOT, DENO_DIR, ...COMMAND.filter(isAbsolute)] };
+  using here = stage({ sandbox }, { "project/org.yaml": allowing(origin) });
+  const crabtrap = `env -u CRABTRAP_UNDER_RUN DENO_DIR=${DENO_DIR} ${COMMAND.join(" ")}`;
+  const direct = `curl -s --noproxy '*' ${origin.url}`;
+  await using child = here.start(`curl -so /dev/null ${origin.url}; echo ready; ${waitFor("changed")}
+    ${crabtrap} --version >/dev/null && { ${crabtrap} allow --last; ${crabtrap} reload; } >/dev/null 2>&1
+    ${direct}; echo "tried $?"
+    while test -w org.yaml; do sleep 0.05; done; until ${direct}; do sleep 0.05; done`);
+  await child.printed(/ready/, "stdout");
+
+  here.write("../bot.yaml", { sandbox, use: [join(here.project, "org.yaml")] });
+  here.write("project/changed", "");
+  await child.printed(/tried/, "stdout");
+  await here.crabtrap("reload");
+
+  assert.equal((await child.exited).stdout, "ready\ntried 7\nhello");
 });
 
 test("--publish lets the host reach the command's servers", async () => {

@@ -74,6 +74,8 @@ export function stage(policy = {}, files = {}, { ordinary = false } = {}) {
     /** The same, where it must succeed. It returns what was printed. */
     inside: (script, options = {}) => started(script, options).exited.then(succeeded),
     outside: (script, env = {}) => run(asUser(["/bin/sh", "-ec", script], env), { cwd: project }).then(succeeded),
+    /** Runs another of crabtrap's commands, outside. */
+    crabtrap: (...args) => run(crabtrap(args), { cwd: project }).then(succeeded),
     async records() {
       const { stdout } = await run([...COMMAND, "audit", "--format", "json"], {
         env: { CRABTRAP_HOME: join(home, ".local/share/crabtrap") },

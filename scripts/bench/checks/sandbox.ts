@@ -1,5 +1,6 @@
 /** What the sandbox adds to the start and end of a `run`, which look through the whole project. */
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { CLEAN_ENV, CRABTRAP } from "../peers/crabtrap.ts";
 import { outputOf } from "../processes.ts";
 import { type Check, medianMs, under } from "./check.ts";
@@ -9,6 +10,10 @@ const FOLDERS_EACH = 10;
 const FILES_EACH = 10;
 /** One package in this many has a `.env` and an editor's settings. */
 const CONFIGURED = 50;
+/** The benchmark keeps itself to one core, as a user's shell does not. */
+const ANY_CORE = ["taskset", "ffffffff"];
+/** A folder that has only just changed is not remembered. */
+const SETTLE_MS = 2500;
 
 export const sandbox: Check = async function* ({ home }) {
   const [small, large, policy] = ["small", "large", "sandbox.yaml"].map((name) => join(home, "..", name));
@@ -17,12 +22,22 @@ export const sandbox: Check = async function* ({ home }) {
   fill(large);
   await outputOf(["git", "init", "-q", large]);
   const options = { env: { ...CLEAN_ENV, CRABTRAP_HOME: join(home, "sandbox") }, clearEnv: true };
-  const timed = (cwd: string, ...flags: string[]) => () =>
-    outputOf([...CRABTRAP, "run", "--policy", policy, ...flags, "--", "true"], { ...options, cwd });
-  const times = await medianMs(9, [timed(small, "--no-isolate"), timed(small), timed(large)]);
+  const timed = (cwd: string, cores: string[], ...flags: string[]) => () =>
+    outputOf([...cores, ...CRABTRAP, "run", "--policy", policy, ...flags, "--", "true"], { ...options, cwd });
+  await timed(small, ANY_CORE)();
+  await delay(SETTLE_MS);
+  const [first] = await medianMs(1, [timed(large, ANY_CORE)]);
+  const times = await medianMs(9, [
+    timed(small, ANY_CORE, "--no-isolate"),
+    timed(small, ANY_CORE),
+    timed(large, ANY_CORE),
+    timed(large, []),
+  ]);
   yield { name: "run -- true, not isolated, ms", value: times[0] };
-  yield { name: "run -- true, in an empty folder, ms", value: times[1] };
-  yield { name: "run -- true, among 100,000 files, ms", value: times[2], target: under(500) };
+  yield { name: "in an empty folder, ms", value: times[1] };
+  yield { name: "among 100,000 files, ms", value: times[2], target: under(500) };
+  yield { name: "the same, the first time, ms", value: first };
+  yield { name: "the same, on one core, ms", value: times[3] };
 };
 
 function fill(project: string): void {
