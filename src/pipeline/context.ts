@@ -1,4 +1,5 @@
 /** All that the stages know of one request. */
+import type { Buffer } from "node:buffer";
 import { StudiedBody } from "../decide/heavy.ts";
 import { endToEnd, forWebSocket } from "../http/message.ts";
 import type { Job } from "../jobs/job.ts";
@@ -8,6 +9,7 @@ import { type KeptBody, keptBody } from "../request/body.ts";
 import { type JobFacts, NO_FACTS } from "../request/facts.ts";
 import { LightBody } from "../request/light_body.ts";
 import { isWebSocket, RequestView } from "../request/view.ts";
+import type { UsageMeter } from "../usage/meter.ts";
 import type { Agents, Login } from "./agents.ts";
 import type { Exchange } from "./exchange.ts";
 import { policyOf, type Sender } from "./identify.ts";
@@ -40,6 +42,9 @@ export class Context implements Disposable {
   charged = false;
   /** Whether a person is or may be asked about it, so that its record must hold the whole body. */
   approvable = false;
+  /** For a call to a model: what reads its response, and a whole response that it has yet to read. */
+  meter?: UsageMeter;
+  unmetered?: Buffer;
 
   #agents?: Agents;
   #jobVersion = 0;

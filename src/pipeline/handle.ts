@@ -20,6 +20,7 @@ import { CHALLENGE, failureResponse, jsonResponse } from "./responses.ts";
 import { scan } from "./scan.ts";
 import { send } from "./send.ts";
 import type { Services } from "./services.ts";
+import { metered, noteUsage } from "./usage.ts";
 
 export async function handle(exchange: Exchange, services: Services): Promise<void> {
   const { tunnel, request } = exchange;
@@ -42,6 +43,8 @@ export async function handle(exchange: Exchange, services: Services): Promise<vo
   } catch (error) {
     context.record.outcome.error ??= exchange.hangup.happened ? "the agent hung up" : causeOf(error);
   }
+  const counting = noteUsage(context);
+  if (counting) await counting;
   await context.closeRecord();
 }
 
@@ -57,7 +60,7 @@ async function forward(context: Context): Promise<void> {
   const sent = await send(permit, watchedForConfinement(permit, request));
   if (sent === "policy changed") return await forward(context);
 
-  const response = inspect(permit, sent);
+  const response = metered(context, inspect(permit, sent));
   await (response.channel ? relay(permit, response) : respond(response, context));
 }
 

@@ -40,19 +40,17 @@ export const OVER_SHARE = "this agent's requests hold their share of the proxy's
 /** What one request has taken. */
 export class Claim implements Disposable {
   #bytes = 0;
-  #over = false;
 
   constructor(private readonly memory: Memory, readonly agent: string) {}
 
   take(bytes: number): boolean {
-    // A review can outlast its request.
-    if (this.#over) return true;
     const taken = this.memory.take(this.agent, bytes);
     if (taken) this.#bytes += bytes;
     return taken;
   }
 
   give(bytes: number): void {
+    // A review can outlast its request, which has given back all.
     bytes = Math.min(bytes, this.#bytes);
     this.memory.give(this.agent, bytes);
     this.#bytes -= bytes;
@@ -60,6 +58,5 @@ export class Claim implements Disposable {
 
   [Symbol.dispose](): void {
     this.give(this.#bytes);
-    this.#over = true;
   }
 }

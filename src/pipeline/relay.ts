@@ -9,6 +9,7 @@ import type { Permit } from "./authorize.ts";
 import { untilShutOut } from "./confinement.ts";
 import { withHostedDecided } from "./hosted_messages.ts";
 import { inspectChannel } from "./inspect.ts";
+import { meteredBytes } from "./usage.ts";
 
 /** Frames can be six bytes long, and each is a piece of work. */
 const FRAMES_A_TURN_BYTES = 16 * 1024;
@@ -25,7 +26,7 @@ export async function relay(permit: Permit, response: HttpResponse): Promise<voi
       ? scanner.messages(paced(incoming(agent), policy.agent, FRAMES_A_TURN_BYTES))
       : paced(incoming(agent), policy.agent);
     const outward = view.hosted ? withHostedDecided(scanned, permit.context) : scanned;
-    const inward = inspectChannel(permit, paced(incoming(origin), policy.agent));
+    const inward = inspectChannel(permit, meteredBytes(permit.context, paced(incoming(origin), policy.agent)));
     await Promise.all([
       copy(tapped(untilShutOut(permit, outward), (chunk) => record.outcome.bytes_sent += chunk.length), origin),
       copy(tapped(inward, (chunk) => record.outcome.bytes_received += chunk.length), agent),

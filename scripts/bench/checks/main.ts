@@ -11,6 +11,7 @@ import { decisions, hostileDecisions } from "./decisions.ts";
 import { drops } from "./drops.ts";
 import { judgedEval } from "./eval.ts";
 import { commands, embedded, idleMemory } from "./footprint.ts";
+import { hostile, hostileEmbedded, largeReload } from "./hostile.ts";
 import { judge } from "./judge.ts";
 import { newHost, prompts } from "./prompts.ts";
 import { sandbox } from "./sandbox.ts";
@@ -26,6 +27,9 @@ const CHECKS: Record<string, Check> = {
   "idle-tunnels": idleTunnels,
   "connection-limit": connectionLimit,
   drops,
+  hostile,
+  "hostile-embedded": hostileEmbedded,
+  "large-reload": largeReload,
   judge,
   "judged-eval": judgedEval,
   decisions,

@@ -3,6 +3,7 @@ import { readdirSync } from "node:fs";
 import type { Server } from "../processes.ts";
 
 export const residentMb = (server: Server): number => statusMb(server, "VmRSS");
+export const peakMb = (server: Server): number => statusMb(server, "VmHWM");
 export const descriptors = ({ pid }: Server): number => readdirSync(`/proc/${pid}/fd`).length;
 
 /** How far the peak of resident memory during `work` lies above what was resident before. */

@@ -36,6 +36,8 @@ export interface Crabtrap extends Required<Peer> {
 export interface Variation {
   /** More keys for its policy. */
   policy?: object;
+  /** The policy of a second agent, given its origin. */
+  other?(origin: Origin): object;
   env?: Record<string, string>;
   /** More hosts, each with its port, where everything is allowed. */
   places?: string[];
@@ -53,10 +55,11 @@ export async function startCrabtrap({ origin, folder, core }: Setting, variation
     join(folder, "bench.yaml"),
     JSON.stringify({ ...policyFor(origin, variation.places), ...variation.policy }),
   );
+  if (variation.other) Deno.writeTextFileSync(join(folder, "other.yaml"), JSON.stringify(variation.other(origin)));
   Deno.writeTextFileSync(join(folder, "origin-ca.pem"), origin.caPem);
   const command = [
     ...[...CRABTRAP, "serve"],
-    ...["--policy", "bench.yaml", "--listen", `127.0.0.1:${port}`, "--upstream-ca", "origin-ca.pem"],
+    ...["--policy", ".", "--listen", `127.0.0.1:${port}`, "--upstream-ca", "origin-ca.pem"],
     ...["--admin", `127.0.0.1:${adminPort}`, "--home", home, ...database ? ["--database-url", database.url] : []],
   ];
   const proxy = starting.use(
