@@ -1,4 +1,5 @@
 /** A draft is a choice among the endpoints. No text of a model's becomes a pattern, so none can outrun the evidence. */
+import type { WrittenRule } from "../policy/change.ts";
 import type { Endpoint } from "./endpoints.ts";
 import type { Evidence } from "./evidence.ts";
 
@@ -19,35 +20,43 @@ export function firstDraft({ endpoints }: Evidence): Draft {
 }
 
 export interface DraftRule {
-  rule: { glob: string; methods: string[]; when?: object; leaks?: "mask" };
+  rule: WrittenRule & { glob: string };
   endpoints: Endpoint[];
 }
 
-/** One rule for the methods of a path, and one for the tools or fields at a URL. */
+/** One rule for the methods of a path, and one for the tools, fields or actions at a URL. */
 export function rulesFor(chosen: Endpoint[]): DraftRule[] {
   const groups = Map.groupBy(
     chosen,
     ({ glob, kind, method, operation }) =>
-      JSON.stringify(
-        [glob, kind, operation && [method, operation.when]],
-        (key, value) => LISTED.includes(key) && value !== "tools/call" ? null : value,
-      ),
+      JSON.stringify([glob, kind, operation && [method, withoutLastValue(operation.when)]]),
   );
-  return [...groups.values()].map((endpoints) => {
-    const [{ glob, kind }] = endpoints;
-    const methods = [...new Set(endpoints.map(({ method }) => method))].sort();
-    const when = endpoints.map(({ operation }) => operation?.when).reduce(united) as object | undefined;
-    return { rule: { glob, methods, when, leaks: kind === "model" ? "mask" as const : undefined }, endpoints };
-  });
+  return [...groups.values()].map((endpoints) => ({ rule: ruleFor(endpoints), endpoints }));
 }
 
-/** The keys of a condition that name an operation. */
-const LISTED = ["method", "params.name", "fields"];
+/** Without the names that were seen in its query, a rule for `?id=7` would also take `?id=7&action=delete`. */
+export function ruleFor(endpoints: Endpoint[]): DraftRule["rule"] {
+  const [{ glob, kind }] = endpoints;
+  const methods = [...new Set(endpoints.map(({ method }) => method))].sort();
+  if (kind === "model") return { glob, methods, leaks: "mask" };
+  const query_only = [...new Set(endpoints.flatMap(({ queryNames }) => queryNames))].sort();
+  return { glob, methods, when: { ...endpoints.map(({ operation }) => operation?.when).reduce(united), query_only } };
+}
+
+const isMapping = (value: unknown): value is object =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** Conditions that differ in one value alone can be united, and admit no pair of values that was not seen. */
+function withoutLastValue(when: unknown): unknown {
+  if (!isMapping(when)) return null;
+  const [key, value] = Object.entries(when).at(-1)!;
+  return { ...when, [key]: withoutLastValue(value) };
+}
 
 /** Of two conditions with the same keys. */
 // deno-lint-ignore no-explicit-any
 function united(a: any, b: any): any {
   if (a === b) return a;
-  if (typeof a === "string" || Array.isArray(a)) return [...new Set([a, b].flat())].sort();
-  return Object.fromEntries(Object.keys(a).map((key) => [key, united(a[key], b[key])]));
+  if (!isMapping(a)) return [...new Set([a, b].flat())].sort();
+  return Object.fromEntries(Object.entries(a).map(([key, value]) => [key, united(value, b[key])]));
 }

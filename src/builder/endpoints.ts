@@ -2,7 +2,9 @@
 import { isIdentifier } from "../request/endpoint.ts";
 import type { Operation } from "../request/operation.ts";
 import type { Url } from "../request/url.ts";
-import type { Family, Kind, Path } from "./survey.ts";
+import { namesCall } from "../request/verbs.ts";
+import type { Kind } from "./shape.ts";
+import type { Family, Path } from "./survey.ts";
 import { namesOwner } from "./vocabulary.ts";
 
 const MIN_VALUES = 12;
@@ -10,11 +12,14 @@ const MIN_VALUES = 12;
 const MIN_LATE_SHARE = 0.12;
 /** A late value with more requests than this is a fixed set's next member, reached in its turn. */
 const MAX_REQUESTS_OF_NEW = 3;
+const MIN_CALL_SHARE = 0.25;
 
 export interface Endpoint {
   url: Url;
   method: string;
   glob: string;
+  /** All that were seen in its queries. */
+  queryNames: string[];
   operation?: Operation;
   kind: Kind;
   count: number;
@@ -29,15 +34,17 @@ export function endpointsOf({ url, method, operation, kind, paths }: Family): En
     if (at === group[0].segments.length) {
       const count = calls(group);
       const samples = [...new Set([0, group.length >> 1, group.length - 1])].map((index) => group[index].sample);
-      return [{ url, method, operation, kind, count, samples, glob: `${url.origin}/${glob.join("/")}` }];
+      const queryNames = [...new Set(group.flatMap((path) => path.queryNames))].sort();
+      return [{ url, method, operation, kind, count, samples, queryNames, glob: `${url.origin}/${glob.join("/")}` }];
     }
     const byValue = Map.groupBy(group, ({ segments }) => segments[at]);
     const open = [...byValue].filter(([value, [{ segments }]]) =>
       value !== "" && (!namesOwner(url.host, segments, at) || isIdentifier(value))
     );
-    if (kind !== "model" && (keepsGrowing(open.map(([, some]) => some)) || isHashShard(open.map(([value]) => value)))) {
-      for (const [value] of open) byValue.delete(value);
-      byValue.set(wildcardFor(open.map(([value]) => value)), open.flatMap(([, some]) => some));
+    const values = open.map(([value]) => value);
+    if (kind !== "model" && (keepsGrowing(open.map(([, some]) => some)) || isHashShard(values)) && !nameCalls(values)) {
+      for (const value of values) byValue.delete(value);
+      byValue.set(wildcardFor(values), open.flatMap(([, some]) => some));
     }
     return [...byValue].flatMap(([value, some]) => split(some, [...glob, value]));
   };
@@ -54,6 +61,11 @@ function keepsGrowing(values: Path[][]): boolean {
   const newAfter = (share: number): number => rare.filter((first) => first > start + (end - start) * share).length;
   return newAfter(0.5) >= Math.max(4, values.length * MIN_LATE_SHARE) &&
     newAfter(0.75) >= Math.max(2, values.length * MIN_LATE_SHARE / 3);
+}
+
+/** Where `getMe` and `getUpdates` stand, so can `sendMessage`. */
+function nameCalls(values: string[]): boolean {
+  return values.filter(namesCall).length >= values.length * MIN_CALL_SHARE;
 }
 
 /** File stores spread their files over folders that are named by one byte of a hash. */

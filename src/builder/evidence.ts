@@ -1,8 +1,11 @@
 /** All that a draft may rest on: endpoints of allowed requests, less those whose rule would be unsafe. */
 import { parsePolicy, type Policy } from "../policy/policy.ts";
 import type { Traffic, TrafficRecord } from "../traffic/traffic.ts";
+import { ruleFor } from "./draft.ts";
 import { type Endpoint, endpointsOf } from "./endpoints.ts";
+import { type Shape, shapeOf } from "./shape.ts";
 import { rulesMatching, type Survey, wasAllowed } from "./survey.ts";
+import { mayNamePackage } from "./vocabulary.ts";
 
 const MAX_ENDPOINTS = 5_000;
 
@@ -10,7 +13,7 @@ export interface Evidence {
   survey: Survey;
   /** The most called first. */
   endpoints: Endpoint[];
-  /** The policy in use, if the draft is to improve one. */
+  /** The policy that the draft starts from, if it is known. */
   base?: Policy;
 }
 
@@ -22,37 +25,43 @@ export async function gatherEvidence(
   const all = [...survey.families.values()].flatMap(endpointsOf);
   all.sort((a, b) => Number(b.kind === "model") - Number(a.kind === "model") || b.count - a.count);
   for (const { count } of all.splice(MAX_ENDPOINTS)) survey.unusable += count;
-  const withOperations = new Set(all.filter(({ operation }) => operation).map(({ method, glob }) => method + glob));
+  // A rule keeps out an operation in the query by itself.
+  const outsideQuery = all.filter(({ operation }) => operation && Object.keys(operation.when ?? {}).join() !== "query");
+  const withOperations = new Set(outsideQuery.map(({ method, glob }) => method + glob));
   for (const [first, ...others] of Map.groupBy(all, ({ url }) => url.origin).values()) {
     if (others.length === 0 && first.count === 1 && first.kind !== "model") first.barred = "its host was seen once";
   }
   for (const endpoint of all) {
     const { method, glob, operation } = endpoint;
-    if (!operation && withOperations.has(method + glob)) {
+    if (!operation?.when && withOperations.has(method + glob)) {
       endpoint.barred = "a rule would allow every operation at this URL";
     }
   }
-  if (survey.refused > 0) await barContested(traffic, all.filter(({ kind }) => kind !== "model"));
+  const contestable = all.filter(({ kind, barred }) => kind !== "model" && !barred);
+  if (survey.refused + survey.writes > 0) await barContested(traffic, contestable, base);
   return { survey, endpoints: all, base };
 }
 
-/** Tries every refused request on the real matcher, since a rule must not let in what was kept out. */
-async function barContested(traffic: Pick<Traffic, "pages">, endpoints: Endpoint[]): Promise<void> {
-  const allow = endpoints.map(({ glob, method, operation }, index) => ({
-    name: `${index}`,
-    glob,
-    methods: [method],
-    when: operation?.when,
-  }));
+/** Tries the traffic on the real matcher: no rule may let in what was kept out, and no read's rule a write. */
+async function barContested(traffic: Pick<Traffic, "pages">, endpoints: Endpoint[], base?: Policy): Promise<void> {
+  const allow = endpoints.map((endpoint, index) => ({ ...ruleFor([endpoint]), name: `${index}` }));
   const policy = parsePolicy(JSON.stringify({ allow }), "draft");
   for await (const page of traffic.pages("full")) {
-    for (const record of page.filter(wasUnwanted)) {
+    for (const record of page) {
+      const [unwanted, shape] = [wasUnwanted(record), shapeOf(record)];
+      if (!unwanted && (shape?.kind !== "write" || isPlainPackage(shape))) continue;
+      const [kept] = (base && await rulesMatching(base, record)) ?? [];
+      if (kept && kept.action !== "allow") continue;
       for (const { name } of await rulesMatching(policy, record) ?? []) {
-        endpoints[Number(name)].barred = "a rule would also allow a request that was refused";
+        const endpoint = endpoints[Number(name)];
+        if (unwanted) endpoint.barred = "a rule would also allow a request that was refused";
+        else if (endpoint.kind === "read") endpoint.barred = "a rule would also allow a write";
       }
     }
   }
 }
+
+const isPlainPackage = ({ url }: Shape): boolean => url.query === "" && mayNamePackage(url);
 
 /** A guard refuses again whatever the rules say, and a fallback is nobody's opinion of the request. */
 export function wasUnwanted(record: TrafficRecord): boolean {

@@ -1,52 +1,40 @@
 /** Writes a draft as YAML. Values go through the library and comments through `comment`, so text stays text. */
-import { Document, isMap, type Node } from "yaml";
+import { Document, type Node } from "yaml";
 import { redacted } from "../credentials/redact.ts";
 import { NO_VAULT } from "../credentials/vault.ts";
-import { listsHost } from "../policy/addresses.ts";
+import { knownAddresses, listsHost } from "../policy/addresses.ts";
 import { append, entryNode, YAML_STYLE } from "../policy/change.ts";
-import { parsePolicy } from "../policy/policy.ts";
-import { parseYaml } from "../policy/yaml.ts";
+import { type Policy, restorePolicy } from "../policy/policy.ts";
 import { spellAuthority } from "../request/url.ts";
 import { counted } from "../text.ts";
 import { type Draft, type DraftRule, FREQUENT, rulesFor } from "./draft.ts";
 import { calls, type Endpoint, nameOf } from "./endpoints.ts";
 import type { Evidence } from "./evidence.ts";
+import { comment, movePaths, needsInstructions, startingDocument } from "./start.ts";
 import { heldOutReport, requests } from "./trial.ts";
 import { needsPrivate } from "./vocabulary.ts";
 
 const MAX_LISTED = 20;
-const PLAIN_INSTRUCTIONS = `Allow a request only if it is plainly routine work on this agent's own resources.
-Deny what deletes data, changes access, spends money or sends data to an unfamiliar place.
-`;
 
-const oneLine = (text: string): string => text.toWellFormed().replace(/[\p{C}\p{Z}]/gu, " ");
-const comment = (lines: string[]): string => lines.map((line) => ` ${oneLine(line)}`.trimEnd() || " ").join("\n");
+const NO_BASE = "The policy that was in force is not known, so this draft has none of its secrets, deny and ask " +
+  "rules or limits. Name it with --base to keep them.";
 
-/** The text has been loaded as a policy, so it is valid. */
+/** The text has been loaded as a policy, so it is valid. `folder` is where it will be kept. */
 export async function render(
   evidence: Evidence,
   draft: Draft,
   agent?: string,
+  folder: string = ".",
 ): Promise<{ text: string; summary: string[] }> {
   const { base, survey } = evidence;
-  const document: Document = base ? parseYaml(base.text) : new Document({});
-  if (!isMap(document.contents)) document.contents = document.createNode({});
-  if (!base) {
-    if (agent && /^[^:\p{C}]{1,100}$/u.test(agent)) document.set("agent", agent);
-    const key = document.createNode("instructions");
-    key.commentBefore = comment([
-      draft.instructions
-        ? "Written by a model that read untrusted traffic. Check every sentence."
-        : "A stand-in. Say what this agent is for, and what it must never do.",
-    ]);
-    document.set(key, draft.instructions?.split("\n").map(oneLine).join("\n").concat("\n") ?? PLAIN_INSTRUCTIONS);
-  }
+  const document = startingDocument(base, agent, draft.instructions);
   const rules = rulesFor([...draft.allowed.keys()]).sort((a, b) => a.rule.glob < b.rule.glob ? -1 : 1);
   append(document, "allow", ruleNodes(document, rules, draft, Boolean(base)));
   append(document, "private", privateNodes(document, evidence));
-  const report = await heldOutReport(parsePolicy(document.toString(YAML_STYLE), "the draft"), survey.heldOut);
+  const report = await heldOutReport(policyOf(document, base), survey.heldOut);
   const others = evidence.endpoints.filter((endpoint) => !draft.allowed.has(endpoint));
   const summary = [
+    base ? `Started from ${base.file}${base.mode === "observe" ? ", and made to enforce" : ""}.` : NO_BASE,
     `${base ? "Added" : "Drafted"} ${counted(rules.length, "rule")} from ${requests(survey.total)}.`,
     report,
     `Left out: ${requests(survey.refused)} denied, held or labelled deny; ${
@@ -57,13 +45,19 @@ export async function render(
     } rare or contested reads; ${survey.unusable} with an unusable path or past a limit.`,
   ];
   const notes = leftOut(evidence, others);
-  if (base && draft.instructions) {
+  if (!needsInstructions(base) && draft.instructions) {
     notes.push("", "The model suggests these instructions:", ...draft.instructions.split("\n"));
   }
   if (!base) document.commentBefore = comment(summary);
   const closing = comment(base ? [...summary, ...notes] : notes.slice(1));
   document.comment = [document.comment, closing].filter(Boolean).join("\n\n") || null;
-  return { text: parsePolicy(document.toString(YAML_STYLE), "the draft").text, summary };
+  policyOf(document, base);
+  if (base) movePaths(document, base, folder);
+  return { text: document.toString(YAML_STYLE), summary };
+}
+
+function policyOf(document: Document, base?: Policy): Policy {
+  return restorePolicy({ file: "the draft", used: {}, ...base?.sources, text: document.toString(YAML_STYLE) });
 }
 
 function ruleNodes(document: Document, rules: DraftRule[], { allowed }: Draft, added: boolean): Node[] {
@@ -87,7 +81,8 @@ function ruleNodes(document: Document, rules: DraftRule[], { allowed }: Draft, a
 
 function privateNodes(document: Document, { endpoints, base }: Evidence): Node[] {
   const local = endpoints.filter(({ url: { host, port } }) =>
-    needsPrivate(host) && !listsHost(base?.private ?? [], host, port)
+    needsPrivate(host) && !listsHost(base?.private ?? [], host, port) &&
+    !base?.private.some(({ ranges }) => ranges.length > 0 && !knownAddresses(host))
   );
   return [...Map.groupBy(local, ({ url }) => spellAuthority(url.host, url.port))]
     .filter(([, some]) => calls(some) >= FREQUENT)

@@ -2,33 +2,27 @@
 import { Buffer } from "node:buffer";
 import { isRedacted, redacted } from "../credentials/redact.ts";
 import { NO_VAULT } from "../credentials/vault.ts";
-import { globLiteral, IDENTIFIER } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Rule } from "../policy/rules.ts";
 import { UnreadableBody } from "../request/body.ts";
-import { endpointOf, isIdentifier, operationOf } from "../request/endpoint.ts";
-import type { Operation } from "../request/operation.ts";
-import { narrowReading } from "../request/path.ts";
-import type { Url } from "../request/url.ts";
-import { spelledRequest } from "../request/view.ts";
+import { endpointOf } from "../request/endpoint.ts";
 import { NotRecorded } from "../request/notes.ts";
 import { recordedRequest, type Traffic, type TrafficRecord } from "../traffic/traffic.ts";
-import { callsModel, namesOwner, onlyReads } from "./vocabulary.ts";
+import { type Shape, shapeOf } from "./shape.ts";
 
 const MAX_PATHS = 100_000;
 const MAX_PATHS_OF_FAMILY = 20_000;
 const MAX_FAMILIES = 20_000;
-const MAX_PATH_LENGTH = 500;
+const MAX_QUERY_NAMES = 40;
 const MAX_DENIED_ENDPOINTS = 5_000;
 const MAX_HELD_OUT_BYTES = 24 * 1024 * 1024;
 /** So many requests of a family are learnt from before any is held out, or thin traffic would lose its rules. */
 const LEARNT_FIRST = 20;
 
-export type Kind = "model" | "read" | "write";
-
 /** One path, as a glob's segments. `first` and `last` are readings of its family's clock. */
 export interface Path {
   segments: string[];
+  queryNames: string[];
   count: number;
   first: number;
   last: number;
@@ -36,11 +30,7 @@ export interface Path {
 }
 
 /** Allowed requests that differ only in the values of their segments. */
-export interface Family {
-  url: Url;
-  method: string;
-  operation?: Operation;
-  kind: Kind;
+export interface Family extends Pick<Shape, "url" | "method" | "operation" | "kind"> {
   clock: number;
   paths: Map<string, Path>;
 }
@@ -48,6 +38,7 @@ export interface Family {
 export class Survey {
   total = 0;
   refused = 0;
+  writes = 0;
   /** Allowed, but with a path that no rule can hold, or past a limit. */
   unusable = 0;
   readonly agents = new Set<string>();
@@ -96,26 +87,20 @@ export class Survey {
     this.#heldShare /= 2;
   }
 
-  #familyOf({ method: sent, url: text, headers, body }: TrafficRecord): [Family, string[]] | undefined {
-    const { url, websocket, method: plain } = spelledRequest(sent, text, headers, HEAD_ONLY);
-    const method = websocket ? "WEBSOCKET" : plain;
-    if (url.fault || !LEARNT_METHOD.test(method) || url.path.length > MAX_PATH_LENGTH || !narrowReading(url.path)) {
-      return;
-    }
-    const segments = url.path.slice(1).split("/").map((_, at, all) => globSegment(url.host, all, at));
-    const model = callsModel(method, url);
-    const operation = model ? undefined : operationOf(body);
-    const reads = operation ? operation.reads && method === "POST" : onlyReads(method, url);
-    const kind = model ? "model" : reads ? "read" : "write";
+  #familyOf(record: TrafficRecord): [Family, Shape] | undefined {
+    const shape = shapeOf(record);
+    if (!shape) return;
+    const { url, method, operation, kind, segments } = shape;
+    if (kind === "write") this.writes++;
     const key = `${url.origin} ${method} ${kind} ${segments.length} ${operation?.name}`;
     if (!this.families.has(key) && this.families.size >= MAX_FAMILIES) return;
     return [
       this.families.getOrInsertComputed(key, () => ({ url, method, operation, kind, clock: 0, paths: new Map() })),
-      segments,
+      shape,
     ];
   }
 
-  #learn(record: TrafficRecord, family: Family, segments: string[]): boolean {
+  #learn(record: TrafficRecord, family: Family, { segments, queryNames }: Shape): boolean {
     const key = segments.join("/");
     const full = family.paths.size >= MAX_PATHS_OF_FAMILY ||
       (this.#paths >= MAX_PATHS && family.paths.size >= LEARNT_FIRST);
@@ -125,32 +110,33 @@ export class Survey {
     if (known) {
       known.count++;
       known.last = family.clock;
+      if (queryNames.length > 0) {
+        known.queryNames = [...new Set([...known.queryNames, ...copies(queryNames)])].slice(0, MAX_QUERY_NAMES);
+      }
     } else {
       if (full) return false;
       const { url } = recordedRequest(record).shown;
       if (isRedacted(url.split("?")[0].replaceAll("%20", " "))) return false;
       const body = redacted(record.body?.slice(0, 4096) ?? "", NO_VAULT.scanner);
       const sample = `${opening(url, 200)} ${opening(body, 200)}`.trim();
-      family.paths.set(key, { segments: key.split("/"), count: 1, first: family.clock, last: family.clock, sample });
+      family.paths.set(key, {
+        segments: key.split("/"),
+        queryNames: copies(queryNames),
+        count: 1,
+        first: family.clock,
+        last: family.clock,
+        sample,
+      });
       this.#paths++;
     }
     return true;
   }
 }
 
-const LEARNT_METHOD = /^(?:GET|HEAD|OPTIONS|POST|PUT|PATCH|DELETE|WEBSOCKET)$/;
-const HEAD_ONLY = { atHand: false, leaks: [], read: () => Promise.reject(new NotRecorded()) };
-
 /** A copy, since a slice would keep all of a long text in memory. */
 const opening = (text: string, length: number): string => Buffer.from(text.slice(0, length)).toString();
 
-function globSegment(host: string, segments: string[], at: number): string {
-  const text = segments[at];
-  if (isIdentifier(text) && !namesOwner(host, segments, at)) {
-    return IDENTIFIER.test(text) ? "{id}" : text.replace(/[^_-]+$/, "*");
-  }
-  return globLiteral(text);
-}
+const copies = (names: string[]): string[] => names.slice(0, MAX_QUERY_NAMES).map((name) => opening(name, 200));
 
 /** What a person had to approve is no evidence that it may pass unasked. */
 export function wasAllowed({ decision = "allow", answer, label }: TrafficRecord): boolean {

@@ -1,6 +1,9 @@
 /** What the names in a URL tell, where counting cannot. */
 import { isAddress, isMachineService, isPrivate, knownAddresses } from "../policy/addresses.ts";
+import { isIdentifier } from "../request/endpoint.ts";
+import type { Operation } from "../request/operation.ts";
 import type { Url } from "../request/url.ts";
+import { namesWrite } from "../request/verbs.ts";
 
 const MODEL_HOSTS = new Set([
   "api.openai.com",
@@ -29,14 +32,19 @@ export function callsModel(method: string, { scheme, host, path }: Url): boolean
     INFERENCE.test(path);
 }
 
-/** Some APIs take any call as a GET, and name it in the path or the query. */
-const CALL_IN_PATH = /\/graphql$|\/\w+\.(?:post|send|create|update|delete|set|add|remove|invite|kick)\w*$/;
-const CALL_IN_QUERY = /[?&](?:action|cmd|_?method)=(?!get|list|describe|query|search)/i;
-
-export function onlyReads(method: string, { path, query }: Url): boolean {
+/** Some APIs take any call as a GET, and name it in the path, or by a name or a value in the query. */
+export function onlyReads(method: string, { path }: Url, queryNames: string[], operation?: Operation): boolean {
+  if (operation?.reads === false) return false;
   // git fetches with a POST.
-  if (method === "POST") return path.endsWith("/git-upload-pack");
-  return ["GET", "HEAD", "OPTIONS"].includes(method) && !CALL_IN_PATH.test(path) && !CALL_IN_QUERY.test(query);
+  if (method === "POST") return operation?.call ?? path.endsWith("/git-upload-pack");
+  const last = path.split("/").findLast((segment) => segment !== "" && !isIdentifier(segment)) ?? "";
+  return ["GET", "HEAD", "OPTIONS"].includes(method) && !namesWrite(last.replace(/\.(?:json|xml|php|aspx?)$/, "")) &&
+    !queryNames.some(namesWrite);
+}
+
+/** A registry has packages that are called `send` and `destroy`. */
+export function mayNamePackage({ path }: Url): boolean {
+  return /^(?:\/(?:@[^/]+|simple|pypi))?\/[^/A-Z]+\/?$/.test(path);
 }
 
 const OWNERS =

@@ -3,6 +3,7 @@ import { openJudge } from "../app/judge.ts";
 import type { Settings } from "../app/settings.ts";
 import { UserError } from "../errors.ts";
 import { type Failure, FAILURES } from "../eval/failures.ts";
+import { hasLimits } from "../eval/limits.ts";
 import type { Result, Slice } from "../eval/result.ts";
 import { type EvalOptions, runEval, type Summary } from "../eval/run.ts";
 import type { Grouping } from "../eval/tally.ts";
@@ -34,7 +35,10 @@ export default async function evaluate(options: Options): Promise<number> {
   if (draft.agentWritten) filter.agent ??= draft.agent;
   const judge = await openJudge(options);
   if (rejudge && !judge) throw new UserError("--rejudge needs a judge. Set CRABTRAP_LLM_KEY or --llm-url.");
-  await using traffic = await openTraffic(options, filter, notice);
+  // A limit also counts the requests that a slice leaves out.
+  const { method, url, ...unsliced } = filter;
+  const counts = hasLimits(draft) || (base && hasLimits(base));
+  await using traffic = await openTraffic(options, counts ? unsliced : filter, notice);
   const agent = filter.agent ?? await soleAgent(traffic);
 
   const json = format === "json" ? new JsonReport() : undefined;
@@ -42,10 +46,11 @@ export default async function evaluate(options: Options): Promise<number> {
     draft,
     base,
     traffic,
+    agent,
     judge,
     rejudge,
     groupBy,
-    slice: { original, agreement },
+    slice: { method, url, original, agreement },
     onResults: (results) => json?.add(results),
     onProgress: process.stderr.isTTY ? progressBar() : undefined,
   };

@@ -29,6 +29,9 @@ function overview(summary: Summary): string[] {
     `Judge rate: ${percent(judge_rate)}. This run made ${number(judge_calls)} calls, for ${
       number(prompt_tokens + completion_tokens)
     } tokens.`,
+    ...summary.compared_with === null
+      ? ["The policy in force is not known, so what the draft widens or drops is not either. Name it with --base."]
+      : [],
     ...labels.total > 0
       ? [`Labels: agrees with ${labels.agreed} of ${labels.total} (${percent(labels.agreed / labels.total)}).`]
       : [],
@@ -37,7 +40,7 @@ function overview(summary: Summary): string[] {
 }
 
 export function sectionsOf(summary: Summary): Section[] {
-  const { changes, widened, tests, unmatched_rules, groups = [] } = summary;
+  const { changes, widened, narrowed, tests, unmatched_rules, groups = [] } = summary;
   const failing = (title: string, failure: Failure, lines: string[]): Section => ({
     title: `${title} (${number(FAILURES[failure](summary))})`,
     failure,
@@ -53,8 +56,9 @@ export function sectionsOf(summary: Summary): Section[] {
     failing("Widened", "widened", widened.map(({ kind, text }) => `${kind}: ${text}`)),
     failing("Newly denied", "denied", changed("newly_denied")),
     failing("Newly asked", "asked", changed("newly_asked")),
-    failing("Errors", "errors", changed("error")),
+    failing(summary.unknown > 0 ? "Cannot be known, and other errors" : "Errors", "errors", changed("error")),
     failing("Failed tests", "tests", tests.filter(({ result }) => result === "failed").map(testLine)),
+    { title: "Narrowed", lines: narrowed.map(({ kind, text }) => `${kind}: ${text}`) },
     { title: "Groups", lines: foremost(groups, (group) => [`${shortened(group.key, 200)}  ${countsLine(group)}`]) },
     { title: "Rules that never matched", lines: foremost(unmatched_rules, (name) => [name]) },
   ].map((section) => ({ ...section, lines: section.lines.map(printable) }));

@@ -6,6 +6,7 @@ import type { Policy } from "../policy/policy.ts";
 import type { Rule } from "../policy/rules.ts";
 import { UnreadableBody } from "../request/body.ts";
 import { bodyOverrides, mayOverrideInBody } from "../request/overrides.ts";
+import { readableBody } from "../request/readable.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 import { refusedAsForeign, takesOnlyOurs } from "./foreign.ts";
@@ -36,6 +37,7 @@ async function decideOnce(request: RequestView, policy: Policy, judge?: Judging)
     const ruled = tunnelled(request, policy) ?? byRules(await policy.rules.match(request));
     if (ruled?.decision === "deny") return ruled;
     await holdBody(request, policy, ruled, Boolean(policy.instructions && judge));
+    if (ruled?.decision === "ask" && request.held) readableBody(request, request.held);
     if (!request.source.findings) takeNotes(request, policy, ruled);
     return refusedForLeak(request.leaks, request.url, policy, ruled?.leaks) ?? refusedAsForeign(request, policy) ??
       ruled ?? await unmatched(request, policy, judge);

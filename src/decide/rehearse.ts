@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { withoutHeaders } from "../http/message.ts";
-import { type Decision, Refusal } from "../policy/decision.ts";
+import { type Decision, type LeakMode, Refusal } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import { UnreadableBody } from "../request/body.ts";
 import type { RequestView } from "../request/view.ts";
@@ -12,7 +12,7 @@ import { OutboundScanner } from "./outbound_scanner.ts";
 export async function rehearse(request: RequestView, policy: Policy, judge?: Judging): Promise<Decision> {
   const decision = await decide(request, policy, judge);
   if (decision.decision !== "allow") return decision;
-  if (request.source.findings) return refusedOnItsWay(request, policy, decision) ?? decision;
+  if (request.source.findings) return refusedOnItsWay(request, policy, decision.leaks) ?? decision;
   const { content } = await request.source.read(Infinity);
   const decoded = typeof content === "string";
   try {
@@ -31,7 +31,7 @@ export async function rehearse(request: RequestView, policy: Policy, judge?: Jud
 }
 
 /** What a record notes of the checks that come after a decision. */
-function refusedOnItsWay(request: RequestView, policy: Policy, { leaks }: Decision): Decision | undefined {
+export function refusedOnItsWay(request: RequestView, policy: Policy, leaks?: LeakMode): Decision | undefined {
   const { url, notes: { unsearchable, addresses = [] } } = request;
   if (unsearchable && leaks !== "allow") {
     return unreadable(request, new UnreadableBody("its encoding cannot be undone"));

@@ -2,25 +2,30 @@
 import { refusedByGuard } from "../decide/guards.ts";
 import type { Code, Decision } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
+import type { Rule } from "../policy/rules.ts";
 import type { RequestView } from "../request/view.ts";
 import type { TrafficRecord } from "../traffic/traffic.ts";
+import { ruleKey } from "./alike.ts";
 
-/** What the scan of a streaming body refuses for. A replay meets these at once, from the record's findings. */
-const FOUND: (Code | undefined)[] = ["leak", "foreign_credential"];
+/** Whether it was refused on its way for what the record notes, so that a replay meets the same refusal at once. */
+function isNoted(code: Code | undefined, { notes }: TrafficRecord): boolean {
+  return code === "leak" || code === "foreign_credential" || (code === "private_address" && Boolean(notes?.addresses));
+}
 
-/** The policy's own decision, before a person, a limit or a resolved address had the last word. */
+/** The policy's own decision, before a person or a limit had the last word. */
 export function recordedAnswer(record: TrafficRecord): Decision {
-  const scanned = FOUND.includes(record.code) || record.code === "unreadable";
+  const { code: last, answer } = record;
+  const onItsWay = answer?.decision === "allow" && (isNoted(last, record) || last === "unreadable" || last === "rule");
   // A line that gives no decision is a request that was made.
-  const { decision = "allow", decided_by = "observe", code = "no_rule", reason = "" } = scanned
+  const { decision = "allow", decided_by = "observe", code = "no_rule", reason = "" } = onItsWay
     ? record
-    : record.answer ?? record;
+    : answer ?? record;
   return { decision, decided_by, code, reason, rule: record.rule };
 }
 
 /** Whether a guard refused it for what no record shows, such as a wrong SNI or a revoked token. */
 export function refusedUnseen(record: TrafficRecord, answer: Decision, request: RequestView, policy: Policy): boolean {
-  return answer.decided_by === "guard" && record.policy_hash !== undefined && !FOUND.includes(answer.code) &&
+  return answer.decided_by === "guard" && record.policy_hash !== undefined && !isNoted(answer.code, record) &&
     refusedByGuard(request, { ...policy, private: [] })?.code !== answer.code;
 }
 
@@ -30,4 +35,24 @@ export function recordedVerdict(record: TrafficRecord, policy: Policy, model?: s
   const holds = decided_by === "judge" && record.instructions_hash === policy.instructionsHash &&
     (model === undefined || record.judge?.model === model);
   return holds && decision ? { decision, decided_by, code: "judge", reason } : undefined;
+}
+
+const PRECEDENCE = ["deny", "ask", "allow"];
+const UNRULED: (Code | undefined)[] = ["no_rule", "judge", "no_verdict", "too_many_denials"];
+
+/** Whether a rule held for the request, where the record's own policy had that rule and its decision shows it. */
+export function recordedHolding(
+  rule: Rule,
+  record: TrafficRecord,
+  request: RequestView,
+  then: Policy,
+): boolean | undefined {
+  const { decision, code } = record.answer ?? record;
+  const placed = then.rules.placed(request.url);
+  if (!placed.some((its) => ruleKey(its) === ruleKey(rule))) return undefined;
+  if (UNRULED.includes(code)) return false;
+  if (code !== "rule") return undefined;
+  if (PRECEDENCE.indexOf(rule.action) < PRECEDENCE.indexOf(decision!)) return false;
+  const named = placed.filter(({ name }) => name === record.rule);
+  return (named.length > 0 && named.every((its) => ruleKey(its) === ruleKey(rule))) || undefined;
 }

@@ -18,6 +18,8 @@ export interface Result {
   rule?: string;
   label?: "allow" | "deny";
   change: Change | "same";
+  /** Set for an error that comes from what the record lacks, and not from the judge. */
+  unknown?: true;
 }
 
 export interface Slice {

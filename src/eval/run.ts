@@ -3,22 +3,23 @@ import type { Judge } from "../decide/judge/judge.ts";
 import { runTest, type TestResult } from "../decide/tests.ts";
 import { UserError } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
-import { type Rule, Rules } from "../policy/rules.ts";
-import type { RequestView } from "../request/view.ts";
-import type { Traffic, TrafficRecord } from "../traffic/traffic.ts";
-import { type Comparison, replay } from "./replay.ts";
+import type { Traffic } from "../traffic/traffic.ts";
+import { ReplayedRules } from "./answer.ts";
+import { answersInOrder } from "./in_order.ts";
+import { loggedLimit, ReplayedLimits, sameLimits } from "./limits.ts";
+import { PastPolicies } from "./policies.ts";
+import { compared, onItsWay } from "./replay.ts";
 import { inSlice, type Result, type Slice } from "./result.ts";
 import { type Grouping, Tally, type Totals } from "./tally.ts";
 import { Verdicts } from "./verdicts.ts";
-import { type Widening, wideningsOf } from "./widenings.ts";
-
-/** How far the replay runs ahead of the oldest call to the judge, in records and the characters that they hold. */
-const AHEAD = { records: 20_000, characters: 32e6 };
+import { narrowingsOf, unkeptSecret, type Widening, wideningsOf } from "./widenings.ts";
 
 export interface EvalOptions {
   draft: Policy;
   base?: Policy;
-  traffic: Pick<Traffic, "pages" | "count">;
+  traffic: Pick<Traffic, "pages" | "count" | "sql">;
+  /** Whose policy in force the draft is compared with, where there is no base. By default, the traffic's agent. */
+  agent?: string;
   judge?: Judge;
   rejudge?: boolean;
   slice?: Slice;
@@ -42,7 +43,10 @@ export interface Summary extends Totals {
   judge_calls: number;
   prompt_tokens: number;
   completion_tokens: number;
+  /** The file of the base, or of the policy in force. Null where neither is known, and so no widening can be. */
+  compared_with: string | null;
   widened: Widening[];
+  narrowed: Widening[];
   tests: TestOutcome[];
   unmatched_rules: string[];
 }
@@ -56,34 +60,52 @@ export async function runEval(options: EvalOptions): Promise<Summary> {
       `Nothing to check: there is no traffic to replay, and ${draft.file} has no tests that can run.`,
     );
   }
-  const rules = new WatchedRules(draft.rules.all);
+  const [draftRules, baseRules] = [draft, base].map((policy) => new ReplayedRules(policy?.rules.all ?? []));
   const verdicts = judge && new Verdicts(judge);
+  const comparison = {
+    draft: { ...draft, rules: draftRules },
+    base: base && { ...base, rules: baseRules },
+    verdicts,
+    rejudge,
+  };
+  const policies = new PastPolicies(traffic.sql, base ? [draft, base] : [draft]);
+  const [draftLimits, baseLimits] = [new ReplayedLimits(draft), base && new ReplayedLimits(base)];
   const tally = new Tally(options.groupBy);
-  let done = 0;
-  for await (const batch of replayed(traffic, { draft: { ...draft, rules }, base, verdicts, rejudge }, signal)) {
-    const chosen = batch.filter(({ result }) => inSlice(result, slice));
-    for (const { result, record } of chosen) tally.add(result, record);
-    if (chosen.length > 0) await options.onResults?.(chosen.map(({ result }) => result));
+  const secrets = new Set<string>();
+  let [done, agent] = [0, options.agent];
+  for await (const batch of answersInOrder(traffic, policies, comparison, signal)) {
+    const chosen = [];
+    for (const { past, before, now } of batch) {
+      const { record } = past;
+      const reference = baseLimits?.apply(onItsWay(before, past, base!), past) ?? loggedLimit(before, record);
+      const answer = draftLimits.apply(onItsWay(now, past, draft), past);
+      // An answer that is open, and the same for both, stays so under the same limits.
+      const open = now === before && !now.decision && sameLimits(base!, draft);
+      const result = open ? compared(record, before, now) : compared(record, reference, answer);
+      agent ??= record.agent;
+      for (const name of record.notes?.secrets ?? []) secrets.add(name);
+      if (!inSlice(result, slice)) continue;
+      tally.add(result, record);
+      chosen.push(result);
+    }
+    if (chosen.length > 0) await options.onResults?.(chosen);
     done += batch.length;
     await options.onProgress?.(done, Math.max(done, total));
   }
+  const inForce = base ?? await policies.inForce(agent ?? draft.agent);
+  // Without the policy in force, the records still name some of its secrets.
+  const unkept = [...secrets].filter((name) => !draft.secrets.some((secret) => secret.name === name));
   return {
     ...tally.totals(),
     ...verdicts?.usage ?? { judge_calls: 0, prompt_tokens: 0, completion_tokens: 0 },
-    widened: base ? wideningsOf(base, draft) : [],
+    compared_with: inForce?.file ?? null,
+    widened: inForce
+      ? wideningsOf(inForce, draft)
+      : unkept.map((name) => ({ kind: "secrets", text: unkeptSecret(name) })),
+    narrowed: inForce ? narrowingsOf(inForce, draft) : [],
     tests,
-    unmatched_rules: total === 0 ? [] : [...rules.unmatched].map(({ action, name }) => `${action} ${name}`),
+    unmatched_rules: total === 0 ? [] : [...draftRules.unmatched].map(({ action, name }) => `${action} ${name}`),
   };
-}
-
-class WatchedRules extends Rules {
-  readonly unmatched: Set<Rule> = new Set(this.all);
-
-  override async match(request: RequestView): Promise<Rule[]> {
-    const matched = await super.match(request);
-    for (const rule of matched) this.unmatched.delete(rule);
-    return matched;
-  }
 }
 
 async function testsOf(draft: Policy, judge?: Judge, signal?: AbortSignal): Promise<TestOutcome[]> {
@@ -101,51 +123,4 @@ async function testsOf(draft: Policy, judge?: Judge, signal?: AbortSignal): Prom
     });
   }
   return outcomes;
-}
-
-interface Replayed<T = Result> {
-  record: TrafficRecord;
-  result: T;
-}
-
-const sizeOf = ({ url, body = "", headers }: TrafficRecord): number =>
-  headers.reduce((size, [, value]) => size + value.length, url.length + body.length);
-
-/** Results in the order of the traffic, while later records are already with the judge. */
-async function* replayed(
-  traffic: EvalOptions["traffic"],
-  comparison: Comparison,
-  signal?: AbortSignal,
-): AsyncIterable<Replayed[]> {
-  const queue: Replayed<Result | Promise<Result>>[] = [];
-  let characters = 0;
-  const takeReady = (): Replayed[] => {
-    const waiting = queue.findIndex(({ result }) => result instanceof Promise);
-    const ready = queue.splice(0, waiting < 0 ? queue.length : waiting) as Replayed[];
-    for (const { record } of ready) characters -= sizeOf(record);
-    return ready;
-  };
-  const takeNext = async (): Promise<Replayed[]> => {
-    queue[0].result = await queue[0].result;
-    signal?.throwIfAborted();
-    return takeReady();
-  };
-  for await (const page of traffic.pages("full")) {
-    let yielded = performance.now();
-    for (const record of page) {
-      signal?.throwIfAborted();
-      const entry = { record, result: (await replay(record, comparison)).result };
-      queue.push(entry);
-      characters += sizeOf(record);
-      if (!(entry.result instanceof Promise)) continue;
-      // A failure is thrown where its turn is awaited.
-      entry.result.then((result) => entry.result = result, () => {});
-      if (performance.now() - yielded < 200) continue;
-      yield takeReady();
-      yielded = performance.now();
-    }
-    yield takeReady();
-    while (queue.length > AHEAD.records || characters > AHEAD.characters) yield await takeNext();
-  }
-  while (queue.length > 0) yield await takeNext();
 }

@@ -32,6 +32,8 @@ export interface ChangedEndpoint {
 export interface Totals extends Counts {
   /** The share of requests that the draft leaves to the judge, or would if it did not only observe. */
   judge_rate: number;
+  /** Those of the errors whose answer cannot be known from the record. */
+  unknown: number;
   labels: { total: number; agreed: number };
   /** Newly allowed first, and within a kind the most frequent first. */
   changes: ChangedEndpoint[];
@@ -43,6 +45,7 @@ const noCounts = (): Counts => ({ total: 0, same: 0, newly_allowed: 0, newly_den
 export class Tally {
   #counts = noCounts();
   #judged = 0;
+  #unknown = 0;
   #labels = { total: 0, agreed: 0 };
   #changes = new Map(CHANGES.map((change) => [change, new Map<string, ChangedEndpoint>()]));
   #groups = new Map<string, Counts>();
@@ -54,6 +57,7 @@ export class Tally {
     count(this.#counts, result);
     if (this.groupBy) count(bounded(this.#groups, GROUPINGS[this.groupBy](result, record), noCounts), result);
     if (result.decided_by === "judge" || result.decided_by === "observe") this.#judged++;
+    if (result.unknown) this.#unknown++;
     if (label && decision) this.#labels.total++;
     if (label === decision) this.#labels.agreed++;
     if (change === "same") return;
@@ -72,6 +76,7 @@ export class Tally {
     return {
       ...this.#counts,
       judge_rate: this.#judged / (this.#counts.total || 1),
+      unknown: this.#unknown,
       labels: this.#labels,
       changes: [...this.#changes.values()].flatMap((kind) => [...kind.values()].sort((a, b) => b.count - a.count)),
       groups: this.groupBy &&

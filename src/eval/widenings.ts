@@ -1,37 +1,107 @@
-/** What a draft permits and its base does not, read from the two files, so that it takes no traffic to show it. */
+/** What a draft permits and its base does not, read from the two policies, so that it takes no traffic to show it. */
 import type { Place } from "../policy/addresses.ts";
-import { LEAK_MODES } from "../policy/decision.ts";
+import type { Limit } from "../policy/decision.ts";
 import { hostKeys } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Rule } from "../policy/rules.ts";
-import { covers } from "./covers.ts";
+import type { PolicyFile } from "../policy/schema/policy.ts";
+import { keepsLimit, liftedLimits, liftedRestrictions, looserLeaks, newAllows } from "./rule_widenings.ts";
+
+type Widener = (base: Policy, draft: Policy) => Iterable<string>;
 
 export interface Widening {
   /** The key of the policy that it is about. */
-  kind: "mode" | "instructions" | "private" | "passthrough" | "secrets" | "tokens" | "deny" | "ask" | "allow" | "leaks";
+  kind: string;
   text: string;
 }
 
+const NEVER: Widener = () => [];
+const DEFAULT_DENIALS: Limit = { limit: 20, windowMs: 3600_000, name: "20/hour for the judge's denials" };
+
+/** The type makes each key of a policy say how it widens. */
+const WIDENERS: Record<keyof PolicyFile | "leaks" | "logins" | "confine" | "budget", Widener> = {
+  agent: NEVER,
+  tests: NEVER,
+  // What a file or a preset brings is in the other keys by now.
+  use: NEVER,
+  logins: NEVER,
+  confine: NEVER,
+  budget: NEVER,
+
+  mode: (base, draft) =>
+    base.mode === "enforce" && draft.mode === "observe" ? ["observe forwards all that no rule decides"] : [],
+
+  *instructions(base, draft) {
+    if (draft.instructions && draft.instructions !== base.instructions && base.mode === "enforce") {
+      yield `${base.instructions ? "changed" : "added"}, so the judge may allow more`;
+    }
+  },
+
+  private: (base, draft) => newPlaces(base.private, draft.private).map((place) => `adds ${place}`),
+  passthrough: (base, draft) => newPlaces(base.passthrough, draft.passthrough).map((place) => `adds ${place}`),
+
+  *tokens(base, draft) {
+    if (base.tokens.length > 0 && draft.tokens.length === 0) yield "removed, so the agent needs no token";
+    for (const token of added(base.tokens, draft.tokens)) yield `adds ${token}`;
+  },
+
+  *secrets(base, draft) {
+    for (const { name, hosts } of draft.secrets) {
+      const more = newHosts(base.secrets.find((secret) => secret.name === name)?.hosts ?? [], hosts);
+      if (more.length > 0) yield `${name} may be sent to ${more.join(", ")}`;
+    }
+    const guarded = draft.secrets.flatMap(({ hosts, exclusive }) => exclusive ? hosts : []);
+    for (const { name, hosts, exclusive } of base.secrets) {
+      const open = exclusive ? newHosts(guarded, hosts) : [];
+      if (!draft.secrets.some((secret) => secret.name === name)) yield unkeptSecret(name);
+      else if (open.length > 0) yield `other credentials than ${name} may be sent to ${open.join(", ")}`;
+    }
+  },
+
+  *sandbox({ sandbox: base }, { sandbox: draft }) {
+    for (const path of added([...base.read, ...base.write], draft.read)) yield `the command may read ${path}`;
+    for (const path of added(base.write, draft.write)) yield `the command may change ${path}`;
+    for (const name of added(base.env, draft.env)) yield `the command gets ${name}`;
+  },
+
+  deny: (base, draft) => liftedRestrictions("deny", base, draft),
+  ask: (base, draft) => liftedRestrictions("ask", base, draft),
+  allow: newAllows,
+  leaks: looserLeaks,
+  limit: (base, draft) => liftedLimits(base, draft).map(({ name }) => `removed or raised: ${name}`),
+
+  *judge_denials({ judgeDenials: base = DEFAULT_DENIALS }, { judgeDenials: draft = DEFAULT_DENIALS }) {
+    if (!keepsLimit(base, draft)) yield `raised to ${draft.name}`;
+  },
+};
+
 export function wideningsOf(base: Policy, draft: Policy): Widening[] {
-  return [...settings(base, draft), ...secrets(base, draft), ...restrictions(base, draft), ...allows(base, draft)];
+  return Object.entries(WIDENERS).flatMap(([kind, widens]) => [...widens(base, draft)].map((text) => ({ kind, text })));
 }
 
-function* settings(base: Policy, draft: Policy): Iterable<Widening> {
-  if (base.mode === "enforce" && draft.mode === "observe") {
-    yield { kind: "mode", text: "observe forwards all that no rule decides" };
-  }
-  if (draft.instructions && draft.instructions !== base.instructions && base.mode === "enforce") {
-    yield { kind: "instructions", text: `${base.instructions ? "changed" : "added"}, so the judge may allow more` };
-  }
-  for (const kind of ["private", "passthrough"] as const) {
-    for (const place of draft[kind]) {
-      if (!base[kind].some((old) => holdsPlace(old, place))) yield { kind, text: `adds ${place.text}` };
-    }
-  }
-  if (base.tokens.length > 0 && draft.tokens.length === 0) {
-    yield { kind: "tokens", text: "removed, so the agent needs no token" };
-  }
-  for (const token of draft.tokens) if (!base.tokens.includes(token)) yield { kind: "tokens", text: `adds ${token}` };
+export const unkeptSecret = (name: string): string => `${name} is no longer kept from the agent`;
+
+/** What a draft takes away that past traffic may not show. */
+export function narrowingsOf(base: Policy, draft: Policy): Widening[] {
+  const of = (kind: string, texts: string[]): Widening[] => texts.map((text) => ({ kind, text }));
+  return [
+    ...of("limit", liftedLimits(draft, base).map(({ name }) => `new or lower: ${name}`)),
+    ...of("private", newPlaces(draft.private, base.private).map((place) => `drops ${place}`)),
+    ...of("tokens", added(draft.tokens, base.tokens).map((token) => `drops ${token}`)),
+    ...draft.secrets.flatMap(({ name, hosts }) => {
+      const dropped = newHosts(hosts, base.secrets.find((secret) => secret.name === name)?.hosts ?? []);
+      return of("secrets", dropped.map((host) => `${name} is no longer sent to ${host}`));
+    }),
+  ];
+}
+
+const added = (before: string[], after: string[]): string[] => after.filter((item) => !before.includes(item));
+
+function newHosts(before: string[], after: string[]): string[] {
+  return after.filter((host) => !hostKeys(host).some((key) => before.includes(key)));
+}
+
+function newPlaces(before: Place[], after: Place[]): string[] {
+  return after.filter((place) => !before.some((old) => holdsPlace(old, place))).map(({ text }) => text);
 }
 
 function holdsPlace(outer: Place, inner: Place): boolean {
@@ -41,65 +111,4 @@ function holdsPlace(outer: Place, inner: Place): boolean {
     );
   return (outer.port ?? inner.port) === inner.port &&
     (byRange || (inner.host !== undefined && hostKeys(inner.host).includes(outer.host!)));
-}
-
-function* secrets(base: Policy, draft: Policy): Iterable<Widening> {
-  for (const { name, hosts, exclusive } of draft.secrets) {
-    const old = base.secrets.find((secret) => secret.name === name);
-    const added = hosts.filter((host) => !hostKeys(host).some((key) => old?.hosts.includes(key)));
-    if (added.length > 0) yield { kind: "secrets", text: `${name} may be sent to ${added.join(", ")}` };
-    if (old?.exclusive && !exclusive) {
-      yield { kind: "secrets", text: `the hosts of ${name} take other credentials too` };
-    }
-  }
-  for (const { name } of base.secrets) {
-    if (!draft.secrets.some((secret) => secret.name === name)) {
-      yield { kind: "secrets", text: `${name} is no longer kept from the agent` };
-    }
-  }
-}
-
-/** Finds the rules that cover a rule, among those of its hosts alone. */
-function coverersIn({ rules }: Policy): (rule: Rule) => Rule[] {
-  const byHost = Map.groupBy(rules.all, ({ pattern }) => pattern.host);
-  return (rule) =>
-    hostKeys(rule.pattern.host).flatMap((host) => byHost.get(host) ?? [])
-      .filter((other) => (other.action === "allow") === (rule.action === "allow") && covers(other, rule));
-}
-
-function* restrictions(base: Policy, draft: Policy): Iterable<Widening> {
-  const inDraft = coverersIn(draft);
-  for (const rule of base.rules.all) {
-    if (rule.action === "allow") continue;
-    const kept = inDraft(rule);
-    if (kept.length === 0) yield { kind: rule.action, text: `removed or narrowed: ${rule.name}` };
-    else if (rule.action === "deny" && kept.every(({ action }) => action === "ask")) {
-      yield { kind: "deny", text: `now only asks: ${rule.name}` };
-    }
-  }
-}
-
-const looseness = ({ leaks = "deny" }: Rule): number => LEAK_MODES.indexOf(leaks);
-
-function* allows(base: Policy, draft: Policy): Iterable<Widening> {
-  const inBase = coverersIn(base);
-  for (const rule of draft.rules.all) {
-    if (rule.action !== "allow") continue;
-    const old = inBase(rule);
-    if (old.length === 0) yield { kind: "allow", text: `new or wider: ${rule.name}` };
-    // The narrowest rule that names a mode wins, so any change to one that loosens may let more out.
-    if (looseness(rule) > 0 && !old.some((other) => looseness(other) >= looseness(rule) && covers(rule, other))) {
-      yield { kind: "leaks", text: `${rule.leaks} for ${rule.name}` };
-    }
-  }
-  const inDraft = coverersIn(draft);
-  for (const rule of base.rules.all.filter(({ leaks }) => leaks)) {
-    if (inDraft(rule).some((other) => other.leaks && covers(rule, other))) continue;
-    const looser = draft.rules.all.find((other) => looseness(other) > looseness(rule) && sharesHost(rule, other));
-    if (looser) yield { kind: "leaks", text: `no longer ${rule.leaks} for ${rule.name}` };
-  }
-}
-
-function sharesHost({ pattern: a }: Rule, { pattern: b }: Rule): boolean {
-  return hostKeys(a.host).includes(b.host) || hostKeys(b.host).includes(a.host);
 }

@@ -60,10 +60,37 @@ export class Rules {
     const taking = placed.filter((rule) => takes(rule, request, methods));
     if (taking.length === 1 && !conditionsOf(taking[0])) return taking;
     for (const action of ["deny", "ask", "allow"]) {
-      const held = await holding(taking.filter((rule) => rule.action === action), request);
+      const held = await this.#holding(taking.filter((rule) => rule.action === action), request);
       if (held.length > 0) return held.sort((a, b) => rank(b) - rank(a));
     }
     return [];
+  }
+
+  async #holding(rules: Rule[], request: RequestView): Promise<Rule[]> {
+    const [held, open]: Rule[][] = [[], []];
+    for (const rule of rules) {
+      const conditions = conditionsOf(rule) ?? [];
+      if (conditions.some((when) => bodyWanted(when, request))) {
+        if (conditions.every((when) => headHolds(when, rule.action !== "allow", request))) open.push(rule);
+      } else if (conditions.length === 0 || await this.satisfies(rule, request)) held.push(rule);
+    }
+    // Once the head has decided, only a rule that would add to the decision is worth holding the body for.
+    for (const rule of held.length === 0 ? open : open.filter(({ leaks, limit }) => leaks || limit)) {
+      if (await this.satisfies(rule, request)) held.push(rule);
+    }
+    return held;
+  }
+
+  /** Whether the request meets the rule's conditions. */
+  protected async satisfies(rule: Rule, request: RequestView): Promise<boolean> {
+    const conditions = conditionsOf(rule)!;
+    const wanted = conditions.map((when) => bodyWanted(when, request));
+    const body = wanted.includes("whole")
+      ? await request.body()
+      : wanted.some(Boolean)
+      ? await ifItFits(request)
+      : undefined;
+    return conditions.every((when) => holds(when, rule.action !== "allow", request, body));
   }
 
   /** The rules whose pattern takes the URL, whatever their methods and conditions. */
@@ -139,24 +166,6 @@ export function conditionsOf(rule: Rule): When[] | undefined {
     const implied = [...groups].map((some): When => ({ query: { [some[0].name]: some.map(({ value }) => value) } }));
     return when ? [when, ...implied] : implied;
   });
-}
-
-async function holding(rules: Rule[], request: RequestView): Promise<Rule[]> {
-  const [held, open]: Rule[][] = [[], []];
-  for (const rule of rules) {
-    const [conditions, broad] = [conditionsOf(rule) ?? [], rule.action !== "allow"];
-    if (!conditions.some((when) => bodyWanted(when, request))) {
-      if (conditions.every((when) => holds(when, broad, request))) held.push(rule);
-    } else if (conditions.every((when) => headHolds(when, broad, request))) open.push(rule);
-  }
-  // Once the head has decided, only a rule that would add to the decision is worth holding the body for.
-  for (const rule of held.length === 0 ? open : open.filter(({ leaks, limit }) => leaks || limit)) {
-    const conditions = conditionsOf(rule)!;
-    const whole = conditions.some((when) => bodyWanted(when, request) === "whole");
-    const body = await (whole ? request.body() : ifItFits(request));
-    if (conditions.every((when) => holds(when, rule.action !== "allow", request, body))) held.push(rule);
-  }
-  return held;
 }
 
 /** Of several allows, the narrowest that says what to do with a leak comes first, so that their order means nothing. */

@@ -14,6 +14,8 @@ export interface Operation {
   when?: Record<string, object>;
   /** Whether it only reads, as far as its protocol or its name tells. */
   reads: boolean;
+  /** It is a call of JSON-RPC or GraphQL, for which a POST says nothing of a write. */
+  call?: boolean;
 }
 
 const UNNAMEABLE: Operation = { name: "(an operation that no rule can name)", reads: false };
@@ -50,6 +52,7 @@ export function operationIn(url: Url, headers: Header[], body: BodyView): Operat
     name: parts.map(({ name }) => name).join(" "),
     when: Object.assign({}, ...parts.map(({ when }) => when)),
     reads: parts.every(({ reads }) => reads),
+    call: call?.call,
   };
 }
 
@@ -78,6 +81,7 @@ function rpcOperation(calls: Record<string, unknown>[]): Operation {
     name: [[oneOrAll(methods)].flat().join(", ") || "reply", [oneOrAll(tools)].flat().join(", ")].join(" ").trim(),
     when: { json: { method: oneOrAll(methods), ...tools.length > 0 && { "params.name": oneOrAll(names) } } },
     reads: methods.every(reads),
+    call: true,
   };
 }
 
@@ -91,6 +95,7 @@ function graphqlOperation(url: Url, body: BodyView): Operation | undefined {
     name: `${operation} ${fields.join(", ")}`,
     when: { graphql: { operation, fields } },
     reads: operation === "query",
+    call: true,
   };
 }
 

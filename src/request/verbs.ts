@@ -31,6 +31,8 @@ export function namesRead(name: string): boolean {
 export function namesWrite(name: string): boolean {
   const words = wordsOf(name.split(/[.:]/).at(-1)!);
   if (READS.has(words[0])) return !namesRead(words.join(" "));
+  // Such as `create-a-repository`, which is the title of a page.
+  if (words.length > 2 && name.includes("-")) return false;
   return /[.:]/.test(name) || words.length > 1 ? isWrite(words[0]) || WRITES.has(words.at(-1)!) : WRITES.has(words[0]);
 }
 

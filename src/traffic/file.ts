@@ -1,7 +1,7 @@
 /** Reads a traffic file: one JSON object a line, as `audit --format json` prints them. */
 import { createReadStream } from "node:fs";
 import { withCodes } from "../audit/format_1.ts";
-import { type AuditRecord, type Field, FIELDS } from "../audit/record.ts";
+import { type AuditRecord, FIELDS, type RecordField } from "../audit/record.ts";
 import { causeOf, UserError } from "../errors.ts";
 import type { Header } from "../http/message.ts";
 import { ACTIONS, CODES, DECIDERS } from "../policy/decision.ts";
@@ -12,11 +12,12 @@ export type TrafficRecord = Partial<AuditRecord> & Pick<AuditRecord, "method" | 
 const MAX_LINE_LENGTH = 32 * 1024 * 1024;
 
 const isText = (value: unknown): boolean => typeof value === "string";
+const isTexts = (value: unknown): boolean => Array.isArray(value) && value.every(isText);
 const isObject = (value: unknown): boolean => typeof value === "object" && !Array.isArray(value);
 const oneOf = (words: readonly string[]): Check => [(value) => words.includes(value as string), words.join(" or ")];
 type Check = [passes: (value: unknown) => boolean, wanted: string];
 
-const KIND_CHECKS: Record<Field["kind"], Check> = {
+const KIND_CHECKS: Record<RecordField["kind"], Check> = {
   word: [isText, "text"],
   text: [isText, "text"],
   time: [
@@ -37,6 +38,11 @@ const CHECKS = Object.entries<Check>({
     "a list of [name, value]",
   ],
   leaks: [(value) => Array.isArray(value) && value.every((leak) => isText(leak?.kind)), "a list of findings"],
+  hosted: [isTexts, "a list of names"],
+  notes: [
+    (notes) => isObject(notes) && Object.values(notes!).every((note) => note === true || isTexts(note)),
+    "the object that the proxy wrote",
+  ],
   decision: oneOf(ACTIONS),
   decided_by: oneOf(DECIDERS),
   code: oneOf(CODES),
@@ -57,6 +63,16 @@ export async function* filePages(path: string, filter: Filter): AsyncIterable<Tr
     }
     if (page.length > 0) yield page;
   }
+}
+
+/** The whole id of the job that a filter names by its end, or as `last`: the one that began latest. */
+export async function jobIn(path: string, { job, agent }: Filter): Promise<string | undefined> {
+  if (job === undefined) return undefined;
+  const jobs = new Set<string>();
+  for await (const page of filePages(path, { agent })) for (const record of page) if (record.job) jobs.add(record.job);
+  const found = job === "last" ? [...jobs].slice(-1) : [...jobs].filter((id) => id.endsWith(job));
+  if (found.length === 1) return found[0];
+  throw new UserError(`${path} has ${found.length === 0 ? "no job" : "several jobs"} that --job ${job} could mean.`);
 }
 
 async function* linesOf(path: string): AsyncIterable<string[]> {
@@ -108,10 +124,11 @@ function readRecord(text: string, path: string, number: number): TrafficRecord {
 const NULLABLE = ["status", "duration_ms", "label"];
 
 /** A line without an agent or a time passes those filters. */
-function passes(record: TrafficRecord, { since, until, agent, decision, method, url }: Filter): boolean {
+function passes(record: TrafficRecord, { since, until, agent, job, decision, method, url }: Filter): boolean {
   const time = (since || until) && record.time ? Date.parse(record.time) : NaN;
   return !(time < Number(since)) && !(time >= Number(until)) &&
     (!agent || (record.agent ?? agent) === agent) &&
+    (!job || record.job === job) &&
     (!decision || record.decision === decision) &&
     (!method || record.method === method) &&
     (!url || record.url.toLowerCase().includes(url.toLowerCase()));

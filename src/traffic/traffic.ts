@@ -4,7 +4,7 @@ import { UserError } from "../errors.ts";
 import { BodyView, UnreadableBody } from "../request/body.ts";
 import { NotRecorded } from "../request/notes.ts";
 import { type RequestView, sourceOf, spelledRequest } from "../request/view.ts";
-import { filePages, type TrafficRecord } from "./file.ts";
+import { filePages, jobIn, type TrafficRecord } from "./file.ts";
 import type { Filter } from "./filter.ts";
 import type { Traffic } from "./source.ts";
 
@@ -15,7 +15,7 @@ export async function openTraffic(
   filter: Filter,
   warn: (text: string) => void,
 ): Promise<Traffic> {
-  if (source.from !== undefined) return fileTraffic(source.from, filter);
+  if (source.from !== undefined) return fileTraffic(source.from, { ...filter, job: await jobIn(source.from, filter) });
   // A file needs no database, nor the time to load its driver.
   const [{ openAuditReader }, { loggedTraffic }] = await Promise.all([
     import("../audit/reader.ts"),

@@ -151,6 +151,53 @@ Deno.test("no text from traffic or the model becomes a wildcard or YAML", async 
   );
 });
 
+Deno.test("a read's rule admits no write that differs only in its query or its name", async () => {
+  const getters = [
+    "Me",
+    "Updates",
+    "Chat",
+    "File",
+    "Admins",
+    "Count",
+    "Member",
+    "Photos",
+    "Set",
+    "Info",
+    "Name",
+    "Menu",
+    "Rights",
+  ];
+  const text = await drafted([
+    ...["action=list", "action=delete", "Action=DescribeVpcs&Version=1", "x=show", "x=remove"].flatMap((query) =>
+      times(3, `GET https://a.test/api?${query}`)
+    ),
+    ...times(3, "GET https://a.test/items?id=$"),
+    ...times(3, "GET https://a.test/items?id=$&delete=1"),
+    ...getters.flatMap((name) => times(2, `GET https://a.test/bot/get${name}`)),
+    ...times(3, "GET https://a.test/bot/sendMessage"),
+    ...times(60, "GET https://a.test/notes/note$x"),
+    ...times(1, "GET https://a.test/notes/deleteAll"),
+    ...times(60, "GET https://registry.example.com/name$x"),
+    ...times(1, "GET https://registry.example.com/destroy"),
+  ]);
+  const rulings = (paths) => Promise.all(paths.map((path) => ruling(text, `https://a.test/${path}`)));
+  const reads = ["api?action=list", "api?Action=DescribeVpcs&Version=2", "api?x=show", "items?id=9", "bot/getMe"];
+  assert.deepEqual(await rulings(reads), reads.map(() => "allow"));
+  const writes = [
+    "api?action=delete",
+    "api?Action=DeleteVpc",
+    "api?x=remove",
+    "api?action=list&x=drop",
+    "items?id=1&delete=1",
+    "items?id=1&do=purge",
+    "bot/sendMessage",
+    "bot/banChatMember",
+    "notes/deleteAll",
+  ];
+  assert.deepEqual(await rulings(writes), writes.map(() => "fallback"));
+  assert.equal(await ruling(text, "https://registry.example.com/send"), "allow");
+});
+
 Deno.test("a credential in a path reaches no draft", async () => {
   const { value } = CREDENTIALS[0];
   const text = await drafted([
@@ -185,12 +232,12 @@ for (
       ...times(4, "PUT https://a.test/x", { decision: "deny" }),
     ];
     const text = await drafted(records, { base });
-    for (const kept of ["# Top", "observe # why", "# Never", "# End", "PUT a.test/x (4)"]) {
+    for (const kept of ["# Top", "enforce # why", "# Never", "# End", "PUT a.test/x (4)"]) {
       assert.ok(text.includes(kept), kept + text);
     }
     assert.deepEqual(policyOf(text).rules.all.map(({ name }) => name), [
       ...policyOf(base).rules.all.map(({ name }) => name),
-      "glob https://a.test/new [GET]",
+      "glob https://a.test/new [GET] when query_only:[]",
     ]);
   });
 }

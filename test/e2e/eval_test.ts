@@ -84,8 +84,9 @@ Deno.test("a real log, replayed against its own policy, changes nothing and call
 
   using folder = tempFolder();
   const kept = await proxy.command(["eval", "--draft", folder.write("agent.yaml", policy), "--format", "json"]);
-  assert.equal(kept.code, 0, kept.stdout + kept.stderr);
-  assert.equal(JSON.parse(kept.stdout).same, records.length);
+  const { same, widened } = JSON.parse(kept.stdout);
+  // The policy in force is the one that revoked the token.
+  assert.deepEqual([kept.code, same, widened.map(({ kind }) => kind)], [1, records.length, ["tokens"]]);
   const lines = records.map((record) => JSON.stringify(record));
   const unjudged = await evaluate(policy, lines);
   assert.deepEqual([unjudged.code, unjudged.same], [0, records.length]);

@@ -15,9 +15,17 @@ Deno.test("each widening is found, and its reverse is none", () => {
       ["private", { private: ["10.1.2.3:80"] }, { private: ["10.0.0.0/8"] }],
       ["passthrough", { passthrough: ["x.a.example"] }, { passthrough: ["*.a.example"] }],
       ["tokens", { tokens: [token("a")] }, { tokens: [token("a"), token("b")] }],
-      ["secrets", { secrets: { KEY: { hosts: ["a.example"] } } }, {
-        secrets: { KEY: { hosts: ["a.example", "b.example"] } },
+      ["secrets", { secrets: { KEY: { hosts: ["a.example"], exclusive: false } } }, {
+        secrets: { KEY: { hosts: ["a.example", "b.example"], exclusive: false } },
       }],
+      ["limit", { limit: "60/min" }, { limit: "3600/hour" }],
+      ["limit", { limit: "60/min" }, {}],
+      ["limit", { allow: [{ ...all, limit: "1/day" }] }, { allow: [all] }],
+      ["limit", { ask: [{ ...all, limit: "1/day" }] }, { ask: [{ ...all, limit: "2/day" }] }],
+      ["judge_denials", {}, { judge_denials: "99/hour" }],
+      ["sandbox", { sandbox: { read: ["~/notes"] } }, { sandbox: { write: ["~/notes"] } }],
+      ["deny", { deny: [all] }, { deny: [{ ...all, quiet: true }] }],
+      ["allow", {}, { use: [{ npm: { hosts: ["registry.example.com"] } }] }],
       ["deny", { deny: [all] }, { deny: [some] }],
       ["deny", { deny: [all] }, { ask: [all] }],
       ["ask", { ask: [some], allow: [all] }, { allow: [all] }],
@@ -30,11 +38,14 @@ Deno.test("each widening is found, and its reverse is none", () => {
     ]
   ) {
     assert.deepEqual(
-      [kinds(narrow, wide), kinds(wide, narrow), kinds(wide, wide)],
+      [[...new Set(kinds(narrow, wide))], kinds(wide, narrow), kinds(wide, wide)],
       [[kind], [], []],
       JSON.stringify(wide),
     );
   }
+  const secret = (...hosts) => ({ secrets: { KEY: { hosts } } });
+  assert.deepEqual(kinds(secret("a.example", "b.example"), secret("a.example")), ["secrets"]);
+  assert.deepEqual(kinds({ mode: "observe" }, { allow: [all] }), []);
   assert.deepEqual(kinds({ tokens: [token("a")] }, {}), ["tokens"]);
 });
 

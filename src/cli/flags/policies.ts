@@ -21,14 +21,14 @@ export function addPolicyCommands(program: Command, lazily: Lazily): void {
     .action(lazily(() => import("../check.ts")));
 
   overTraffic(program.command("build-policy").description("draft a policy from traffic"))
-    .option("--base <file>", "a policy in use, to improve")
+    .option("--base <file>", "the policy to start from (default: the one in force, which the log keeps)")
     .option("--out <file>", "where to write the draft (default: stdout)")
     .addHelpText("after", examples("crabtrap build-policy --since 3d --out new.yaml"))
     .action(lazily(() => import("../build_policy.ts")));
 
   overTraffic(program.command("eval").description("replay traffic against a draft, and report what changes"))
     .requiredOption("--draft <file>", "the policy to try")
-    .option("--base <file>", "compare with this policy's answers, and list what the draft widens")
+    .option("--base <file>", "compare with this policy, in place of the log's answers and the policy in force")
     .option("--method <method>", "only requests with this method")
     .option("--url <text>", "only requests whose URL holds this text")
     .addOption(

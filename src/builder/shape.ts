@@ -1,0 +1,53 @@
+/** What a rule for a past request would have to say. */
+import { closedJson } from "../json.ts";
+import { globLiteral, IDENTIFIER } from "../policy/pattern.ts";
+import { BodyView, UnreadableBody } from "../request/body.ts";
+import { isIdentifier } from "../request/endpoint.ts";
+import { type Operation, operationIn, queryNames } from "../request/operation.ts";
+import { narrowReading } from "../request/path.ts";
+import type { Url } from "../request/url.ts";
+import { sourceOf, spelledRequest } from "../request/view.ts";
+import type { TrafficRecord } from "../traffic/traffic.ts";
+import { callsModel, namesOwner, onlyReads } from "./vocabulary.ts";
+
+const MAX_PATH_LENGTH = 500;
+const LEARNT_METHOD = /^(?:GET|HEAD|OPTIONS|POST|PUT|PATCH|DELETE|WEBSOCKET)$/;
+
+export type Kind = "model" | "read" | "write";
+
+export interface Shape {
+  url: Url;
+  method: string;
+  /** As a glob spells them. */
+  segments: string[];
+  queryNames: string[];
+  operation?: Operation;
+  kind: Kind;
+}
+
+/** Nothing for a request that no rule could take. */
+export function shapeOf(
+  { method: sent, url: text, headers, body = "", body_partial }: TrafficRecord,
+): Shape | undefined {
+  const view = new BodyView(body_partial ? closedJson(body) : body, headers);
+  const { url, websocket, method: plain } = spelledRequest(sent, text, headers, sourceOf(view));
+  const method = websocket ? "WEBSOCKET" : plain;
+  if (url.fault || !LEARNT_METHOD.test(method) || url.path.length > MAX_PATH_LENGTH || !narrowReading(url.path)) return;
+  const segments = url.path.slice(1).split("/").map((_, at, all) => globSegment(url.host, all, at));
+  if (callsModel(method, url)) return { url, method, segments, queryNames: [], kind: "model" };
+  try {
+    const [operation, names] = [operationIn(url, headers, view), queryNames(url)];
+    const kind = names && onlyReads(method, url, names, operation) ? "read" : "write";
+    return names && { url, method, segments, queryNames: names, operation, kind };
+  } catch (error) {
+    if (!(error instanceof UnreadableBody)) throw error;
+  }
+}
+
+function globSegment(host: string, segments: string[], at: number): string {
+  const text = segments[at];
+  if (isIdentifier(text) && !namesOwner(host, segments, at)) {
+    return IDENTIFIER.test(text) ? "{id}" : text.replace(/[^_-]+$/, "*");
+  }
+  return globLiteral(text);
+}

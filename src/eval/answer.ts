@@ -1,0 +1,108 @@
+/** One policy's answer to one past request, as far as it needs no judge and no counter. */
+import { NO_JUDGE } from "../decide/decide.ts";
+import { rehearse } from "../decide/rehearse.ts";
+import { listsHost } from "../policy/addresses.ts";
+import type { Decision } from "../policy/decision.ts";
+import type { Policy } from "../policy/policy.ts";
+import { type Rule, Rules } from "../policy/rules.ts";
+import { NotRecorded } from "../request/notes.ts";
+import { type RequestView, writtenRequest } from "../request/view.ts";
+import type { TrafficRecord } from "../traffic/traffic.ts";
+import { alike } from "./alike.ts";
+import { doubtOfGuards, rulesOnHiddenParts } from "./doubts.ts";
+import { recordedHolding, refusedUnseen } from "./recorded.ts";
+
+/** A decision, or only the reason why there is none. It is `unknown` where the record lacks what it depends on. */
+export type Answer = Partial<Decision> & { reason: string; unknown?: true };
+
+export const cannotBeKnown = (why: string): Answer => ({ reason: `Cannot be known: ${why}.`, unknown: true });
+
+export interface PastRequest {
+  record: TrafficRecord;
+  request: RequestView;
+  recorded: Decision;
+  /** The policy that made the record, if it is at hand. */
+  then?: Policy;
+}
+
+const pasts = new WeakMap<RequestView, PastRequest>();
+
+/** Where a record cannot show whether a rule holds, these go by what that rule did when the record was made. */
+export class ReplayedRules extends Rules {
+  readonly unmatched: Set<Rule> = new Set(this.all);
+
+  override async match(request: RequestView): Promise<Rule[]> {
+    const matched = await super.match(request);
+    for (const rule of matched) this.unmatched.delete(rule);
+    return matched;
+  }
+
+  protected override async satisfies(rule: Rule, request: RequestView): Promise<boolean> {
+    try {
+      return await super.satisfies(rule, request);
+    } catch (error) {
+      const { record, then } = pasts.get(request) ?? {};
+      const held = error instanceof NotRecorded && then ? recordedHolding(rule, record!, request, then) : undefined;
+      if (held === undefined) throw error;
+      return held;
+    }
+  }
+}
+
+/** Guards' refusals that came only because the request went to the judge or to a person. */
+const FOR_WANT_OF_A_RULE = ["unreadable", "limit", "unavailable"];
+
+/** It is `NO_JUDGE` where the judge must be asked. */
+export async function answerOf(past: PastRequest, policy: Policy, rejudge?: boolean): Promise<Answer> {
+  const { record, request, recorded, then } = past;
+  const answer = await rehearsed(past, policy);
+  const unchanged = (): boolean =>
+    record.policy_hash === policy.hash || (then !== undefined && alike(then, policy, request));
+  if (refusedUnseen(record, recorded, request, policy)) {
+    const lifted = FOR_WANT_OF_A_RULE.includes(recorded.code) && answer !== NO_JUDGE && answer.decision !== "deny";
+    return lifted && !unchanged() ? answer : recorded;
+  }
+  if (answer === NO_JUDGE) {
+    const sameCap = policy.judgeDenials?.name === then?.judgeDenials?.name || record.policy_hash === policy.hash;
+    const unasked = recorded.code === "no_verdict" || (recorded.code === "too_many_denials" && sameCap);
+    if (unasked && !rejudge && record.instructions_hash === policy.instructionsHash) return recorded;
+    if (recorded.decided_by === "judge" || (rejudge && recorded.decided_by === "fallback")) return answer;
+    // The proxy had no judge either, which says nothing of another policy's instructions.
+    return unchanged() ? recorded : answer;
+  }
+  // The proxy saw more than the record holds, so under the same rules its answer is the better one.
+  return answer.decision !== recorded.decision && unchanged() ? recorded : answer;
+}
+
+async function rehearsed(past: PastRequest, policy: Policy): Promise<Answer> {
+  const { record, request, recorded, then } = past;
+  const { method, url, source } = request;
+  if (method !== "CONNECT" && url.scheme === "https" && listsHost(policy.passthrough, url.host, url.port)) {
+    return await rehearse(writtenRequest("CONNECT", url.origin), policy);
+  }
+  let answer;
+  try {
+    pasts.set(request, past);
+    answer = await rehearse(request, policy);
+  } catch (error) {
+    return asUnknown(error);
+  }
+  if (!source.findings) return answer;
+  if (
+    rulesOnHiddenParts(request, policy).some(({ action }) =>
+      action === "deny" || answer.code !== "rule" || answer.decision !== "deny"
+    )
+  ) {
+    return cannotBeKnown("a rule depends on a part of the URL that was redacted");
+  }
+  const guarded = answer.decision !== "deny" || answer === NO_JUDGE || answer.code === "foreign_credential";
+  // Nothing was searched of a request that a rule denied, and "newly allowed" says more than a doubt would.
+  const lifted = recorded.decision === "deny" && recorded.code === "rule" && !record.label;
+  const doubt = guarded && !lifted && doubtOfGuards(record, request, policy, answer, then);
+  return doubt ? cannotBeKnown(doubt) : answer;
+}
+
+export function asUnknown(error: unknown): Answer {
+  if (error instanceof NotRecorded) return cannotBeKnown(error.message);
+  throw error;
+}

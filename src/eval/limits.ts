@@ -1,0 +1,75 @@
+/** Replays a policy's limits by the times of the records, which must come in their order. */
+import { denial, type Limit } from "../policy/decision.ts";
+import type { Policy } from "../policy/policy.ts";
+import { RateLimit } from "../rate_limit.ts";
+import type { TrafficRecord } from "../traffic/traffic.ts";
+import { ruleKey } from "./alike.ts";
+import { type Answer, cannotBeKnown, type PastRequest } from "./answer.ts";
+
+const summaries = new WeakMap<Policy, string>();
+
+/** The same for two policies that count the same requests against the same limits. */
+function limitsSummary(policy: Policy): string {
+  return summaries.getOrInsertComputed(policy, ({ limit, judgeDenials, rules }) => {
+    const ofRules = rules.all.flatMap((rule) => rule.limit ? [ruleKey(rule) + rule.limit.name] : []);
+    return [limit?.name, judgeDenials?.name, ...ofRules.sort()].filter(Boolean).join("\n");
+  });
+}
+
+export const hasLimits = (policy: Policy): boolean => limitsSummary(policy) !== "";
+
+export const sameLimits = (a: Policy, b: Policy): boolean => limitsSummary(a) === limitsSummary(b);
+
+/** The logged answer, after the limits of its day. */
+export function loggedLimit(answer: Answer, { code, answer: overruled, reason = "" }: TrafficRecord): Answer {
+  return code === "limit" && overruled && answer.decision !== "deny" ? denial("limit", reason) : answer;
+}
+
+export class ReplayedLimits {
+  #time = 0;
+  #counters = new RateLimit(() => this.#time);
+  /** Whether every answer so far was the logged one. */
+  #inStep = true;
+
+  constructor(readonly policy: Policy) {}
+
+  apply(answer: Answer, past: PastRequest): Answer {
+    const { record, recorded, then } = past;
+    if (!hasLimits(this.policy) && !(then && record.code === "limit")) return answer;
+    this.#time = Math.max(this.#time, Date.parse(record.time ?? "") || 0);
+    this.#inStep &&= answer.decision === recorded.decision;
+    const limits = this.#limitsOf(answer, past);
+    // The log knows what a replay cannot: when the proxy started again, and what came before the first record.
+    const final = this.#inStep && then && sameLimits(then, this.policy)
+      ? loggedLimit(answer, record)
+      : this.#overLimit(limits, answer, record) ?? this.#overDenials(answer, record) ?? answer;
+    const sent = final.decision === "allow" || (final.decision === "ask" && record.code === "approved");
+    if (sent || final.decision === undefined) {
+      for (const name of new Set(limits.map(({ name }) => name))) this.#counters.add(name);
+    }
+    if (final.code === "judge" && final.decision === "deny") this.#counters.add(`denials ${record.job}`);
+    return final;
+  }
+
+  /** An answer that was taken from the record names its rule, and not the rule's limit. */
+  #limitsOf({ decision, limits, rule }: Answer, { request }: PastRequest): Limit[] {
+    if (decision === "deny") return [];
+    const { rules, limit: overall } = this.policy;
+    const own = limits ?? rules.placed(request.url).flatMap(({ name, limit }) => name === rule ? limit ?? [] : []);
+    return overall ? [...own, overall] : own;
+  }
+
+  #overLimit(limits: Limit[], { decision }: Answer, { time }: TrafficRecord): Answer | undefined {
+    const limit = limits.find((limit) => this.#counters.wait(limit.name, limit) > 0);
+    if (!limit) return undefined;
+    if (!time) return cannotBeKnown(`it may be over the limit of ${limit.name}, and its line has no time`);
+    if (!decision) return cannotBeKnown(`if it is allowed, it is over the limit of ${limit.name}`);
+    return denial("limit", `The request is over the limit of ${limit.name}.`);
+  }
+
+  #overDenials({ code }: Answer, { job }: TrafficRecord): Answer | undefined {
+    const limit = this.policy.judgeDenials;
+    if (code !== "judge" || !limit || this.#counters.wait(`denials ${job}`, limit) === 0) return undefined;
+    return denial("too_many_denials", `The job is over the limit of ${limit.name}.`);
+  }
+}
