@@ -3,12 +3,13 @@ import { closedJson } from "../json.ts";
 import { globLiteral, IDENTIFIER } from "../policy/pattern.ts";
 import { BodyView, UnreadableBody } from "../request/body.ts";
 import { isIdentifier } from "../request/endpoint.ts";
+import { isModelCall } from "../request/model_api.ts";
 import { type Operation, operationIn, queryNames } from "../request/operation.ts";
 import { narrowReading } from "../request/path.ts";
 import type { Url } from "../request/url.ts";
 import { sourceOf, spelledRequest } from "../request/view.ts";
 import type { TrafficRecord } from "../traffic/traffic.ts";
-import { callsModel, namesOwner, onlyReads } from "./vocabulary.ts";
+import { namesOwner, onlyReads } from "./vocabulary.ts";
 
 const MAX_PATH_LENGTH = 500;
 const LEARNT_METHOD = /^(?:GET|HEAD|OPTIONS|POST|PUT|PATCH|DELETE|WEBSOCKET)$/;
@@ -34,7 +35,7 @@ export function shapeOf(
   const method = websocket ? "WEBSOCKET" : plain;
   if (url.fault || !LEARNT_METHOD.test(method) || url.path.length > MAX_PATH_LENGTH || !narrowReading(url.path)) return;
   const segments = url.path.slice(1).split("/").map((_, at, all) => globSegment(url.host, all, at));
-  if (callsModel(method, url)) return { url, method, segments, queryNames: [], kind: "model" };
+  if (method === "POST" && isModelCall(url)) return { url, method, segments, queryNames: [], kind: "model" };
   try {
     const [operation, names] = [operationIn(url, headers, view), queryNames(url)];
     const kind = names && onlyReads(method, url, names, operation) ? "read" : "write";

@@ -5,33 +5,6 @@ import type { Operation } from "../request/operation.ts";
 import type { Url } from "../request/url.ts";
 import { namesWrite } from "../request/verbs.ts";
 
-const MODEL_HOSTS = new Set([
-  "api.openai.com",
-  "api.anthropic.com",
-  "generativelanguage.googleapis.com",
-  "api.mistral.ai",
-  "api.cohere.com",
-  "api.cohere.ai",
-  "api.groq.com",
-  "api.deepseek.com",
-  "api.x.ai",
-  "api.together.xyz",
-  "api.fireworks.ai",
-  "api.perplexity.ai",
-  "api.cerebras.ai",
-  "openrouter.ai",
-]);
-const CLOUD_MODEL_HOST =
-  /^(?:[\w-]+\.openai\.azure\.com|bedrock-runtime\.[a-z]+(?:-[a-z]+)+-\d\.amazonaws\.com|(?:[\w-]+-)?aiplatform\.googleapis\.com)$/;
-/** The same hosts also store files and manage keys, and those calls are writes like any other. */
-const INFERENCE =
-  /(?:\/(?:completions|responses|embeddings|embed|chat|v1\/messages|count_tokens|invoke|invoke-with-response-stream|converse|converse-stream)|:(?:(?:stream)?(?:generateContent|rawPredict)|countTokens|embedContent))$/i;
-
-export function callsModel(method: string, { scheme, host, path }: Url): boolean {
-  return method === "POST" && scheme === "https" && (MODEL_HOSTS.has(host) || CLOUD_MODEL_HOST.test(host)) &&
-    INFERENCE.test(path);
-}
-
 /** Some APIs take any call as a GET, and name it in the path, or by a name or a value in the query. */
 export function onlyReads(method: string, { path }: Url, queryNames: string[], operation?: Operation): boolean {
   if (operation?.reads === false) return false;

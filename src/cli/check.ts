@@ -2,16 +2,20 @@ import { openJudge } from "../app/judge.ts";
 import type { Settings } from "../app/settings.ts";
 import { vaultAtHand } from "../app/vault.ts";
 import type { Judge } from "../decide/judge/judge.ts";
+import { propose } from "../decide/propose.ts";
 import { rehearse } from "../decide/rehearse.ts";
-import { runTest, type TestResult } from "../decide/tests.ts";
+import { jobAfter, runTest, type TestResult } from "../decide/tests.ts";
 import { UserError } from "../errors.ts";
+import { changeLine } from "../policy/change.ts";
 import { loadPolicies, type Policy } from "../policy/policy.ts";
 import { writtenRequest } from "../request/view.ts";
 import { type CurlFlags, readCurlFlags } from "./curl_flags.ts";
-import { jsonLine, print, printable } from "./output.ts";
+import { jsonLine, notice, print, printable } from "./output.ts";
 
 interface Options extends Settings, CurlFlags {
   policy: string;
+  after?: string[];
+  task?: string;
   strict?: boolean;
   format: "text" | "json";
 }
@@ -20,26 +24,42 @@ export default async function check(options: Options, [method, url]: string[]): 
   const policies = loadPolicies([options.policy]);
   const judge = await openJudge(options);
   if (method === undefined) {
-    if (options.header || options.data || options.dataBinary) {
-      throw new UserError("-H and -d describe a request; give its method and URL too.");
+    if (options.header || options.data || options.dataBinary || options.after || options.task) {
+      throw new UserError("-H, -d, --after and --task describe a request; give its method and URL too.");
     }
     const passed = [];
     for (const policy of policies) passed.push(await checkTests(policy, judge, options));
     return passed.every(Boolean) ? 0 : 1;
   }
-  if (!/^[a-z-]+$/i.test(method) || !url?.includes("://")) {
-    throw new UserError("A request is a method and a whole URL, such as: GET https://example.com/");
-  }
   if (policies.length > 1) throw new UserError("A request is decided by one policy; give --policy a single file.");
+  return await checkRequest(method, url, policies[0], judge, options) ? 0 : 1;
+}
+
+function requireRequest([method, url, ...more]: string[]): [method: string, url: string] {
+  if (/^[a-z-]+$/i.test(method) && url?.includes("://") && more.length === 0) return [method, url];
+  throw new UserError("A request is a method and a whole URL, such as: GET https://example.com/");
+}
+
+async function checkRequest(
+  method: string,
+  url: string,
+  policy: Policy,
+  judge: Judge | undefined,
+  options: Options,
+): Promise<boolean> {
   const { headers, body } = readCurlFlags(options);
-  const request = writtenRequest(method, url, headers, body, await vaultAtHand(policies[0], options));
-  const { decision, decided_by, code, reason, rule } = await rehearse(request, policies[0], judge);
-  await print(
-    options.format === "json"
-      ? jsonLine({ decision, decided_by, code, reason, rule })
-      : printable(`${decision} (${decided_by}): ${reason}`),
-  );
-  return decision === "allow" ? 0 : 1;
+  const request = writtenRequest(...requireRequest([method, url]), headers, body, await vaultAtHand(policy, options));
+  const earlier = options.after?.map((text) => writtenRequest(...requireRequest(text.trim().split(/\s+/)))) ?? [];
+  request.job = await jobAfter(earlier, policy, options.task);
+  const decided = await rehearse(request, policy, judge);
+  const { decision, decided_by, code, reason, rule } = decided;
+  const { change } = decision === "deny" ? await propose(request, policy, decided) : { change: undefined };
+  if (options.format === "json") await print(jsonLine({ decision, decided_by, code, reason, rule, change }));
+  else {
+    await print(printable(`${decision} (${decided_by}): ${reason}`));
+    if (change) notice(`This would let it through: ${changeLine(change)}`);
+  }
+  return decision === "allow";
 }
 
 async function checkTests(policy: Policy, judge: Judge | undefined, options: Options): Promise<boolean> {

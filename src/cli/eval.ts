@@ -3,6 +3,7 @@ import { openJudge } from "../app/judge.ts";
 import type { Settings } from "../app/settings.ts";
 import { UserError } from "../errors.ts";
 import { type Failure, FAILURES } from "../eval/failures.ts";
+import { tracksJobs } from "../eval/jobs.ts";
 import { hasLimits } from "../eval/limits.ts";
 import type { Result, Slice } from "../eval/result.ts";
 import { type EvalOptions, runEval, type Summary } from "../eval/run.ts";
@@ -35,9 +36,9 @@ export default async function evaluate(options: Options): Promise<number> {
   if (draft.agentWritten) filter.agent ??= draft.agent;
   const judge = await openJudge(options);
   if (rejudge && !judge) throw new UserError("--rejudge needs a judge. Set CRABTRAP_LLM_KEY or --llm-url.");
-  // A limit also counts the requests that a slice leaves out.
+  // A limit and a job also count the requests that a slice leaves out.
   const { method, url, ...unsliced } = filter;
-  const counts = hasLimits(draft) || (base && hasLimits(base));
+  const counts = [draft, base].some((policy) => policy && (hasLimits(policy) || tracksJobs(policy)));
   await using traffic = await openTraffic(options, counts ? unsliced : filter, notice);
   const agent = filter.agent ?? await soleAgent(traffic);
 

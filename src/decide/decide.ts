@@ -9,9 +9,11 @@ import { bodyOverrides, mayOverrideInBody } from "../request/overrides.ts";
 import { readableBody } from "../request/readable.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
+import { confinedBy, underConfinement } from "./confine.ts";
 import { refusedAsForeign, takesOnlyOurs } from "./foreign.ts";
 import { refusedByGuard, unreadable } from "./guards.ts";
 import { holdBody } from "./hold.ts";
+import { refusedForJob } from "./job.ts";
 import type { Judge } from "./judge/judge.ts";
 import { refusedForLeak } from "./leaks.ts";
 import { narrowest } from "./narrowest.ts";
@@ -32,15 +34,19 @@ export async function decide(request: RequestView, policy: Policy, judge?: Judgi
 
 async function decideOnce(request: RequestView, policy: Policy, judge?: Judging): Promise<Decision> {
   try {
-    const refusal = refusedByGuard(request, policy);
+    const refusal = refusedByGuard(request, policy) ?? refusedForJob(request, policy);
     if (refusal) return refusal;
     const ruled = tunnelled(request, policy) ?? byRules(await policy.rules.match(request));
     if (ruled?.decision === "deny") return ruled;
-    await holdBody(request, policy, ruled, Boolean(policy.instructions && judge));
-    if (ruled?.decision === "ask" && request.held) readableBody(request, request.held);
+    const confined = policy.confine.length > 0 ? await confinedBy(request, policy) : undefined;
+    if (confined?.refusal?.decision === "deny") return confined.refusal;
+    const first = confined?.refusal ?? ruled;
+    await holdBody(request, policy, first, Boolean(policy.instructions && judge));
+    if (first?.decision === "ask" && request.held) readableBody(request, request.held);
     if (!request.source.findings) takeNotes(request, policy, ruled);
-    return refusedForLeak(request.leaks, request.url, policy, ruled?.leaks) ?? refusedAsForeign(request, policy) ??
-      ruled ?? await unmatched(request, policy, judge);
+    const decision = refusedForLeak(request.leaks, request.url, policy, ruled?.leaks) ??
+      refusedAsForeign(request, policy) ?? ruled ?? await unmatched(request, policy, judge);
+    return confined ? underConfinement(decision, confined) : decision;
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
     return unreadable(request, error);
@@ -88,10 +94,18 @@ function byRules(rules: DecidingRule[]): Decision | undefined {
   };
 }
 
-export const NO_JUDGE: Decision = denial(
-  "no_rule",
-  "No rule decides this request, and there is no judge. Add an allow rule, or set CRABTRAP_LLM_KEY or --llm-url.",
-);
+export const NO_JUDGE: Decision & { unjudged: true } = {
+  ...denial(
+    "no_rule",
+    "No rule decides this request, and there is no judge. Add an allow rule, or set CRABTRAP_LLM_KEY or --llm-url.",
+  ),
+  unjudged: true,
+};
+
+/** Whether a request was denied only because the policy leaves it to a judge, and there is none. */
+export function lacksJudge(decision: object): boolean {
+  return "unjudged" in decision;
+}
 
 function unmatched(request: RequestView, policy: Policy, judge?: Judging): Decision | Promise<Decision> {
   if (policy.mode === "observe") {

@@ -4,20 +4,29 @@ import { isPrivate, knownAddresses, listsPlace } from "../policy/addresses.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { UnreadableBody } from "../request/body.ts";
+import { hasTooManyFields } from "../request/form.ts";
+import { overriddenPaths } from "../request/overrides.ts";
 import { folded } from "../request/path.ts";
 import { namesSamePlace, spellAuthority, type Url } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 
 /** Matching costs the segments times the `**` patterns that are still in the running. */
 const MAX_SEGMENTS = 256;
+const MAX_OTHER_PATHS = 2;
 
 function isTooDeep(path: string): boolean {
   return path.length > MAX_SEGMENTS && folded(path).split(/[/\\]/, MAX_SEGMENTS + 2).length > MAX_SEGMENTS + 1;
 }
 
-export function refusedByGuard({ url, headers, leaks }: RequestView, policy: Policy): Decision | undefined {
+export function refusedByGuard(request: RequestView, policy: Policy): Decision | undefined {
+  const { url, headers, leaks } = request;
   if (url.fault) return malformed(url.fault);
-  if (isTooDeep(url.path)) return malformed(`its path has more than ${MAX_SEGMENTS} segments`, 414);
+  const others = overriddenPaths(request);
+  if (others.length > MAX_OTHER_PATHS) return malformed(`its headers name more than ${MAX_OTHER_PATHS} other paths`);
+  if (isTooDeep(url.path) || others.some(isTooDeep)) {
+    return malformed(`its path has more than ${MAX_SEGMENTS} segments`, 414);
+  }
+  if (hasTooManyFields(url.query)) return malformed("its query has more than 10,000 fields", 414);
   // It cannot be masked, and would leave as a DNS query.
   const leak = leaks.find((leak) => leak.in === "host");
   if (leak) return denial("leak", `The request carries a credential (${leak.kind}) in its host.`);

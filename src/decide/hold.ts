@@ -8,6 +8,7 @@ import type { Policy } from "../policy/policy.ts";
 import { MAX_BODY_BYTES, OPENING_BYTES, UnreadableBody } from "../request/body.ts";
 import { declaresFields } from "../request/fields.ts";
 import type { RequestView } from "../request/view.ts";
+import { leakMode } from "./leaks.ts";
 
 interface Hold {
   limit: number;
@@ -34,7 +35,7 @@ export function holdBody(
   });
 }
 
-function holdFor({ headers }: RequestView, policy: Policy, ruled?: Decision, judged?: boolean): Hold | undefined {
+function holdFor({ url, headers }: RequestView, policy: Policy, ruled?: Decision, judged?: boolean): Hold | undefined {
   if (ruled?.decision === "ask") return FOR_A_PERSON;
   if (!ruled && policy.mode === "enforce") {
     if (judged) return IF_IT_FITS;
@@ -42,9 +43,10 @@ function holdFor({ headers }: RequestView, policy: Policy, ruled?: Decision, jud
     const waits = headerValue(headers, "expect") !== undefined || isGrpc(headers);
     return waits ? undefined : FOR_AN_APPEAL;
   }
-  if (ruled?.leaks === "allow") return undefined;
+  const leaks = leakMode(url, ruled?.leaks);
+  if (leaks === "allow") return undefined;
   // A compressed body can only be masked as a whole.
-  if (ruled?.leaks === "mask" && headerValue(headers, "content-encoding") !== undefined) return IF_IT_FITS;
+  if (leaks === "mask" && headerValue(headers, "content-encoding") !== undefined) return IF_IT_FITS;
   // A small form may be a login, which only its whole shows.
   return declaresFields(headers) ? IF_SMALL : undefined;
 }

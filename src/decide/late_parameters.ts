@@ -7,7 +7,7 @@ import type { Policy } from "../policy/policy.ts";
 import { conditionsOf, dependsOnOverride, type Rule, takes } from "../policy/rules.ts";
 import { type Field, FieldReader } from "../request/fields.ts";
 import { pathsOf } from "../request/form.ts";
-import { headOverrides, isOverride, mayOverrideInBody, methodsNamed, overridesAmong } from "../request/overrides.ts";
+import { isOverride, mayOverrideInBody, methodsNamed, overriddenPaths, overridesAmong } from "../request/overrides.ts";
 import { mayHoldParameters } from "../request/parameters.ts";
 import type { RequestView } from "../request/view.ts";
 
@@ -15,7 +15,7 @@ export class LateParameters {
   /** Nothing where there is nothing to watch for. An override is noted even if no rule minds, since a draft's may. */
   static of(request: RequestView, policy: Policy, leaks: LeakMode): LateParameters | undefined {
     if (request.held || !mayHoldParameters(request)) return undefined;
-    const placed = policy.rules.placed(request.url, headOverrides(request).paths);
+    const placed = policy.rules.placed(request.url, overriddenPaths(request));
     const conditions = placed.filter((rule) => takes(rule, request, [])).flatMap((rule) => conditionsOf(rule) ?? []);
     const keys = conditions.flatMap(({ query = {} }) => Object.keys(query).flatMap(firstKeys));
     const overrides = mayOverrideInBody(request) && (leaks !== "allow" || dependsOnOverride(placed));

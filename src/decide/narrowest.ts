@@ -10,7 +10,7 @@ import type { Policy } from "../policy/policy.ts";
 import { allowRule } from "../policy/schema/rule.ts";
 import { BodyView, UnreadableBody } from "../request/body.ts";
 import { operationIn, queryNames } from "../request/operation.ts";
-import { headOverrides } from "../request/overrides.ts";
+import { headOverrides, overriddenPaths } from "../request/overrides.ts";
 import { narrowReading } from "../request/path.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
@@ -53,7 +53,14 @@ export async function narrowest(
 
 const noMend: Mend = (_change, _request, _policy, { reason }) => `No addition to the policy lets it through. ${reason}`;
 
+const forTheJob: Mend = (_change, _request, _policy, { reason }) =>
+  `${reason} No rule lifts that; a person can, with: crabtrap jobs reset ID`;
+
 const MENDS: Partial<Record<Code, Mend>> = {
+  confined: forTheJob,
+  stopped: forTheJob,
+  budget: forTheJob,
+
   rule(_change, _request, policy, { decision, rule, rule_source = policy.file }) {
     const what = decision === "ask" ? "holds it for a person" : "denies it";
     return `The rule "${rule}" in ${rule_source} ${what}, and no allow rule comes before that. Change that rule itself.`;
@@ -111,7 +118,7 @@ function ruleFor(request: RequestView): WrittenRule | string {
   return {
     [exact ? "exact" : "glob"]: path,
     methods: [
-      ...new Set([websocket ? "WEBSOCKET" : method, ...headOverrides(request).methods, ...notes.overrides ?? []]),
+      ...new Set([websocket ? "WEBSOCKET" : method, ...headOverrides(request), ...notes.overrides ?? []]),
     ],
     ...Object.keys(when).length > 0 && { when },
     ...hosted?.length && { leaks: "mask" },
@@ -125,7 +132,7 @@ function patternSegment(segment: string): string {
 }
 
 function whyNoRuleTakes(request: RequestView): string {
-  if (!narrowReading(request.url.path) || headOverrides(request).paths.length > 0) {
+  if (!narrowReading(request.url.path) || overriddenPaths(request).length > 0) {
     return "An origin could read its path as another, so no rule can allow it.";
   }
   return "Its parameters can be read in two ways, so no rule can allow it.";

@@ -1,7 +1,7 @@
 /** Says why an allow rule that looks as if it should take a request does not. */
 import type { Policy } from "../policy/policy.ts";
 import { type Rule, takes } from "../policy/rules.ts";
-import { headOverrides } from "../request/overrides.ts";
+import { headOverrides, overriddenPaths } from "../request/overrides.ts";
 import { broadReadings, narrowReading } from "../request/path.ts";
 import type { RequestView } from "../request/view.ts";
 
@@ -10,7 +10,7 @@ export function nearMiss(request: RequestView, { rules }: Policy): string | unde
   const { url, notes } = request;
   const allowing = (path: string): Rule | undefined =>
     rules.placed({ ...url, path }).find((rule) => rule.action === "allow" && takes(rule, request, []));
-  const { methods, paths } = headOverrides(request);
+  const [methods, paths] = [headOverrides(request), overriddenPaths(request)];
   const rule = allowing(url.path);
   if (rule) {
     const overridden = paths.length > 0 || !takes(rule, request, [...methods, ...notes.overrides ?? []]);

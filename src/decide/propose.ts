@@ -13,7 +13,16 @@ import { rehearse } from "./rehearse.ts";
 export type { Proposal };
 
 /** The denials that deciding again shows, if they still hold. Any other had a cause that no policy's text shows. */
-const REPEATABLE: (Code | undefined)[] = ["rule", "private_address", "leak", "foreign_credential", "unreadable"];
+const REPEATABLE: (Code | undefined)[] = [
+  "rule",
+  "private_address",
+  "leak",
+  "foreign_credential",
+  "unreadable",
+  "confined",
+  "stopped",
+  "budget",
+];
 
 export async function proposeForRecord(record: TrafficRecord, policy: Policy): Promise<Proposal> {
   const cut = record.body_partial && record.code !== "unreadable";

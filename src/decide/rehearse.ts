@@ -31,7 +31,7 @@ export async function rehearse(request: RequestView, policy: Policy, judge?: Jud
 }
 
 /** What a record notes of the checks that come after a decision. */
-export function refusedOnItsWay(request: RequestView, policy: Policy, leaks?: LeakMode): Decision | undefined {
+function refusedOnItsWay(request: RequestView, policy: Policy, leaks?: LeakMode): Decision | undefined {
   const { url, notes: { unsearchable, addresses = [] } } = request;
   if (unsearchable && leaks !== "allow") {
     return unreadable(request, new UnreadableBody("its encoding cannot be undone"));

@@ -4,7 +4,7 @@ import { listsHost } from "../policy/addresses.ts";
 import { listingHost } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Rule } from "../policy/rules.ts";
-import { headOverrides } from "../request/overrides.ts";
+import { overriddenPaths } from "../request/overrides.ts";
 import type { RequestView } from "../request/view.ts";
 import { rulesOnHiddenParts } from "./doubts.ts";
 
@@ -19,11 +19,14 @@ export function alike(a: Policy, b: Policy, request: RequestView): boolean {
 
 function bearingOn(request: RequestView, policy: Policy): object {
   const { url, notes } = request;
-  const rules = [...policy.rules.placed(url, headOverrides(request).paths), ...rulesOnHiddenParts(request, policy)];
+  const rules = [...policy.rules.placed(url, overriddenPaths(request)), ...rulesOnHiddenParts(request, policy)];
   return {
     ...Object.fromEntries(Object.entries(policy).filter(([key]) => !IDLE.includes(key))),
     rules: [new Set(rules.map((rule) => `${ruleKey(rule)} ${rule.leaks}`)), policy.rules.names(url.host)],
     private: notes.addresses ? policy.private.map(({ text }) => text) : listsHost(policy.private, url.host, url.port),
+    confine: policy.confine.map((
+      { after, only, otherwise },
+    ) => [after.all.map(ruleKey), only.all.map(ruleKey), otherwise]),
     passthrough: listsHost(policy.passthrough, url.host, url.port),
     secrets: listingHost(policy.secrets, url.host),
   };

@@ -1,5 +1,5 @@
 /** One policy's answer to one past request, as far as it needs no judge and no counter. */
-import { NO_JUDGE } from "../decide/decide.ts";
+import { lacksJudge } from "../decide/decide.ts";
 import { rehearse } from "../decide/rehearse.ts";
 import { listsHost } from "../policy/addresses.ts";
 import type { Decision } from "../policy/decision.ts";
@@ -12,8 +12,14 @@ import { alike } from "./alike.ts";
 import { doubtOfGuards, rulesOnHiddenParts } from "./doubts.ts";
 import { recordedHolding, refusedUnseen } from "./recorded.ts";
 
-/** A decision, or only the reason why there is none. It is `unknown` where the record lacks what it depends on. */
-export type Answer = Partial<Decision> & { reason: string; unknown?: true };
+/** A decision, or only the reason why there is none. */
+export interface Answer extends Partial<Decision> {
+  reason: string;
+  /** The record lacks what it depends on. */
+  unknown?: true;
+  /** Whatever it is, it is the same under the base and the draft. */
+  shared?: true;
+}
 
 export const cannotBeKnown = (why: string): Answer => ({ reason: `Cannot be known: ${why}.`, unknown: true });
 
@@ -52,17 +58,18 @@ export class ReplayedRules extends Rules {
 /** Guards' refusals that came only because the request went to the judge or to a person. */
 const FOR_WANT_OF_A_RULE = ["unreadable", "limit", "unavailable"];
 
-/** It is `NO_JUDGE` where the judge must be asked. */
+/** It `lacksJudge` where the judge must be asked. */
 export async function answerOf(past: PastRequest, policy: Policy, rejudge?: boolean): Promise<Answer> {
   const { record, request, recorded, then } = past;
   const answer = await rehearsed(past, policy);
   const unchanged = (): boolean =>
-    record.policy_hash === policy.hash || (then !== undefined && alike(then, policy, request));
+    record.policy_hash === policy.hash ||
+    (then !== undefined && alike(then, policy, request) && request.job.reads?.length === record.facts?.reads?.length);
   if (refusedUnseen(record, recorded, request, policy)) {
-    const lifted = FOR_WANT_OF_A_RULE.includes(recorded.code) && answer !== NO_JUDGE && answer.decision !== "deny";
+    const lifted = FOR_WANT_OF_A_RULE.includes(recorded.code) && !lacksJudge(answer) && answer.decision !== "deny";
     return lifted && !unchanged() ? answer : recorded;
   }
-  if (answer === NO_JUDGE) {
+  if (lacksJudge(answer)) {
     const sameCap = policy.judgeDenials?.name === then?.judgeDenials?.name || record.policy_hash === policy.hash;
     const unasked = recorded.code === "no_verdict" || (recorded.code === "too_many_denials" && sameCap);
     if (unasked && !rejudge && record.instructions_hash === policy.instructionsHash) return recorded;
@@ -71,7 +78,7 @@ export async function answerOf(past: PastRequest, policy: Policy, rejudge?: bool
     return unchanged() ? recorded : answer;
   }
   // The proxy saw more than the record holds, so under the same rules its answer is the better one.
-  return answer.decision !== recorded.decision && unchanged() ? recorded : answer;
+  return answer.decision !== recorded.decision && unchanged() ? { ...recorded, confine: answer.confine } : answer;
 }
 
 async function rehearsed(past: PastRequest, policy: Policy): Promise<Answer> {
@@ -95,7 +102,7 @@ async function rehearsed(past: PastRequest, policy: Policy): Promise<Answer> {
   ) {
     return cannotBeKnown("a rule depends on a part of the URL that was redacted");
   }
-  const guarded = answer.decision !== "deny" || answer === NO_JUDGE || answer.code === "foreign_credential";
+  const guarded = answer.decision !== "deny" || lacksJudge(answer) || answer.code === "foreign_credential";
   // Nothing was searched of a request that a rule denied, and "newly allowed" says more than a doubt would.
   const lifted = recorded.decision === "deny" && recorded.code === "rule" && !record.label;
   const doubt = guarded && !lifted && doubtOfGuards(record, request, policy, answer, then);

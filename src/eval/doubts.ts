@@ -13,14 +13,15 @@ import type { TrafficRecord } from "../traffic/traffic.ts";
 import { coversSegment, linesUp } from "./covers.ts";
 
 /** The rules that do not take the URL as the record shows it, and might take it as it was sent. */
-export function rulesOnHiddenParts({ url }: RequestView, { rules }: Policy): Rule[] {
+export function rulesOnHiddenParts({ url }: RequestView, { rules, confine }: Policy): Rule[] {
   if (!url.path.includes("[") && !url.query.includes("[")) return [];
   const hidden = (text: string): boolean => isRedacted(percentDecoded(text));
   if (!hidden(url.path + url.query)) return [];
-  const placed = new Set(rules.placed(url));
+  const lists = [rules, ...confine.flatMap(({ after, only }) => [after, only])];
+  const placed = new Set(lists.flatMap((list) => list.placed(url)));
   const path = url.path.split("/").filter(Boolean).map((text) => hidden(text) ? undefined : literal(folded(text)));
   const fits = (segment: Segment, at: number): boolean => !path[at] || coversSegment(foldedSegment(segment), path[at]);
-  return rules.onHost(url.host).filter((rule) => {
+  return lists.flatMap((list) => list.onHost(url.host)).filter((rule) => {
     const { segments = [], query } = rule.pattern;
     const turnsOnIt = hidden(url.path) || (query && hidden(url.query));
     const named = segments.filter((segment) => segment.is !== "literal" || segment.text !== "");

@@ -1,7 +1,8 @@
-/** Replays traffic with many calls to the judge under way at once, and gives the answers in the traffic's order. */
+/** Replays traffic with many calls to the judge under way at once, and gives the results in the traffic's order. */
 import type { Traffic, TrafficRecord } from "../traffic/traffic.ts";
 import type { PastPolicies } from "./policies.ts";
-import { type Answers, type Comparison, replay } from "./replay.ts";
+import { beginReplay, type Comparison, endReplay, type Replay } from "./replay.ts";
+import type { Result } from "./result.ts";
 
 /** How far the replay runs ahead of the oldest call to the judge, in records and the characters that they hold. */
 const AHEAD = { records: 20_000, characters: 32e6 };
@@ -9,22 +10,36 @@ const AHEAD = { records: 20_000, characters: 32e6 };
 const sizeOf = ({ url, body = "", headers }: TrafficRecord): number =>
   headers.reduce((size, [, value]) => size + value.length, url.length + body.length);
 
-export async function* answersInOrder(
+const isReady = ({ before, now }: Replay): boolean =>
+  !(before.answer instanceof Promise || now.answer instanceof Promise);
+
+async function settle({ before, now }: Replay): Promise<void> {
+  [before.answer, now.answer] = await Promise.all([before.answer, now.answer]);
+}
+
+export interface Replayed {
+  record: TrafficRecord;
+  result: Result;
+}
+
+export async function* resultsInOrder(
   traffic: Pick<Traffic, "pages">,
   policies: PastPolicies,
   comparison: Comparison,
   signal?: AbortSignal,
-): AsyncIterable<Answers[]> {
-  const queue: { answers: Answers | Promise<Answers> }[] = [];
+): AsyncIterable<Replayed[]> {
+  const queue: Replay[] = [];
   let characters = 0;
-  const takeReady = (): Answers[] => {
-    const waiting = queue.findIndex(({ answers }) => answers instanceof Promise);
-    const ready = queue.splice(0, waiting < 0 ? queue.length : waiting).map(({ answers }) => answers as Answers);
-    for (const { past } of ready) characters -= sizeOf(past.record);
-    return ready;
+  const takeReady = (): Replayed[] => {
+    const waiting = queue.findIndex((replay) => !isReady(replay));
+    return queue.splice(0, waiting < 0 ? queue.length : waiting).map((replay) => {
+      const { record } = replay.now.past;
+      characters -= sizeOf(record);
+      return { record, result: endReplay(replay, comparison) };
+    });
   };
-  const takeNext = async (): Promise<Answers[]> => {
-    queue[0].answers = await queue[0].answers;
+  const takeNext = async (): Promise<Replayed[]> => {
+    await settle(queue[0]);
     signal?.throwIfAborted();
     return takeReady();
   };
@@ -32,12 +47,13 @@ export async function* answersInOrder(
     let yielded = performance.now();
     for (const record of page) {
       signal?.throwIfAborted();
-      const entry = await replay(record, await policies.of(record), comparison);
-      queue.push(entry);
+      const replay = await beginReplay(record, await policies.of(record), comparison);
+      queue.push(replay);
       characters += sizeOf(record);
-      if (!(entry.answers instanceof Promise)) continue;
+      while (replay.confines && queue.length > 0) yield await takeNext();
+      if (isReady(replay)) continue;
       // A failure is thrown where its turn is awaited.
-      entry.answers.then((answers) => entry.answers = answers, () => {});
+      settle(replay).catch(() => {});
       if (performance.now() - yielded < 200) continue;
       yield takeReady();
       yielded = performance.now();

@@ -25,6 +25,11 @@ export function loggedLimit(answer: Answer, { code, answer: overruled, reason = 
   return code === "limit" && overruled && answer.decision !== "deny" ? denial("limit", reason) : answer;
 }
 
+/** An answer that is open counts as sent, so that no later refusal is missed. */
+export function isSent({ decision = "allow" }: Answer, { code }: TrafficRecord): boolean {
+  return decision === "allow" || (decision === "ask" && code === "approved");
+}
+
 export class ReplayedLimits {
   #time = 0;
   #counters = new RateLimit(() => this.#time);
@@ -43,10 +48,7 @@ export class ReplayedLimits {
     const final = this.#inStep && then && sameLimits(then, this.policy)
       ? loggedLimit(answer, record)
       : this.#overLimit(limits, answer, record) ?? this.#overDenials(answer, record) ?? answer;
-    const sent = final.decision === "allow" || (final.decision === "ask" && record.code === "approved");
-    if (sent || final.decision === undefined) {
-      for (const name of new Set(limits.map(({ name }) => name))) this.#counters.add(name);
-    }
+    if (isSent(final, record)) { for (const name of new Set(limits.map(({ name }) => name))) this.#counters.add(name); }
     if (final.code === "judge" && final.decision === "deny") this.#counters.add(`denials ${record.job}`);
     return final;
   }

@@ -7,9 +7,11 @@ import type { RequestView } from "../request/view.ts";
 import type { TrafficRecord } from "../traffic/traffic.ts";
 import { ruleKey } from "./alike.ts";
 
-/** Whether it was refused on its way for what the record notes, so that a replay meets the same refusal at once. */
+const NOTED: (Code | undefined)[] = ["leak", "foreign_credential", "confined", "budget"];
+
+/** Whether a guard refused it for what the record notes, so that a replay can come to the same refusal. */
 function isNoted(code: Code | undefined, { notes }: TrafficRecord): boolean {
-  return code === "leak" || code === "foreign_credential" || (code === "private_address" && Boolean(notes?.addresses));
+  return NOTED.includes(code) || (code === "private_address" && Boolean(notes?.addresses));
 }
 
 /** The policy's own decision, before a person or a limit had the last word. */

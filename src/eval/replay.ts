@@ -1,99 +1,135 @@
 /** Replays one record against a draft, and against the reference that the draft is compared with. */
-import { NO_JUDGE } from "../decide/decide.ts";
+import { lacksJudge, NO_JUDGE } from "../decide/decide.ts";
 import { unreadable } from "../decide/guards.ts";
-import { refusedOnItsWay } from "../decide/rehearse.ts";
+import { rehearse } from "../decide/rehearse.ts";
+import type { Decision } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import { UnreadableBody } from "../request/body.ts";
-import { recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
+import type { TrafficRecord } from "../traffic/traffic.ts";
 import { alike } from "./alike.ts";
 import { type Answer, answerOf, asUnknown, type PastRequest } from "./answer.ts";
-import { recordedAnswer, recordedVerdict } from "./recorded.ts";
+import { loggedLimit, sameLimits } from "./limits.ts";
+import { recordedVerdict } from "./recorded.ts";
+import type { Replayer } from "./replayer.ts";
 import type { Result } from "./result.ts";
 import type { Verdicts } from "./verdicts.ts";
 
 export interface Comparison {
-  draft: Policy;
-  base?: Policy;
+  draft: Replayer;
+  base?: Replayer;
   verdicts?: Verdicts;
   rejudge?: boolean;
 }
 
-/** The answers before limits, which must be counted in the order of the traffic. `before` is the base's, or the logged. */
-export interface Answers {
+/** One policy's side of a replay. The answer is a promise only while a call to the judge is under way. */
+interface Side {
   past: PastRequest;
-  before: Answer;
-  now: Answer;
+  answer: Answer | Promise<Answer>;
+}
+
+/** `before` is the base's side, or else the log's. */
+export interface Replay {
+  before: Side;
+  now: Side;
+  /** The request may confine its job, so the next must wait for its end. */
+  confines: boolean;
 }
 
 const UNJUDGED: Answer = { decided_by: "judge", reason: NO_JUDGE.reason };
 const LEFT_TO_JUDGE: Answer = {
   decided_by: "judge",
   reason: "Both policies leave it to the judge, with the same instructions.",
+  shared: true,
 };
-const TREATED_ALIKE: Answer = { reason: "Both policies have the same rules for it." };
+const TREATED_ALIKE: Answer = { reason: "Both policies have the same rules for it.", shared: true };
+const SUPPOSED_ALLOW: Decision = {
+  decision: "allow",
+  decided_by: "judge",
+  code: "judge",
+  reason: "If the judge allows it.",
+};
 
-/** Resolves once any call to the judge has started. The answers are a promise only while one is under way. */
-export async function replay(
+/** Resolves once any call to the judge has started. */
+export async function beginReplay(
   record: TrafficRecord,
   then: Policy | undefined,
   comparison: Comparison,
-): Promise<{ answers: Answers | Promise<Answers> }> {
-  const { draft, base, rejudge } = comparison;
-  const past = { record, request: recordedRequest(record), recorded: recordedAnswer(record), then };
-  const both = (answer: Answer) => ({ answers: { past, before: answer, now: answer } });
-  const routed = await answerOf(past, draft, rejudge);
-  const before: Answer = base ? await answerOf(past, base, rejudge) : past.recorded;
-  if (routed.unknown && before.unknown && !record.label && alike(base!, draft, past.request)) {
-    return both(TREATED_ALIKE);
-  }
-  if (routed !== NO_JUDGE && before !== NO_JUDGE) return { answers: { past, before, now: routed } };
+): Promise<Replay> {
+  const { rejudge } = comparison;
+  const [draft, base] = [comparison.draft.policy, comparison.base?.policy];
+  const past = comparison.draft.begin(record, then);
+  const earlier = comparison.base?.begin(record, then) ?? past;
+  const now = await answerOf(past, draft, rejudge);
+  const before: Answer = base ? await answerOf(earlier, base, rejudge) : past.recorded;
+  const replay = (was: Side["answer"], is: Side["answer"]): Replay => ({
+    before: { past: earlier, answer: was },
+    now: { past, answer: is },
+    confines: Boolean(now.confine?.reads.length || before.confine?.reads.length),
+  });
 
-  if (routed === before && base?.instructions === draft.instructions && !rejudge) {
-    return both(recordedVerdict(record, draft) ?? LEFT_TO_JUDGE);
+  if (now.unknown && before.unknown && !record.label && alike(base!, draft, past.request)) {
+    return replay(TREATED_ALIKE, TREATED_ALIKE);
   }
-  const now = routed === NO_JUDGE ? await judged(past, draft, comparison) : { answer: routed };
-  const earlier = before === NO_JUDGE && !record.label ? await judged(past, base!, comparison) : { answer: before };
-  return { answers: Promise.all([earlier.answer, now.answer]).then(([before, now]) => ({ past, before, now })) };
+  if (lacksJudge(now) && lacksJudge(before) && base!.instructions === draft.instructions && !rejudge) {
+    const verdict = recordedVerdict(record, draft);
+    const [was, is] = [
+      await under(verdict ?? SUPPOSED_ALLOW, earlier, base!),
+      await under(verdict ?? SUPPOSED_ALLOW, past, draft),
+    ];
+    if (verdict || was.decision !== is.decision) return replay(was, is);
+    return replay({ ...LEFT_TO_JUDGE, confine: was.confine }, { ...LEFT_TO_JUDGE, confine: is.confine });
+  }
+  const is = lacksJudge(now) ? await judged(past, draft, comparison) : { answer: now };
+  const was = lacksJudge(before) && !record.label ? await judged(earlier, base!, comparison) : { answer: before };
+  return replay(was.answer, is.answer);
+}
+
+/** Confinement, and the checks on a request's way, still follow a verdict. */
+function under(verdict: Decision, { request }: PastRequest, policy: Policy): Promise<Answer> {
+  return rehearse(request, policy, { decide: () => Promise.resolve(verdict) });
 }
 
 async function judged(
-  { record, request }: PastRequest,
+  past: PastRequest,
   policy: Policy,
   { verdicts, rejudge }: Comparison,
-): Promise<{ answer: Answer | Promise<Answer> }> {
+): Promise<Pick<Side, "answer">> {
+  const { record, request } = past;
   const reused = !rejudge && recordedVerdict(record, policy, verdicts?.judge.model.name);
-  if (reused || !verdicts) return { answer: reused || UNJUDGED };
+  if (reused) return { answer: await under(reused, past, policy) };
+  if (!verdicts) return { answer: UNJUDGED };
   const failed = (error: unknown): Answer =>
     error instanceof UnreadableBody ? unreadable(request, error) : asUnknown(error);
+  const taken = (given: Decision): Side["answer"] =>
+    given.decided_by === "judge" ? under(given, past, policy) : { ...UNJUDGED, reason: given.reason };
   try {
     const { verdict } = await verdicts.ask(request, policy);
-    return {
-      answer: verdict.then(
-        (given) => given.decided_by === "judge" ? given : { ...UNJUDGED, reason: given.reason },
-        failed,
-      ),
-    };
+    return { answer: verdict.then(taken, failed) };
   } catch (error) {
     return { answer: failed(error) };
   }
 }
 
-/** A verdict comes before the checks on a request's way, which `rehearse` has made for every other answer. */
-export function onItsWay(answer: Answer, { request }: PastRequest, policy: Policy): Answer {
-  const allowed = answer.code === "judge" && answer.decision === "allow";
-  return (allowed && refusedOnItsWay(request, policy)) || answer;
+/** For a replay whose answers have come. Replays must end in the order in which they began. */
+export function endReplay({ before, now }: Replay, { draft, base }: Comparison): Result {
+  const { record } = now.past;
+  const [was, is] = [before.answer, now.answer] as Answer[];
+  const reference = base?.end(before.past, was) ?? loggedLimit(was, record);
+  const answer = draft.end(now.past, is);
+  return is.shared && sameLimits(base!.policy, draft.policy)
+    ? compared(record, was, is)
+    : compared(record, reference, answer);
 }
 
 const CHANGE_TO = { allow: "newly_allowed", deny: "newly_denied", ask: "newly_asked" } as const;
 
-export function compared({ id, method, url, label }: TrafficRecord, before: Answer, now: Answer): Result {
+function compared({ id, method, url, label }: TrafficRecord, before: Answer, now: Answer): Result {
   const original = label ?? before.decision ?? null;
   // Whether the draft changes anything is unknown, even if only the base's answer is.
   const unknown = now.unknown ?? (label ? undefined : before.unknown);
   const { decision = null, decided_by = null, code = null, rule } = now;
   const { reason } = unknown && !now.unknown ? before : now;
-  const agreed = now === before && (now === LEFT_TO_JUDGE || now === TREATED_ALIKE);
-  const same = agreed || (decision !== null && decision === original);
+  const same = (now.shared && before.shared) || (decision !== null && decision === original);
   const change = same ? "same" : decision && !unknown ? CHANGE_TO[decision] : "error";
   return {
     id,

@@ -2,17 +2,23 @@
 import { LEAK_MODES, type Limit } from "../policy/decision.ts";
 import { hostKeys } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Rule } from "../policy/rules.ts";
+import type { Rule, Rules } from "../policy/rules.ts";
+import { isModelCall } from "../request/model_api.ts";
+import { readUrl } from "../request/url.ts";
 import { ruleKey } from "./alike.ts";
 import { covers } from "./covers.ts";
 
-const twins = new WeakMap<Policy, Map<string, Rule[]>>();
+const twins = new WeakMap<Rules, Map<string, Rule[]>>();
 
 /** Whether a rule of the policy covers this one and passes the test. Nearly every rule has its twin there. */
-function isCovered(rule: Rule, policy: Policy, passes: (other: Rule) => unknown = () => true): boolean {
-  const byKey = twins.getOrInsertComputed(policy, ({ rules }) => Map.groupBy(rules.all, ruleKey));
+function isCovered(
+  rule: Rule,
+  { rules }: Pick<Policy, "rules">,
+  passes: (other: Rule) => unknown = () => true,
+): boolean {
+  const byKey = twins.getOrInsertComputed(rules, ({ all }) => Map.groupBy(all, ruleKey));
   return byKey.get(ruleKey(rule))?.some(passes) ||
-    policy.rules.onHost(rule.pattern.host).some((other) =>
+    rules.onHost(rule.pattern.host).some((other) =>
       (other.action === "allow") === (rule.action === "allow") && passes(other) && covers(other, rule)
     );
 }
@@ -43,6 +49,7 @@ export function* looserLeaks(base: Policy, draft: Policy): Iterable<string> {
   const loose = draft.rules.all.filter((rule) => looseness(rule) > 0);
   // The narrowest rule that names a mode wins, so any change to one that loosens may let more out.
   for (const rule of loose) {
+    if (masksAnyway(rule, base)) continue;
     if (!isCovered(rule, base, (old) => looseness(old) >= looseness(rule) && covers(rule, old))) {
       yield `${rule.leaks} for ${rule.name}`;
     }
@@ -55,8 +62,30 @@ export function* looserLeaks(base: Policy, draft: Policy): Iterable<string> {
   }
 }
 
+/** A call to a model API is masked unless a rule says otherwise. */
+function masksAnyway({ leaks, pattern: { scheme, host, segments = [] } }: Rule, base: Policy): boolean {
+  const path = segments.map((segment) => segment.is === "literal" ? segment.text : "*").join("/");
+  return leaks === "mask" && segments.at(-1)?.is === "literal" && isModelCall(readUrl(`${scheme}://${host}/${path}`)) &&
+    !base.rules.onHost(host).some((old) => old.leaks === "deny");
+}
+
 function sharesHost({ pattern: a }: Rule, { pattern: b }: Rule): boolean {
   return hostKeys(a.host).includes(b.host) || hostKeys(b.host).includes(a.host);
+}
+
+/** Each read that confined a job must still do so, as strictly, and to no more than before. */
+export function* looserConfinement(base: Policy, draft: Policy): Iterable<string> {
+  for (const { after, only, otherwise } of base.confine) {
+    for (const rule of after.all) {
+      const kept = draft.confine.filter((entry) => isCovered(rule, { rules: entry.after }));
+      const strict = kept.filter((entry) => otherwise === "ask" || entry.otherwise === "deny");
+      const opened = strict.map((entry) => entry.only.all.filter((open) => !isCovered(open, { rules: only })));
+      if (strict.length === 0) yield `${kept.length > 0 ? "only asks" : "no longer confines"} after ${rule.name}`;
+      else if (opened.every((some) => some.length > 0)) {
+        yield `after ${rule.name}, also ${opened[0].map(({ name }) => name).join("; ")}`;
+      }
+    }
+  }
 }
 
 /** Whether no window of the earlier limit can hold more requests under the later one. */

@@ -4,11 +4,9 @@ import { runTest, type TestResult } from "../decide/tests.ts";
 import { UserError } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Traffic } from "../traffic/traffic.ts";
-import { ReplayedRules } from "./answer.ts";
-import { answersInOrder } from "./in_order.ts";
-import { loggedLimit, ReplayedLimits, sameLimits } from "./limits.ts";
+import { resultsInOrder } from "./in_order.ts";
 import { PastPolicies } from "./policies.ts";
-import { compared, onItsWay } from "./replay.ts";
+import { Replayer } from "./replayer.ts";
 import { inSlice, type Result, type Slice } from "./result.ts";
 import { type Grouping, Tally, type Totals } from "./tally.ts";
 import { Verdicts } from "./verdicts.ts";
@@ -60,35 +58,20 @@ export async function runEval(options: EvalOptions): Promise<Summary> {
       `Nothing to check: there is no traffic to replay, and ${draft.file} has no tests that can run.`,
     );
   }
-  const [draftRules, baseRules] = [draft, base].map((policy) => new ReplayedRules(policy?.rules.all ?? []));
   const verdicts = judge && new Verdicts(judge);
-  const comparison = {
-    draft: { ...draft, rules: draftRules },
-    base: base && { ...base, rules: baseRules },
-    verdicts,
-    rejudge,
-  };
+  const comparison = { draft: new Replayer(draft), base: base && new Replayer(base), verdicts, rejudge };
   const policies = new PastPolicies(traffic.sql, base ? [draft, base] : [draft]);
-  const [draftLimits, baseLimits] = [new ReplayedLimits(draft), base && new ReplayedLimits(base)];
   const tally = new Tally(options.groupBy);
   const secrets = new Set<string>();
   let [done, agent] = [0, options.agent];
-  for await (const batch of answersInOrder(traffic, policies, comparison, signal)) {
-    const chosen = [];
-    for (const { past, before, now } of batch) {
-      const { record } = past;
-      const reference = baseLimits?.apply(onItsWay(before, past, base!), past) ?? loggedLimit(before, record);
-      const answer = draftLimits.apply(onItsWay(now, past, draft), past);
-      // An answer that is open, and the same for both, stays so under the same limits.
-      const open = now === before && !now.decision && sameLimits(base!, draft);
-      const result = open ? compared(record, before, now) : compared(record, reference, answer);
+  for await (const batch of resultsInOrder(traffic, policies, comparison, signal)) {
+    for (const { record } of batch) {
       agent ??= record.agent;
       for (const name of record.notes?.secrets ?? []) secrets.add(name);
-      if (!inSlice(result, slice)) continue;
-      tally.add(result, record);
-      chosen.push(result);
     }
-    if (chosen.length > 0) await options.onResults?.(chosen);
+    const chosen = batch.filter(({ result }) => inSlice(result, slice));
+    for (const { result, record } of chosen) tally.add(result, record);
+    if (chosen.length > 0) await options.onResults?.(chosen.map(({ result }) => result));
     done += batch.length;
     await options.onProgress?.(done, Math.max(done, total));
   }
@@ -104,7 +87,9 @@ export async function runEval(options: EvalOptions): Promise<Summary> {
       : unkept.map((name) => ({ kind: "secrets", text: unkeptSecret(name) })),
     narrowed: inForce ? narrowingsOf(inForce, draft) : [],
     tests,
-    unmatched_rules: total === 0 ? [] : [...draftRules.unmatched].map(({ action, name }) => `${action} ${name}`),
+    unmatched_rules: total === 0
+      ? []
+      : [...comparison.draft.policy.rules.unmatched].map(({ action, name }) => `${action} ${name}`),
   };
 }
 

@@ -22,7 +22,7 @@ export class Verdicts {
   /** Resolves once the call has started. Only one caller may wait here at a time. */
   async ask(request: RequestView, policy: Policy): Promise<Asked> {
     const body = await request.body();
-    const key = digestOf(request, body) + policy.instructionsHash;
+    const key = `${digestOf(request, body)} ${policy.instructionsHash} ${request.job.task}`;
     const known = this.#asked.get(key);
     if (known) return known;
     const calls = evidence(request.shown, body.shown(request.vault.scanner)).length;

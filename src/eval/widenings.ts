@@ -1,10 +1,18 @@
 /** What a draft permits and its base does not, read from the two policies, so that it takes no traffic to show it. */
+import { DEFAULT_DENIALS } from "../decide/judge/denials.ts";
 import type { Place } from "../policy/addresses.ts";
-import type { Limit } from "../policy/decision.ts";
 import { hostKeys } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { PolicyFile } from "../policy/schema/policy.ts";
-import { keepsLimit, liftedLimits, liftedRestrictions, looserLeaks, newAllows } from "./rule_widenings.ts";
+import { number } from "../text.ts";
+import {
+  keepsLimit,
+  liftedLimits,
+  liftedRestrictions,
+  looserConfinement,
+  looserLeaks,
+  newAllows,
+} from "./rule_widenings.ts";
 
 type Widener = (base: Policy, draft: Policy) => Iterable<string>;
 
@@ -15,17 +23,14 @@ export interface Widening {
 }
 
 const NEVER: Widener = () => [];
-const DEFAULT_DENIALS: Limit = { limit: 20, windowMs: 3600_000, name: "20/hour for the judge's denials" };
 
 /** The type makes each key of a policy say how it widens. */
-const WIDENERS: Record<keyof PolicyFile | "leaks" | "logins" | "confine" | "budget", Widener> = {
+const WIDENERS: Record<keyof PolicyFile | "leaks" | "logins", Widener> = {
   agent: NEVER,
   tests: NEVER,
   // What a file or a preset brings is in the other keys by now.
   use: NEVER,
   logins: NEVER,
-  confine: NEVER,
-  budget: NEVER,
 
   mode: (base, draft) =>
     base.mode === "enforce" && draft.mode === "observe" ? ["observe forwards all that no rule decides"] : [],
@@ -68,6 +73,12 @@ const WIDENERS: Record<keyof PolicyFile | "leaks" | "logins" | "confine" | "budg
   allow: newAllows,
   leaks: looserLeaks,
   limit: (base, draft) => liftedLimits(base, draft).map(({ name }) => `removed or raised: ${name}`),
+
+  confine: looserConfinement,
+
+  *budget({ budget: base = Infinity }, { budget: draft = Infinity }) {
+    if (draft > base) yield draft === Infinity ? "removed" : `raised to ${number(draft)} tokens`;
+  },
 
   *judge_denials({ judgeDenials: base = DEFAULT_DENIALS }, { judgeDenials: draft = DEFAULT_DENIALS }) {
     if (!keepsLimit(base, draft)) yield `raised to ${draft.name}`;

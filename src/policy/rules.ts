@@ -2,7 +2,7 @@
 import { type BodyView, MAX_BODY_BYTES, OPENING_BYTES, UnreadableBody } from "../request/body.ts";
 import { formFields } from "../request/form.ts";
 import { NotRecorded } from "../request/notes.ts";
-import { ANY_METHOD, bodyOverrides, headOverrides, mayOverrideInBody } from "../request/overrides.ts";
+import { ANY_METHOD, bodyOverrides, headOverrides, mayOverrideInBody, overriddenPaths } from "../request/overrides.ts";
 import type { Url } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 import { embeddedAddress } from "./addresses.ts";
@@ -51,9 +51,8 @@ export class Rules {
 
   /** The rules that decide the request, all of one action, the foremost first. The body is read only if one needs it. */
   async match(request: RequestView): Promise<Rule[]> {
-    const overrides = headOverrides(request);
-    const placed = this.placed(request.url, overrides.paths);
-    let methods = overrides.methods;
+    const placed = this.placed(request.url, overriddenPaths(request));
+    let methods = placed.some((rule) => rule.methods) ? headOverrides(request) : [];
     if (mayOverrideInBody(request) && dependsOnOverride(placed)) {
       methods = [...methods, ...await overrideIn(request, placed)];
     }

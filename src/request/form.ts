@@ -17,9 +17,13 @@ export const tooManyFields = (): UnreadableBody => new UnreadableBody("it has mo
 
 export const formDecoded = (text: string): string => percentDecoded(text.replaceAll("+", " "));
 
+export function hasTooManyFields(text: string): boolean {
+  return text.length >= MAX_FIELDS && text.split(/[&;]/, MAX_FIELDS + 1).length > MAX_FIELDS;
+}
+
 /** Throws `UnreadableBody`. */
 export function formFields(text: string): FormField[] {
-  if (text.split(/[&;]/, MAX_FIELDS + 1).length > MAX_FIELDS) throw tooManyFields();
+  if (hasTooManyFields(text)) throw tooManyFields();
   return text.split("&").filter(Boolean).flatMap((pair) => {
     const pieces = pair.includes(";") ? pair.split(";") : [];
     return [fieldOf(pair), ...pieces.map((piece, at) => fieldOf(piece, at === 0 ? "start" : "hidden"))];

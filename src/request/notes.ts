@@ -11,6 +11,8 @@ export interface Notes {
   secrets?: string[];
   /** What its host's name resolved to, where that includes a private address. */
   addresses?: string[];
+  /** Placeholders that reached their own host as they were, with the line under their secret that would swap them. */
+  unswapped?: { secret: string; where: string; line?: string }[];
 }
 
 /** A decision depends on something that the record lacks. The message says what, as the end of a sentence. */

@@ -1,6 +1,6 @@
 /** The methods and paths that a request asks the origin to use in place of its own. */
 import { Buffer } from "node:buffer";
-import { type BodyView, UnreadableBody } from "./body.ts";
+import type { BodyView } from "./body.ts";
 import { type Field, FieldReader } from "./fields.ts";
 import { meaningOf } from "./headers.ts";
 import { mayHoldParameters, queryFields } from "./parameters.ts";
@@ -18,23 +18,22 @@ export function isOverride(name: string): boolean {
   return OVERRIDE.test(name);
 }
 
-export interface Overrides {
-  methods: string[];
-  paths: string[];
+export function overriddenPaths({ headers }: RequestView): string[] {
+  const paths = [];
+  for (const [name, value] of headers) {
+    if (meaningOf(name) === "path") paths.push(value.replace(/^(?:\w+:\/\/[^/]*)?\/?/, "/"));
+  }
+  return paths;
 }
 
-export function headOverrides({ headers, url }: RequestView): Overrides {
-  const [asked, paths]: [string[], string[]] = [[], []];
-  for (const [name, value] of headers) {
-    const meaning = meaningOf(name);
-    if (meaning === "method") asked.push(value);
-    else if (meaning === "path") paths.push(value.replace(/^(?:\w+:\/\/[^/]*)?\/?/, "/"));
-  }
+/** The methods that the headers and the query ask for. */
+export function headOverrides({ headers, url }: RequestView): string[] {
+  const asked = [];
+  for (const [name, value] of headers) if (meaningOf(name) === "method") asked.push(value);
   if (/method|%/i.test(url.query)) {
     for (const { name, value } of queryFields(url).all) if (isOverride(name)) asked.push(value);
   }
-  if (new Set(paths).size > 2) throw new UnreadableBody("its headers name more than two other paths");
-  return { methods: asked.length > 0 ? methodsNamed(asked) : asked, paths: [...new Set(paths)] };
+  return asked.length > 0 ? methodsNamed(asked) : asked;
 }
 
 /** Few and plain, since they go into the record. */

@@ -5,14 +5,19 @@ import { type AuditRecord, FIELDS, type RecordField } from "../audit/record.ts";
 import { causeOf, UserError } from "../errors.ts";
 import type { Header } from "../http/message.ts";
 import { ACTIONS, CODES, DECIDERS } from "../policy/decision.ts";
+import type { JobFacts } from "../request/facts.ts";
 import type { Filter } from "./filter.ts";
 
-export type TrafficRecord = Partial<AuditRecord> & Pick<AuditRecord, "method" | "url" | "headers">;
+export type TrafficRecord = Partial<AuditRecord> & Pick<AuditRecord, "method" | "url" | "headers"> & {
+  facts?: JobFacts;
+};
 
 const MAX_LINE_LENGTH = 32 * 1024 * 1024;
 
 const isText = (value: unknown): boolean => typeof value === "string";
 const isTexts = (value: unknown): boolean => Array.isArray(value) && value.every(isText);
+const areReads = (reads: unknown): boolean =>
+  Array.isArray(reads) && reads.every((read) => isTexts([read?.rule, read?.method, read?.url]));
 const isObject = (value: unknown): boolean => typeof value === "object" && !Array.isArray(value);
 const oneOf = (words: readonly string[]): Check => [(value) => words.includes(value as string), words.join(" or ")];
 type Check = [passes: (value: unknown) => boolean, wanted: string];
@@ -40,9 +45,10 @@ const CHECKS = Object.entries<Check>({
   leaks: [(value) => Array.isArray(value) && value.every((leak) => isText(leak?.kind)), "a list of findings"],
   hosted: [isTexts, "a list of names"],
   notes: [
-    (notes) => isObject(notes) && Object.values(notes!).every((note) => note === true || isTexts(note)),
+    (notes) => isObject(notes) && Object.values(notes!).every((note) => note === true || Array.isArray(note)),
     "the object that the proxy wrote",
   ],
+  facts: [(facts) => isObject(facts) && areReads((facts as JobFacts).reads ?? []), "the object that the proxy wrote"],
   decision: oneOf(ACTIONS),
   decided_by: oneOf(DECIDERS),
   code: oneOf(CODES),

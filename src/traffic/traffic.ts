@@ -61,8 +61,10 @@ export function recordedRequest(record: TrafficRecord): RequestView {
       ? new UnreadableBody("it could not be read when it was sent", { streams: true })
       : new NotRecorded("the decision needs the whole body, and the record holds only its opening");
   const findings = { leaks, foreignCredential: code === "foreign_credential", notes, hosted };
-  return spelledRequest(method, url, headers, {
+  const request = spelledRequest(method, url, headers, {
     read: body_partial ? () => Promise.reject(missing()) : sourceOf(new BodyView(body, headers)).read,
     findings: policy_hash === undefined ? undefined : findings,
   });
+  request.job = record.facts ?? request.job;
+  return request;
 }

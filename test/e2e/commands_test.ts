@@ -67,7 +67,7 @@ testWith(["curl"], "run passes on stdin and the exit code, and ends with a summa
   });
 
   assert.deepEqual([code, stdout, `${origin.requests[0].body}`], [7, "hello", "typed"]);
-  assert.match(stderr, /1 allowed, 1 denied.*\n.*denied GET https:\/\/denied\.test\//);
+  assert.match(stderr, /denied GET https:\/\/denied\.test\/[^]*1 allowed, 1 denied/);
 });
 
 Deno.test("run passes on a signal", async () => {

@@ -64,7 +64,6 @@ Deno.test("a method in any parameter meets a deny on that method, and earns no a
   for (const request of [...spellings("_method", "delete"), form(".method=delete")]) {
     const about = JSON.stringify(request).slice(0, 200);
     assert.equal(await post(denying, request), "deny", about);
-    if (request.body?.length > PADDING.length) continue;
     assert.notEqual(await post({ allow: [{ prefix: "a.test", methods: ["POST"] }] }, request), "allow", about);
   }
   const patching = { ...denying, allow: [{ prefix: "a.test", methods: ["POST", "PATCH"] }] };

@@ -9,6 +9,8 @@ export function addPolicyCommands(program: Command, lazily: Lazily): void {
     .option("-H, --header <header>", 'a header, as "Name: value"; may repeat', repeated)
     .option("-d, --data <body>", "the body, or @file; may repeat", repeated)
     .option("--data-binary <body>", "the same, with a file's bytes as they are", repeated)
+    .option("--after <request>", 'what the job was allowed before, as "METHOD URL"; may repeat', repeated)
+    .option("--task <text>", "the job's task, which the judge reads")
     .option("--strict", "fail a test that needs a judge when there is none")
     .addOption(format("text", "json").default("text"))
     .addHelpText(

@@ -48,7 +48,7 @@ const ruleKeys = z.strictObject({
 });
 
 export const limit = optional(rate).describe(
-  "How many requests may pass, such as 60/min. It counts in each proxy process.",
+  "How many requests may pass, such as 60/min. It counts across the proxies that share a Postgres server.",
 );
 
 const denyKeys = ruleKeys.extend({
@@ -92,6 +92,7 @@ function restricting<T extends z.output<typeof ruleKeys>>(rule: T, context: z.Re
   return withPattern(rule, context);
 }
 
+export const plainRule = ruleKeys.transform(withPattern);
 export const denyRule = denyKeys.transform(restricting);
 export const askRule = askKeys.transform(restricting);
 export const allowRule = allowKeys.transform(withPattern);

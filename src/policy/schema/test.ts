@@ -3,10 +3,9 @@ import { z } from "zod";
 import { type Header, headerValue } from "../../http/message.ts";
 import { WrittenNumber } from "../../json.ts";
 import { ACTIONS } from "../decision.ts";
-import { optional, typed, word } from "./parts.ts";
+import { list, optional, typed, word } from "./parts.ts";
 
-export const test = z.strictObject({
-  name: optional(z.string()),
+const requestKeys = z.strictObject({
   request: z.string().trim()
     .regex(/^[A-Za-z-]+\s+\S+$/, 'must be a method and a URL, such as "GET https://example.com/"')
     .refine((text) => /\s\w+:\/\//.test(text), "needs a URL that begins with https:// or http://"),
@@ -15,22 +14,32 @@ export const test = z.strictObject({
     z.array(z.tuple([z.string(), typed()])),
   ], { error: 'must be a mapping, such as "{ Content-Type: application/json }"' })),
   body: optional(z.unknown()).describe("Text, or a structure that is sent as JSON."),
+});
+
+const earlier = z.preprocess((request) => typeof request === "string" ? { request } : request, requestKeys);
+
+export const test = z.strictObject({
+  name: optional(z.string()),
+  ...requestKeys.shape,
+  after: list(earlier).describe("Requests that the job was allowed before, to try `confine`."),
+  task: optional(z.string()).describe("The job's task, which the judge reads."),
   expect: word(ACTIONS),
-}).transform(({ name, request, headers = [], body = "", expect }) => {
+}).transform(({ name, after, task, expect, ...request }) => ({
+  name,
+  ...written(request),
+  after: after.map(written),
+  task,
+  expect,
+}));
+
+function written({ request, headers = [], body = "" }: z.output<typeof requestKeys>) {
   const [method, url] = request.split(/\s+/);
   const pairs: Header[] = Array.isArray(headers) ? headers : Object.entries(headers);
   if (typeof body !== "string" && headerValue(pairs, "content-type") === undefined) {
     pairs.push(["Content-Type", "application/json"]);
   }
-  return {
-    name,
-    method,
-    url,
-    headers: pairs,
-    body: typeof body === "string" ? body : JSON.stringify(body, asTyped),
-    expect,
-  };
-});
+  return { method, url, headers: pairs, body: typeof body === "string" ? body : JSON.stringify(body, asTyped) };
+}
 
 /** What JSON cannot spell as a number, such as `+15551234567` or `007`, is sent as text. */
 function asTyped(_key: string, value: unknown): unknown {
