@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import type { ListenOptions } from "node:net";
 import { keepPolicies } from "../audit/policy_files.ts";
 import { type Authority, openAuthority } from "../ca/authority.ts";
+import { Keyring } from "../credentials/keyring.ts";
 import { placeholderKey, placeholdersOf } from "../credentials/vault.ts";
 import { journalFolder } from "../db/location.ts";
 import type { Judge } from "../decide/judge/judge.ts";
@@ -13,6 +14,7 @@ import { Meter } from "../pipeline/meter.ts";
 import type { RecordSink, Services } from "../pipeline/services.ts";
 import { isLoopback, knownAddresses } from "../policy/addresses.ts";
 import { loadPolicies, type Policy } from "../policy/policy.ts";
+import { readUrl } from "../request/url.ts";
 import { ProxyServer } from "../server/server.ts";
 import { Dialler, type Network, SYSTEM_NETWORK } from "../upstream/dial.ts";
 import { readParent } from "../upstream/parent.ts";
@@ -20,7 +22,7 @@ import { Upstream } from "../upstream/upstream.ts";
 import { type AuditLog, openAuditLog } from "./audit_log.ts";
 import { openHeavyBodies } from "./bodies.ts";
 import { openJobs } from "./jobs.ts";
-import { openJudge } from "./judge.ts";
+import { openJudge, parentFor } from "./judge.ts";
 import { cannotListen } from "./listen.ts";
 import { openPeople, type People } from "./people.ts";
 import { loadPoliciesAside } from "./policies.ts";
@@ -69,10 +71,20 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
   const upstream = new Upstream(new Dialler(network, parent));
   const authority = await openAuthority(settings);
   const exposed = listen.host !== undefined && !isLoopback(listen.host);
-  const agentsOf = (policies: Policy[]): Agents => new Agents(policies, exposed, placeholderKey(authority));
-  const agents = agentsOf(policies);
-  const judge = await openJudge(settings, true);
   const warn = oncePerMinute(notice);
+  const keyring = new Keyring({
+    key: placeholderKey(authority),
+    home: settings.home,
+    parentFor: (url) => parentFor(readUrl(url), settings),
+    warn,
+  });
+  async function agentsOf(policies: Policy[]): Promise<Agents> {
+    const agents = new Agents(policies, exposed, keyring);
+    await keyring.started();
+    return agents;
+  }
+  const agents = await agentsOf(policies);
+  const judge = await openJudge(settings, true);
   const meter = new Meter();
 
   await using starting = new AsyncDisposableStack();
@@ -103,7 +115,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
 
   async function reload(): Promise<void> {
     const policies = await options.loadPolicies((paths) => loadPoliciesAside(paths, warn));
-    const agents = agentsOf(policies);
+    const agents = await agentsOf(policies);
     await jobs.serve(policies).catch((error) =>
       Promise.reject(new UserError(`Cannot read the jobs: ${causeOf(error)}.`))
     );

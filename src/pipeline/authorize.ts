@@ -1,5 +1,5 @@
 /** From a request to a permit or a denial: `decide`, then people, then confinement and limits. */
-import type { Echo } from "../credentials/swap.ts";
+import type { Attached, Echo } from "../credentials/swap.ts";
 import { decide, type Judging } from "../decide/decide.ts";
 import { QueueFull } from "../decide/judge/queue.ts";
 import { OutboundScanner } from "../decide/outbound_scanner.ts";
@@ -23,6 +23,8 @@ class Permit {
   readonly view: RequestView;
   /** The real values that its response must not show the agent. */
   readonly echoes: Echo[] = [];
+  /** The real values that were put into it. */
+  readonly attached: Attached[] = [];
   /** Every address that the request may be going to. */
   readonly addresses: string[] = [];
   #scanner?: OutboundScanner;

@@ -60,7 +60,7 @@ async function forward(context: Context): Promise<void> {
   const sent = await send(permit, watchedForConfinement(permit, request));
   if (sent === "policy changed") return await forward(context);
 
-  const response = metered(context, inspect(permit, sent));
+  const response = metered(context, await inspect(permit, sent));
   await (response.channel ? relay(permit, response) : respond(response, context));
 }
 

@@ -5,6 +5,7 @@ import type { Body, HttpResponse } from "../http/message.ts";
 import { closeGently } from "../http/sockets.ts";
 import { writeBody } from "../http/writer.ts";
 import { paced } from "../turns.ts";
+import { attachToMessages } from "./attach.ts";
 import type { Permit } from "./authorize.ts";
 import { untilShutOut } from "./confinement.ts";
 import { withHostedDecided } from "./hosted_messages.ts";
@@ -28,7 +29,13 @@ export async function relay(permit: Permit, response: HttpResponse): Promise<voi
     const outward = view.hosted ? withHostedDecided(scanned, permit.context) : scanned;
     const inward = inspectChannel(permit, meteredBytes(permit.context, paced(incoming(origin), policy.agent)));
     await Promise.all([
-      copy(tapped(untilShutOut(permit, outward), (chunk) => record.outcome.bytes_sent += chunk.length), origin),
+      copy(
+        tapped(
+          attachToMessages(permit, untilShutOut(permit, outward)),
+          (chunk) => record.outcome.bytes_sent += chunk.length,
+        ),
+        origin,
+      ),
       copy(tapped(inward, (chunk) => record.outcome.bytes_received += chunk.length), agent),
     ]);
   } finally {

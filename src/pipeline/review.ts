@@ -1,9 +1,11 @@
 import { mayReach } from "../decide/guards.ts";
+import { leakMode } from "../decide/leaks.ts";
+import type { RequestView } from "../request/view.ts";
 import { type Decision, isAppealable, LEAK_MODES } from "../policy/decision.ts";
 import { decideNow, type Permit } from "./authorize.ts";
 import { isShutOut, SHUT_OUT } from "./confinement.ts";
 
-const looseness = ({ leaks = "deny" }: Decision): number => LEAK_MODES.indexOf(leaks);
+const looseness = ({ leaks }: Decision, { url }: RequestView): number => LEAK_MODES.indexOf(leakMode(url, leaks));
 
 /** After a reload or a change to its job, cuts off a request that would no longer be sent. Nobody is asked again. */
 export async function review(permit: Permit): Promise<void> {
@@ -29,7 +31,8 @@ export async function review(permit: Permit): Promise<void> {
   context.forgetReadings();
   const approved = decision.code === "approved" && (now.decision === "ask" || isAppealable(now));
   // What the agent still sends is scanned as the earlier policy said.
-  const stands = (now.decision === "allow" || approved) && !(stillSends && looseness(now) < looseness(decision)) &&
+  const stands = (now.decision === "allow" || approved) &&
+    !(stillSends && looseness(now, context.view) < looseness(decision, context.view)) &&
     addresses.every((address) => mayReach(context.policy, view.url, address));
   if (!stands) {
     cut(context.policy.hash === policy.hash && !context.refusal ? now.reason : "a reload withdrew its permission");

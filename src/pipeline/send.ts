@@ -6,7 +6,7 @@ import { denial, Refusal } from "../policy/decision.ts";
 import type { Destination } from "../upstream/dial.ts";
 import { AddressRefused, Withdrawn } from "../upstream/failure.ts";
 import type { Permit } from "./authorize.ts";
-import { inspect } from "./inspect.ts";
+import { inspectInterim, mayEcho } from "./inspect.ts";
 import { review } from "./review.ts";
 
 const OWN_PORT = denial(
@@ -16,7 +16,7 @@ const OWN_PORT = denial(
 
 /** Sends nothing if a reload came while the origin was being reached. Throws a `Refusal` or an `OriginFailure`. */
 export async function send(permit: Permit, request: HttpRequest): Promise<HttpResponse | "policy changed"> {
-  const { context, policy, view: { url }, addresses, echoes } = permit;
+  const { context, policy, view: { url }, addresses } = permit;
   const { exchange, services: { upstream } } = context;
   const destination: Destination = {
     url,
@@ -30,8 +30,8 @@ export async function send(permit: Permit, request: HttpRequest): Promise<HttpRe
   };
   try {
     if (request.method === "CONNECT") return await upstream.tunnel(destination);
-    if (echoes.length === 0) return await upstream.send(request, destination, exchange);
-    const inform = (interim: HttpResponse): void => exchange.inform(inspect(permit, interim));
+    if (!mayEcho(permit)) return await upstream.send(request, destination, exchange);
+    const inform = (interim: HttpResponse): void => exchange.inform(inspectInterim(permit, interim));
     return await upstream.send(request, destination, { hangup: exchange.hangup, http2: exchange.http2, inform });
   } catch (error) {
     if (error instanceof Withdrawn || (error instanceof AddressRefused && context.outdated)) return "policy changed";

@@ -8,8 +8,10 @@ import { type Place, readPlace } from "./addresses.ts";
 import type { Limit } from "./decision.ts";
 import { merged } from "./merge.ts";
 import { type Rule, Rules } from "./rules.ts";
+import type { Login } from "./schema/logins.ts";
 import type { PolicyFile, PolicyTest } from "./schema/policy.ts";
 import type { SandboxSettings } from "./schema/sandbox.ts";
+import { secretSettings } from "./secrets.ts";
 import { filesOf, type Part, type PolicySources, type ReadFile, readParts } from "./sources.ts";
 
 const MAX_POLICY_BYTES = 16 * 1024 * 1024;
@@ -38,6 +40,7 @@ export interface Policy {
   passthrough: Place[];
   tokens: string[];
   secrets: SecretSetting[];
+  logins: Login[];
   sandbox: SandboxSettings;
   tests: PolicyTest[];
   /** Of all that bears on a decision, so that a new comment, test or token leaves it as it is. */
@@ -103,11 +106,8 @@ function policyData(given: PolicySources, readFile: ReadFile): PolicyData {
     private: written.private.map(({ text }) => text),
     passthrough: written.passthrough.map(({ text }) => text),
     tokens,
-    secrets: Object.entries(written.secrets ?? {}).map(([name, { exclusive = true, ...secret }]) => ({
-      ...secret,
-      name,
-      exclusive,
-    })),
+    secrets: secretSettings(written.secrets, parts),
+    logins: written.logins,
     sandbox: sandbox ?? { read: [], write: [], env: [] },
     tests,
     hash: shortHash(JSON.stringify(written)),

@@ -40,7 +40,7 @@ export class Http1Server implements ProtocolServer {
       } catch (error) {
         if (error instanceof WireError) refuseConnection(this.socket, error, this.services, this.tunnel);
       }
-      if (!request || this.#over || !await admits(this.socket, request.headers, this.services)) return;
+      if (!request || this.#over || !admits(this.socket, request.headers, this.services)) return;
       const tunnel = request.method === "CONNECT" && !this.tunnel && await this.#intercept(request);
       if (tunnel) return tunnel;
       const exchange = this.#exchange = new Http1Exchange(this.socket, this.#reader, request, this.tunnel);

@@ -1,6 +1,7 @@
 /** What a policy file may hold. */
 import { z } from "zod";
 import { budget, confine } from "./job.ts";
+import { logins } from "./logins.ts";
 import { list, optional, place, rate, word } from "./parts.ts";
 import { allowRule, askRule, denyRule, limit } from "./rule.ts";
 import { sandbox } from "./sandbox.ts";
@@ -27,6 +28,7 @@ export const policySchema = z.strictObject({
   budget: optional(budget).describe("Past it, a job's calls to a model are denied."),
   private: list(place).describe("Private hosts and ranges that may be reached at all."),
   passthrough: list(place).describe("Hosts whose tunnels are allowed and not read."),
+  logins,
   tokens: list(
     z.string().toLowerCase().regex(
       /^sha256:[\da-f]{64}$/,
