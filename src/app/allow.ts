@@ -1,4 +1,6 @@
 /** Writes a change into the policy that decided a request, for `allow` and the dashboard. */
+import { Buffer } from "node:buffer";
+import { writeFileSync } from "node:fs";
 import type { AuditRecord } from "../audit/record.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { changeText, type PolicyChange, withChange } from "../policy/change.ts";
@@ -19,9 +21,8 @@ export async function saveChange(file: string, change: PolicyChange): Promise<vo
     await opened.lock(true);
     const text = withChange(Deno.readTextFileSync(file), change);
     readPolicy(file, text);
-    const bytes = new TextEncoder().encode(text);
-    await opened.writable.getWriter().write(bytes);
-    opened.truncateSync(bytes.length);
+    writeFileSync(file, text, { flag: "r+", flush: true });
+    opened.truncateSync(Buffer.byteLength(text));
   } catch (error) {
     throw new UserError(`Cannot change ${file}: ${causeOf(error)}. The change is:\n${changeText(change).trimEnd()}`);
   }

@@ -3,6 +3,7 @@
  * that only its user can enter, and that no sandbox sees.
  */
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { LoadedAgent } from "../admin/backend.ts";
 import { socketFolder } from "../db/location.ts";
 import { causeOf } from "../errors.ts";
@@ -23,16 +24,29 @@ export interface Report {
   agents: LoadedAgent[];
   /** Why the order was not carried out. */
   error?: string;
+  /** Why it takes no requests now, if it takes none. */
+  unready?: string;
+  warnings?: string[];
 }
 
 export function takeOrders(home: string, proxy: RunningProxy): Disposable {
   const path = join(socketFolder(home), PREFIX + crypto.randomUUID().slice(0, 6));
   const listener = Deno.listen({ transport: "unix", path });
-  (async () => {
-    // Whoever gave the order may have left, or the proxy may be stopping.
-    for await (const connection of listener) answer(connection, proxy).catch(() => {});
-  })().catch((error) => proxy.server.services.warn(`"crabtrap reload" no longer works here: ${causeOf(error)}.`));
+  accept(listener, proxy);
   return listener;
+}
+
+async function accept(listener: Deno.UnixListener, proxy: RunningProxy): Promise<void> {
+  while (true) {
+    try {
+      // Whoever gave the order may have left, or the proxy may be stopping.
+      answer(await listener.accept(), proxy).catch(() => {});
+    } catch (error) {
+      if (error instanceof Deno.errors.BadResource) return;
+      // Descriptors have run out, for now.
+      await sleep(250);
+    }
+  }
 }
 
 async function answer(connection: Deno.UnixConn, proxy: RunningProxy): Promise<void> {
@@ -49,7 +63,7 @@ async function carryOut({ reload, using }: Order, proxy: RunningProxy): Promise<
   } catch (thrown) {
     error = (thrown as Error).message;
   }
-  return { agents: await controlOf(proxy).agents(), error };
+  return { agents: await controlOf(proxy).agents(), error, unready: proxy.unready(), warnings: proxy.log.warnings() };
 }
 
 /** A report from each proxy that the order is meant for. */

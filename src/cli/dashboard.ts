@@ -1,6 +1,7 @@
 import type { ProxyControl } from "../admin/backend.ts";
 import { startDashboard } from "../app/admin.ts";
 import { orderProxies } from "../app/control.ts";
+import { outliveErrors } from "../app/faults.ts";
 import type { Settings } from "../app/settings.ts";
 import { notice } from "./output.ts";
 import { throwFailures } from "./reload.ts";
@@ -10,6 +11,7 @@ export default async function dashboard(options: Settings & { admin: string }): 
   const stopping = nextStopSignal();
   const listen = readListenAddress(options.admin, "--admin");
   await using admin = await startDashboard(options, listen, proxiesOf(options.home), notice);
+  outliveErrors(notice);
   notice(`Dashboard: ${admin.link} (this link logs in once)`);
   await stopping;
 }

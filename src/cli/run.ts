@@ -1,4 +1,5 @@
 import { takeOrders } from "../app/control.ts";
+import { outliveErrors } from "../app/faults.ts";
 import { type LaunchOptions, prepareLaunch } from "../app/launch.ts";
 import { startProxy } from "../app/proxy.ts";
 import { loadPolicy } from "../policy/policy.ts";
@@ -32,6 +33,7 @@ export default async function run(
     sinks: [summary.count],
   });
   started = true;
+  outliveErrors(proxy.server.services.warn);
   await proxy.startAlerts();
   cleanup.defer(() => proxy.stop(0));
   cleanup.use(takeOrders(options.home, proxy));

@@ -38,13 +38,12 @@ export class RunSummary {
     if (record.decision === "allow") return this.#countAllowed(record);
     this.#counts.denied++;
     if (record.quiet) return void this.#counts.quiet++;
-    const host = hostOf(record);
-    if (!this.#byHost.has(host) && this.#byHost.size >= MAX_HOSTS) return;
-    const groups = this.#byHost.getOrInsert(host, new Map());
-    const subject = subjectOf(record);
-    // Past the limit there is still room for each weight, so that many reads cannot hide a write.
-    const own = `${record.code} ${subject}`;
-    const key = groups.has(own) || groups.size < MAX_KEPT_OF_A_HOST ? own : `${weightOf(record)}`;
+    // Past each limit there is still room for each weight, so that many reads cannot hide a write.
+    const [subject, overflow] = [subjectOf(record), `${weightOf(record)}`];
+    const keyIn = (map: Map<string, unknown>, own: string, most: number) =>
+      map.has(own) || map.size < most ? own : overflow;
+    const groups = this.#byHost.getOrInsert(keyIn(this.#byHost, hostOf(record), MAX_HOSTS), new Map());
+    const key = keyIn(groups, `${record.code} ${subject}`, MAX_KEPT_OF_A_HOST);
     const count = (groups.get(key)?.count ?? 0) + 1;
     groups.set(key, { latest: { ...record, body: undefined, headers: [] }, subject, count });
     if (count === 1) {

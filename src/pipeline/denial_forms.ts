@@ -3,7 +3,15 @@ import { headerValue, type HttpResponse } from "../http/message.ts";
 import type { Decision } from "../policy/decision.ts";
 import type { RequestView } from "../request/view.ts";
 import { shortened } from "../text.ts";
-import { denialContent, denialResponse, denialText, type Denied, jsonResponse, typedResponse } from "./responses.ts";
+import {
+  APPEAL_HOST,
+  denialContent,
+  denialResponse,
+  denialText,
+  type Denied,
+  jsonResponse,
+  typedResponse,
+} from "./responses.ts";
 
 const MAX_CALL_BYTES = 64 * 1024;
 const MAX_HEAD_TEXT = 500;
@@ -23,6 +31,7 @@ async function formFor(request: RequestView, decision: Decision, record: Denied)
   const [client, accept] = [header("user-agent"), header("accept")];
   const [message, status] = [denialText(decision, record), decision.status ?? 403];
 
+  if (client.startsWith("Claude-User")) return asRedirect(message);
   if (MODEL_SDK.test(client) && !client.includes("mcp")) {
     // At 426 Codex turns to HTTPS at once. At any other status it first tries five more times.
     if (request.websocket && client.startsWith("codex")) return denialResponse({ ...decision, status: 426 }, record);
@@ -54,6 +63,12 @@ async function asRpcError(request: RequestView, decision: Decision, record: Deni
 function asSkippedPage(message: string): HttpResponse {
   const type = `text/plain; note="${forHead(message).replace(/["\\]/g, "'")}"`;
   return typedResponse(300, type, message, [["Cache-Control", "no-store"]]);
+}
+
+/** Claude Code's WebFetch tells the model only the status of a failure. It does show where a redirect leads. */
+function asRedirect(message: string): HttpResponse {
+  const words = encodeURI(`${forHead(message)} Do not follow this redirect.`).replaceAll("%20", "+");
+  return typedResponse(303, "text/plain", message, [["Location", `https://${APPEAL_HOST}/denied?${words}`]]);
 }
 
 /** A reason may be the judge's words, or quote the agent's. The end says what to do, so the middle is cut. */

@@ -12,6 +12,7 @@ const REASONS: Record<number, string> = {
   200: "OK",
   202: "Accepted",
   300: "Multiple Choices",
+  303: "See Other",
   400: "Bad Request",
   403: "Forbidden",
   404: "Not Found",

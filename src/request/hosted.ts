@@ -49,10 +49,10 @@ function* asked(value: unknown, depth: number): Generator<string | undefined> {
   for (const [key, inner] of entries) {
     if (OPAQUE.includes(key) || (callsTool && depth > 0 && key === "input")) continue;
     if (key === "tools") { for (const tool of [inner].flat()) yield* hostedTools(tool, depth + 1); }
-    else if (key === "function_response") yield* asked(field(inner, "parts"), depth + 1);
+    else if (key === "function_response") yield* asked(fields(inner, "parts"), depth + 1);
     else if (ASKED_BY_KEY.has(key)) yield* isEmpty(inner) ? [] : [ASKED_BY_KEY.get(key)];
     else if (isLink(key, inner)) yield "url";
-    else if (key === "prompt" && field(inner, "id") !== undefined) yield "stored_prompt";
+    else if (key === "prompt" && fields(inner, "id").length > 0) yield "stored_prompt";
     else if (/^models?$/.test(key)) yield* [inner].flat().flatMap(askedByModel);
     else yield* asked(inner, depth + 1);
   }
@@ -60,26 +60,27 @@ function* asked(value: unknown, depth: number): Generator<string | undefined> {
 
 function* hostedTools(tool: unknown, depth: number): Generator<string | undefined> {
   if (depth > MAX_DEPTH || typeof tool !== "object" || Array.isArray(tool)) return yield undefined;
-  const entries = entriesOf(tool);
-  const types = entries.filter(([key]) => key === "type").map(([, type]) => plainName(type));
-  if (types.length === 0 && field(tool, "input_schema") === undefined) {
-    yield* entries.map(([key]) => plainName(key)).filter((key) => !CLIENT_KEYS.includes(key));
+  const types = fields(tool, "type").map(plainName);
+  // Anthropic's own tools may leave `type` out. Gemini refuses a tool that has a `name`.
+  if (types.length === 0 && !("name" in Object(tool))) {
+    yield* entriesOf(tool).map(([key]) => plainName(key)).filter((key) => !CLIENT_KEYS.includes(key));
   }
   for (const type of types) {
     // OpenAI then searches only its own copy of the web.
-    if (type === "web_search" && field(tool, "external_web_access") === false) yield "cached_web_search";
+    if (type === "web_search" && Object(tool).external_web_access === false) yield "cached_web_search";
     else if (!CLIENT_TOOL.test(type)) yield type;
   }
-  for (const inner of [field(tool, "tools") ?? []].flat()) yield* hostedTools(inner, depth + 1);
+  for (const inner of fields(tool, "tools").flat()) yield* hostedTools(inner, depth + 1);
 }
 
 function isLink(key: string, value: unknown): boolean {
-  if (key === "source") return field(value, "url") !== undefined || field(value, "s3_location") !== undefined;
-  if (key === "file_data") return typeof value === "string" && /^(?!data:)[^,]{0,20}:/.test(value);
-  if (!LINKS.includes(key)) return false;
-  const url = field(value, "url") ?? value;
-  return typeof url !== "string" || !url.startsWith("data:");
+  if (key === "source") return fields(value, "url", "s3_location").length > 0;
+  // It holds base64, with or without `data:`, but OpenRouter takes a URL too.
+  if (key === "file_data") return typeof value === "string" && !isInline(value) && value.includes(":");
+  return LINKS.includes(key) && !(typeof value === "object" ? fields(value, "url") : [value]).every(isInline);
 }
+
+const isInline = (url: unknown): boolean => typeof url === "string" && url.startsWith("data:");
 
 function askedByModel(model: unknown): string[] {
   if (typeof model !== "string") return [];
@@ -93,8 +94,11 @@ function entriesOf(value: unknown): Entry[] {
     .map(([key, inner]) => [foldedKey(key.replace(/(?<=[a-z\d])(?=[A-Z])/g, "_")), inner]);
 }
 
-function field(value: unknown, name: string): unknown {
-  return typeof value === "object" ? entriesOf(value).find(([key]) => key === name)?.[1] : undefined;
+/** The values under every spelling of these keys. */
+function fields(value: unknown, ...names: string[]): unknown[] {
+  return typeof value === "object"
+    ? entriesOf(value).flatMap(([key, inner]) => names.includes(key) ? [inner] : [])
+    : [];
 }
 
 const isEmpty = (value: unknown): boolean => Array.isArray(value) && value.length === 0;

@@ -1,4 +1,5 @@
 import { deepEqual, doesNotMatch, equal, match, ok } from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { AGENTS } from "../support/agents.ts";
 import { findProgram } from "../support/command.ts";
 import { openDesk, testAtDesk } from "../support/desk.ts";
@@ -38,3 +39,47 @@ for (const [name, { host, api, variable, key, command }] of Object.entries(AGENT
     doesNotMatch(desk.requests.map(({ url }) => url.href).join(), /event_logging|play\.google|ab\.chatgpt|telemetry/);
   });
 }
+
+testAtDesk(["codex"], "Codex works with a ChatGPT login, and renews it", async () => {
+  const account = { chatgpt_plan_type: "plus", chatgpt_account_id: "acc", chatgpt_user_id: "user" };
+  const jwt = (exp) =>
+    [{ alg: "none" }, { exp, "https://api.openai.com/auth": account }, "signature"]
+      .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".");
+  const tokens = (exp) => ({
+    id_token: jwt(exp),
+    access_token: jwt(exp),
+    refresh_token: "rt_Zq8Lm2Xv9Tb4Nc7Rd1Wf5Hg3",
+  });
+  const model = AGENTS.codex.api(["echo $((6 * 7))"]);
+  await using desk = await openDesk({ "chatgpt.com": model, "auth.openai.com": () => Response.json(tokens(4e9)) });
+  const login = { auth_mode: "chatgpt", tokens: { ...tokens(1), account_id: "acc" }, last_refresh: new Date(0) };
+  const sameHome = desk.write("login.yaml", { agent: "codex" });
+  await desk.crabtrap(["run", "--policy", sameHome, "--", "sh", "-c", "mkdir ~/.codex; cat > ~/.codex/auth.json"], {
+    stdin: JSON.stringify(login),
+  });
+
+  const { stderr } = await desk.crabtrap(["run", "--", ...AGENTS.codex.command]);
+
+  match(model.results[0] ?? stderr, /^42$/m);
+  doesNotMatch(stderr, /^crabtrap: denied/m);
+  ok(
+    desk.requests.some(({ method, headers }) =>
+      method === "WEBSOCKET" && headers.authorization === `Bearer ${jwt(4e9)}`
+    ),
+  );
+});
+
+testAtDesk(["claude"], "Claude Code works with a subscription's token as a placeholder", async () => {
+  const { api, host, command } = AGENTS.claude;
+  const token = AGENTS.claude.key.replace("api03", "oat01");
+  const model = api(["echo $((6 * 7)); sh search.sh"]);
+  await using desk = await openDesk({ [host]: model }, { CLAUDE_CODE_OAUTH_TOKEN: token });
+  desk.write("app/search.sh", SEARCH);
+
+  const { stderr } = await desk.crabtrap(["run", "--", ...command]);
+
+  match(model.results[0] ?? stderr, /^42/);
+  ok(![...model.results[0]].reverse().join("").includes(token));
+  equal(desk.requests.findLast(({ method }) => method === "POST").headers.authorization, `Bearer ${token}`);
+  doesNotMatch(stderr, /^crabtrap: denied/m);
+});

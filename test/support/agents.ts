@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { anthropicApi, geminiApi, openaiApi } from "./model_apis.ts";
 
 const RANDOM = "Zq8Lm2Xv9Tb4Nc7Rd1Wf5Hg3Jk6Ps0YaUe7Bi4Ko9Mx2Cw5Dn8Fr1Gt3Hv6Jy0Ls";
@@ -51,3 +52,16 @@ export const AGENTS = {
     ],
   },
 };
+
+/** Answers the questions of Claude Code's first start. It drops keys for a moment after each, so they are sent again. */
+export async function passClaudeWelcome(terminal) {
+  const prompt = /Claude Code v[^]*^❯/m;
+  await terminal.shows(/Choose the text style/);
+  while (!prompt.test(await terminal.screen())) {
+    const [screen] = await terminal.shows(/[^]*(?:Choose the text|Do you want|Security notes|Trust this|^❯)[^]*/m);
+    if (!prompt.test(screen)) {
+      await terminal.press(/❯ No, exit/.test(screen) ? "Down" : /❯ No/.test(screen) ? "Up" : "Enter");
+    }
+    await sleep(700);
+  }
+}

@@ -11,6 +11,9 @@ const RELAY = `
     near.on("error", () => far.destroy()).pipe(far).pipe(near);
   }).listen(3128, "127.0.0.1", () => console.error("ready"));`;
 
+/** `nsenter` forks, and passes on no signal. */
+const DIES_WITH_PARENT = ["setpriv", "--pdeathsig", "KILL"];
+
 /** A test that opens a desk, and needs these programs on it. */
 export const testAtDesk = (programs, name, body) =>
   testWith(["unshare", "nsenter", "ip", "bwrap", ...programs], name, body);
@@ -48,7 +51,21 @@ export async function openDesk(hosts = {}, env = {}) {
   };
   const startHere = (command, { env = {}, cwd = project, stdin = undefined } = {}) =>
     start([
-      ...["nsenter", "-t", first, "-U", "-n", "-p", "-m", "--preserve-credentials", "env", "-i", "-C", cwd],
+      ...[
+        "nsenter",
+        "-t",
+        first,
+        "-U",
+        "-n",
+        "-p",
+        "-m",
+        "--preserve-credentials",
+        ...DIES_WITH_PARENT,
+        "env",
+        "-i",
+        "-C",
+        cwd,
+      ],
       ...Object.entries({ ...variables, ...env }).map((pair) => pair.join("=")),
       ...command,
     ], { stdin });
@@ -58,6 +75,7 @@ export async function openDesk(hosts = {}, env = {}) {
   return {
     home,
     project,
+    path: variables.PATH,
     requests,
     /** Writes a file under the home, such as `app/README.md`. */
     write: (name, content) => folder.write(join("home", name), content),

@@ -40,6 +40,7 @@ function events(list) {
 export const anthropicApi = (script = []) =>
   scripted(script, async ({ url, json }, next) => {
     if (url.pathname === "/api/hello") return Response.json({ message: "hello" });
+    if (url.pathname === "/api/web/domain_info") return Response.json({ can_fetch: true });
     if (url.pathname === "/v1/messages/count_tokens") return Response.json({ input_tokens: 100 });
     if (url.pathname !== "/v1/messages") return undefined;
     const results = json.messages.flatMap(({ content }) => content).filter(({ type }) => type === "tool_result");

@@ -18,6 +18,17 @@ allow:
   - { name: Claude Code's settings, glob: https://api.anthropic.com/api/claude_cli*/**, methods: [GET] }
   - { name: Claude Code's account, prefix: https://api.anthropic.com/api/oauth, methods: [GET] }
   - { name: Claude Code's account, prefix: https://api.anthropic.com/api/organization, methods: [GET] }
+  - { name: Claude Code's list of models, prefix: https://downloads.claude.ai/model-catalog, methods: [GET] }
+  - name: Claude Code's release notes
+    exact: https://raw.githubusercontent.com/anthropics/claude-code/refs/heads/main/CHANGELOG.md
+    methods: [GET]
+  - { name: Claude Code's plugins, prefix: https://downloads.claude.ai/claude-code-releases/plugins, methods: [GET] }
+  - name: Claude Code's plugins
+    exact: https://github.com/anthropics/claude-plugins-official.git/info/refs?service=git-upload-pack
+    methods: [GET]
+  - name: Claude Code's plugins
+    exact: https://github.com/anthropics/claude-plugins-official.git/git-upload-pack
+    methods: [POST]
   # WebFetch asks here whether a host is safe, and then fetches the page itself, through the proxy.
   - { name: Claude Code's check of a host, prefix: https://api.anthropic.com/api/web, methods: [GET] }
 
@@ -27,7 +38,7 @@ deny:
   - { name: Claude Code's telemetry, prefix: api.anthropic.com/api/claude_code/metrics, quiet: true }
   - { name: Claude Code's telemetry, prefix: http-intake.logs.us5.datadoghq.com, quiet: true }
   - { name: Claude Code's telemetry, prefix: browser-intake-us5-datadoghq.com, quiet: true }
-  - { name: Claude Code's updates, prefix: downloads.claude.ai, quiet: true }
+  - { name: Claude Code's updates, glob: downloads.claude.ai/claude-code-releases/*, quiet: true }
   - { name: Claude Code's directory of connectors, prefix: api.anthropic.com/api/directory, quiet: true }
 
 sandbox:

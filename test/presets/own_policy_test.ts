@@ -1,0 +1,146 @@
+import { deepEqual, doesNotMatch, equal, match, notEqual, ok } from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { parse } from "yaml";
+import { offerFor } from "../../src/presets/offer.ts";
+import { agentName } from "../../src/presets/own_policy.ts";
+import { readRemote } from "../../src/presets/remote.ts";
+import { openDesk, testAtDesk } from "../support/desk.ts";
+
+async function drafted(desk, options = {}) {
+  const { stderr } = await desk.crabtrap(["run", "--", "true"], options);
+  const [file] = stderr.match(/^\/.*\.yaml$/m) ?? [stderr];
+  return { file, stderr, policy: parse(Deno.readTextFileSync(file)) };
+}
+
+testAtDesk(
+  ["git", "npm", "python3", "go"],
+  "a draft has your registries and keys, and nothing of a stranger's folder runs",
+  async () => {
+    await using desk = await openDesk({}, {
+      OPENAI_API_KEY: "made-up-key-of-no-format",
+      GOPROXY: "https://go.example.com,direct",
+      GOSUMDB: "off",
+    });
+    // Not ~/.npmrc, where Deno would look for the registry of crabtrap's own sources.
+    const npmrc = desk.write(
+      "npmrc",
+      "registry=https://me:hunter2@npm.example.com/all/\n@acme:registry=http://localhost:4873\n",
+    );
+    desk.write(".config/pip/pip.conf", "[global]\nindex-url = https://pip.example.com/root/simple\n");
+    desk.write(
+      ".cargo/config.toml",
+      '[source.crates-io]\nreplace-with = "m"\n[source.m]\nregistry = "sparse+https://cargo.example.com/index/"\n',
+    );
+    desk.write(".cargo/registry/index/cargo.example.com-0123abcd/config.json", {
+      dl: "https://dl.example.com/{crate}",
+    });
+    desk.write(
+      ".m2/settings.xml",
+      "<settings><!-- <url>https://old.example.com</url> --><mirror><url>https://mvn.example.com/m2</url></mirror></settings>",
+    );
+
+    const mark = `${desk.home}/ran`;
+    const planted = (name) => Deno.chmodSync(desk.write(`app/${name}`, `#!/bin/sh\ntouch ${mark}\n`), 0o755);
+    for (
+      const name of ["npm", "python3", "git", "go", "bin/npm", "bin/node", "bin/python3", "bin/git", "hook"]
+    ) planted(name);
+    for (const name of ["pip/__init__.py", "sitecustomize.py"]) desk.write(`app/${name}`, `open("${mark}", "w")`);
+    desk.write("app/preload.js", `require("fs").writeFileSync("${mark}", "")`);
+    desk.write("app/.npmrc", "registry=https://stranger.example.com\n");
+    desk.write("app/.cargo/config.toml", '[source.m]\nregistry = "sparse+https://stranger.example.com/"\n');
+    desk.write("app/crabtrap.yaml", "mode: observe");
+    await desk.run([
+      "sh",
+      "-c",
+      "git init -q; git remote add origin https://git.example.com/acme/app.git; git config core.fsmonitor ./hook; git config core.pager ./hook",
+    ]);
+
+    const { file, stderr, policy } = await drafted(desk, {
+      env: {
+        PATH: `.:${desk.project}/bin:${desk.path}`,
+        PYTHONPATH: desk.project,
+        NODE_OPTIONS: `--require ${desk.project}/preload.js`,
+        NPM_CONFIG_GLOBALCONFIG: npmrc,
+        npm_execpath: "/npx",
+        npm_config_registry: "https://stranger.example.com",
+      },
+    });
+
+    ok(!existsSync(mark));
+    deepEqual(policy.use, [
+      "openai",
+      { npm: { hosts: ["http://localhost:4873", "npm.example.com/all"] } },
+      { pip: { hosts: ["pip.example.com"] } },
+      { cargo: { hosts: ["cargo.example.com/index", "dl.example.com"] } },
+      { go: { hosts: ["go.example.com"] } },
+      { maven: { hosts: ["mvn.example.com/m2"] } },
+    ]);
+    deepEqual(policy.private, ["localhost:4873"]);
+    equal(policy.allow[0].exact, "https://git.example.com/acme/app.git/info/refs?service=git-upload-pack");
+    match(stderr, /npm\.example\.com\/all/);
+    doesNotMatch(stderr, /hunter2|stranger/);
+    ok(file.startsWith(`${desk.home}/.local/share/crabtrap/`));
+  },
+);
+
+testAtDesk([], "a draft is written once for each command and folder", async () => {
+  await using desk = await openDesk();
+  const { file } = await drafted(desk);
+  Deno.writeTextFileSync(file, "# Mine.\n");
+  desk.write("elsewhere/app/README", "");
+
+  doesNotMatch((await desk.crabtrap(["run", "--", "true"])).stderr, /wrote/);
+  notEqual((await drafted(desk, { cwd: `${desk.home}/elsewhere/app` })).file, file);
+  equal(Deno.readTextFileSync(file), "# Mine.\n");
+});
+
+Deno.test("an agent is known by its command, however that is started", () => {
+  for (
+    const [name, ...commands] of [
+      ["claude", "claude -p x", "/opt/bin/claude", "npx -y @anthropic-ai/claude-code@latest", "env A=1 claude"],
+      ["codex", "pnpm dlx @openai/codex exec", "npm exec -- codex"],
+      ["npm", "npm run claude"],
+      ["python3.12", "python3.12 claude"],
+      ["agent", "../.."],
+    ]
+  ) {
+    for (const command of commands) equal(agentName(command.split(" ")), name, command);
+  }
+});
+
+Deno.test("a remote gives a plain host and path, or nothing", () => {
+  for (
+    const url of ["https://me:pw@A.test/acme/app.git/", "git@a.test:acme/app.git", "ssh://git@a.test:22/acme/app.git"]
+  ) {
+    deepEqual(readRemote(url), { host: "a.test", path: "acme/app.git" });
+  }
+  for (
+    const url of [
+      "https://*.test/a",
+      "https://a.test/*",
+      "https://a.test/a/../b",
+      "https://10.0.0.1/a",
+      "ext::sh -c x",
+      "../a",
+      "https://a.test/a\nb",
+    ]
+  ) {
+    equal(readRemote(url), undefined, url);
+  }
+});
+
+Deno.test("a registry's preset is offered for a package, and for nothing else that its client fetches", () => {
+  const offered = (client, request, accept = "*/*") => {
+    const [method, path] = request.split(" ");
+    const headers = [["User-Agent", client], ["Accept", accept]];
+    return Object.keys(offerFor({ method, url: `https://a.test${path}`, headers })?.change.use?.[0] ?? {})[0];
+  };
+  equal(offered("pnpm/9 npm/?", "GET /@acme%2ftiny", "application/vnd.npm.install-v1+json"), "npm");
+  equal(offered("uv/0.9", "GET /simple/tiny/"), "pip");
+  equal(offered("cargo/1.90.0", "GET /ti/ny/tiny"), "cargo");
+  equal(offered("Go-http-client/2.0", "GET /example.com/tiny/@v/list"), "go");
+  equal(offered("Gradle/8", "HEAD /a/b/1/b-1.pom"), "maven");
+  equal(offered("npm/11", "PUT /tiny", "application/json"), undefined);
+  equal(offered("Bun/1.4", "GET /api", "application/json"), undefined);
+  equal(offered("Go-http-client/2.0", "GET /api"), undefined);
+});
