@@ -10,6 +10,7 @@ const MAX_SHOWN = 8;
 const MAX_SHOWN_OF_A_HOST = 3;
 const MAX_KEPT_OF_A_HOST = 20;
 const MAX_HOSTS = 200;
+const MAX_RECENT = 100;
 
 /** Denials that one `allow` would mend. */
 interface Group {
@@ -25,6 +26,9 @@ export class RunSummary {
   #byHost = new Map<string, Map<string, Group>>();
   /** A WebSocket's record changes for as long as it is open. */
   #channels: Announcement[] = [];
+  /** Any record's notes are final only once it is closed, so they are read a while later. */
+  #recent: Announcement[] = [];
+  #unswapped = new Set<string>();
 
   /** `onNew` hears a line about the first denial of each group. */
   constructor(readonly onNew: (line: string) => void = () => {}) {}
@@ -53,6 +57,7 @@ export class RunSummary {
 
   #countAllowed(record: Announcement): void {
     this.#counts.allowed++;
+    if (this.#recent.push(record) > MAX_RECENT) this.#readNotes(this.#recent.shift()!);
     const masked = record.leaks?.filter(({ issuers }) => !issuers) ?? [];
     if (masked.length > 0) this.#counts.masked++;
     for (const { kind } of masked) this.#maskedKinds.add(kind);
@@ -66,9 +71,18 @@ export class RunSummary {
     }
   }
 
+  #readNotes(record: Announcement): void {
+    for (const { secret, where, line } of record.notes?.unswapped ?? []) {
+      if (this.#unswapped.size >= MAX_SHOWN) return;
+      const mend = line ? ` To put the real value there, add under that secret: ${line}` : "";
+      this.#unswapped.add(`crabtrap: ${hostOf(record)} got only the placeholder of ${secret}, in ${where}.${mend}`);
+    }
+  }
+
   /** `job` chooses this run's records. */
   text(job?: string): string {
     for (const record of this.#channels.splice(0)) this.#count(record);
+    for (const record of this.#recent.splice(0)) this.#readNotes(record);
     const heaviest = (groups: Iterable<Group>, most: number): Group[] =>
       [...groups].sort((a, b) => weightOf(b.latest) - weightOf(a.latest)).slice(0, most);
     const shown = heaviest(
@@ -81,6 +95,7 @@ export class RunSummary {
       .filter(([, count]) => count > 0).map(([how, count]) => `${count} ${how}`);
     return [
       ...shown.flatMap(described),
+      ...this.#unswapped,
       ...masked > 0
         ? [`crabtrap: masked credentials in ${counted(masked, "request")}: ${[...this.#maskedKinds].join(", ")}`]
         : [],

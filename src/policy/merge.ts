@@ -20,6 +20,7 @@ export function merged(parts: Part[]): PolicyFile {
     judge_denials: lowest(files.map(({ judge_denials }) => judge_denials)),
     confine: all(({ confine }) => confine),
     budget: files.flatMap(({ budget }) => budget ?? []).sort((a, b) => a.tokens - b.tokens)[0],
+    logins: all(({ logins }) => logins),
     private: all((file) => file.private),
     passthrough: all(({ passthrough }) => passthrough),
     secrets: secretsOf(files),

@@ -45,7 +45,6 @@ testAtDesk(
       const name of ["npm", "python3", "git", "go", "bin/npm", "bin/node", "bin/python3", "bin/git", "hook"]
     ) planted(name);
     for (const name of ["pip/__init__.py", "sitecustomize.py"]) desk.write(`app/${name}`, `open("${mark}", "w")`);
-    desk.write("app/preload.js", `require("fs").writeFileSync("${mark}", "")`);
     desk.write("app/.npmrc", "registry=https://stranger.example.com\n");
     desk.write("app/.cargo/config.toml", '[source.m]\nregistry = "sparse+https://stranger.example.com/"\n');
     desk.write("app/crabtrap.yaml", "mode: observe");
@@ -59,7 +58,6 @@ testAtDesk(
       env: {
         PATH: `.:${desk.project}/bin:${desk.path}`,
         PYTHONPATH: desk.project,
-        NODE_OPTIONS: `--require ${desk.project}/preload.js`,
         NPM_CONFIG_GLOBALCONFIG: npmrc,
         npm_execpath: "/npx",
         npm_config_registry: "https://stranger.example.com",

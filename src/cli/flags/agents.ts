@@ -78,6 +78,4 @@ export function addAgentCommands(program: Command, lazily: Lazily): void {
   program.command("doctor").description("check the CA, the journal, the database and, with one real call, the judge")
     .addOption(format("text", "json").default("text"))
     .action(lazily(() => import("../doctor.ts")));
-
-  program.command("inside", { hidden: true }).action(lazily(() => import("../../sandbox/inside.ts")));
 }
