@@ -1,6 +1,6 @@
 /** The files that an isolated command sees. Nothing is there unless it is shown. */
 import { type Stats, writeFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { foldersAbove, isWithin, realPath, statOf } from "./paths.ts";
 
 /** Where the files that we make for the command appear. */
@@ -125,6 +125,8 @@ export class View {
   /** The mounts at the chosen places, as arguments for bubblewrap. */
   toArguments(chosen: (at: string) => boolean): string[] {
     return this.mounts.filter(({ at }) => chosen(at)).flatMap((mount) => {
+      // Where the policy lists the folder above, the host's own symlink is there.
+      if (mount.kind === "link" && this.shows(dirname(mount.at))) return [];
       const words = [FLAGS[mount.kind], ...mount.source ? [mount.source] : [], mount.at];
       const pins = [...this.#pinned].filter((folder) => folder !== mount.at && this.holderOf(folder) === mount);
       if (mount.kind !== "write" || pins.length === 0) return words;
