@@ -6,9 +6,9 @@ import { causeOf } from "../errors.ts";
 import { lazily } from "../lazily.ts";
 import { ownClient } from "../own_client.ts";
 import { recordChange } from "../people/changes.ts";
-import { strongest } from "../people/roles.ts";
 import type { Backend } from "./backend.ts";
 import { cookieName, type Logins } from "./login.ts";
+import { BY_ADDRESS, grantOf, groupsOf, hasTooManyGroups, whyNoGrant } from "./sso_grant.ts";
 import type { SsoSettings } from "./sso_settings.ts";
 
 const FLOW_SECONDS = 600;
@@ -16,28 +16,40 @@ const FLOW_SECONDS = 600;
 const flowCookie = (context: Context): string => `${cookieName(context)}_sso`;
 
 export function ssoApp(settings: SsoSettings, backend: Backend, logins: Logins): Hono {
-  const { issuer, clientId, clientSecret, scopes, groupsClaim, roles, origin } = settings;
+  const { issuer, clientId, clientSecret, scopes, roles, origin } = settings;
   const callback = `${origin}/login/sso/callback`;
   const client = ownClient(settings.proxy);
+  // Google and Entra ID offer HTTP Basic too, but Google does not undo the escapes that the standard asks for in it.
+  let byPost = /^https:\/\/(?:accounts\.google\.com|login\.microsoftonline\.com)\//.test(issuer);
   const provider = lazily(() =>
-    oidc.discovery(new URL(issuer), clientId, undefined, oidc.ClientSecretBasic(clientSecret), {
-      [oidc.customFetch]: (url, init) => fetch(url, { ...init as RequestInit, client }),
-      execute: issuer.startsWith("http:") ? [oidc.allowInsecureRequests] : [],
-    })
+    oidc.discovery(
+      new URL(issuer),
+      clientId,
+      undefined,
+      (...call) => (byPost ? oidc.ClientSecretPost : oidc.ClientSecretBasic)(clientSecret)(...call),
+      {
+        [oidc.customFetch]: (url, init) => fetch(url, { ...init as RequestInit, client }),
+        execute: issuer.startsWith("http:") ? [oidc.allowInsecureRequests] : [],
+      },
+    )
   );
 
   async function claimsOf(url: URL, flow: string): Promise<oidc.IDToken> {
     const [pkceCodeVerifier, expectedState, expectedNonce] = flow.split(".");
     const config = await provider();
-    const tokens = await oidc.authorizationCodeGrant(config, url, {
-      pkceCodeVerifier,
-      expectedState,
-      expectedNonce,
-      idTokenExpected: true,
+    const checks = { pkceCodeVerifier, expectedState, expectedNonce, idTokenExpected: true };
+    const triedPost = byPost;
+    const tokens = await oidc.authorizationCodeGrant(config, url, checks).catch((error) => {
+      // A provider that refuses the client has not used up the code. Its metadata does not say how this client logs in.
+      if (error.status !== 401 && error.error !== "invalid_client") throw error;
+      byPost = !triedPost;
+      return oidc.authorizationCodeGrant(config, url, checks);
     });
     const claims = tokens.claims()!;
-    if (groupsClaim in claims || !config.serverMetadata().userinfo_endpoint) return claims;
-    // The standard lets a provider keep such claims out of the ID token.
+    const hasGroups = groupsOf(claims, settings) !== undefined || hasTooManyGroups(claims);
+    const hasAddress = "email_verified" in claims || ![...roles.keys()].some((key) => BY_ADDRESS.test(key));
+    if ((hasGroups && hasAddress) || !config.serverMetadata().userinfo_endpoint) return claims;
+    // The standard lets a provider keep such claims out of the ID token, and Okta does.
     return { ...await oidc.fetchUserInfo(config, tokens.access_token, claims.sub), ...claims } as oidc.IDToken;
   }
 
@@ -69,16 +81,19 @@ export function ssoApp(settings: SsoSettings, backend: Backend, logins: Logins):
       if (!flow) return context.text("This sign-on has expired, or began in another browser. Start again.", 400);
       deleteCookie(context, flowCookie(context));
       const claims = await claimsOf(new URL(callback + new URL(context.req.url).search), flow);
-      const name = `sso:${(claims.email_verified !== false && claims.email) || claims.sub}`;
-      const grant = strongest([claims[groupsClaim]].flat().flatMap((group) => roles.get(group as string) ?? []));
-      if (!grant) return context.text(`${name} is in no group that has a role here. Ask an admin for one.`, 403);
+      const name = `sso:${
+        (claims.email_verified !== false && (claims.email || claims.preferred_username)) || claims.sub
+      }`;
+      const grant = grantOf(claims, settings);
+      if (!grant) return context.text(`${name} ${whyNoGrant(claims, settings)}`, 403);
       // An address can change hands, so the log ties it to the provider's lasting id.
       await recordChange((await backend.log()).sql, name, "sign on", `${claims.sub} as ${grant.role}`);
       await logins.begin(context, { name, ...grant });
       return context.redirect("/");
     })
     .onError((error, context) => {
-      const code = "error" in error ? ` (${error.error})` : "";
+      const said = "error" in error && [error.error, "error_description" in error && error.error_description];
+      const code = said ? ` (${said.filter(Boolean).join(": ")})` : "";
       return context.text(`The sign-on failed: ${causeOf(error)}${code}.`, 400);
     });
 }

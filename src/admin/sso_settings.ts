@@ -3,6 +3,7 @@ import { z } from "zod";
 import { UserError } from "../errors.ts";
 import { type Grant, ROLES } from "../people/roles.ts";
 import { isLoopback } from "../policy/addresses.ts";
+import { BY_ADDRESS } from "./sso_grant.ts";
 
 export interface SsoSettings {
   issuer: string;
@@ -12,6 +13,7 @@ export interface SsoSettings {
   clientSecret: string;
   scopes: string;
   groupsClaim: string;
+  /** By a group's name, `email:ADDRESS` or `domain:NAME`. */
   roles: Map<string, Grant>;
   /** Where people open the dashboard. */
   origin: string;
@@ -51,13 +53,14 @@ function safeUrl(text: string, name: string): URL {
 
 function readRoles(text: string): Map<string, Grant> {
   try {
-    const roles = new Map(Object.entries(z.record(z.string(), GRANT).parse(JSON.parse(text))));
+    const written = Object.entries(z.record(z.string(), GRANT).parse(JSON.parse(text)));
+    const roles = new Map(written.map(([key, grant]) => [BY_ADDRESS.test(key) ? key.toLowerCase() : key, grant]));
     if (roles.size > 0) return roles;
   } catch {
     // The example below says more than either parser would.
   }
   throw new UserError(
-    "CRABTRAP_OIDC_ROLES must be JSON that maps groups to viewer, reviewer or admin, such as " +
+    "CRABTRAP_OIDC_ROLES must be JSON that maps groups, email:ADDRESS or domain:NAME to viewer, reviewer or admin, such as " +
       '{"platform":"admin","support":{"role":"reviewer","agents":["helpdesk"]}}',
   );
 }

@@ -2,13 +2,11 @@
 import { z } from "zod";
 import type { Judge } from "../decide/judge/judge.ts";
 import { UserError } from "../errors.ts";
+import { DEFAULT_MODEL, DEFAULT_URL, optionsFor } from "../llm/defaults.ts";
 import type { Model } from "../llm/model.ts";
 import { isLoopback, listsHost } from "../policy/addresses.ts";
 import { readUrl, type Url } from "../request/url.ts";
 import type { Settings } from "./settings.ts";
-
-const DEFAULT_URL = "https://api.openai.com/v1";
-const DEFAULT_MODEL = "gpt-6-luna";
 
 /** `OPENAI_API_KEY` switches nothing on: it is often the agent's own, and traffic must not leave unasked. */
 export async function openModel(settings: Settings): Promise<Model | undefined> {
@@ -23,7 +21,8 @@ export async function openModel(settings: Settings): Promise<Model | undefined> 
     url,
     key,
     name,
-    options: readOptions(settings.llmOptions),
+    headers: readHeaders(Deno.env.get("CRABTRAP_LLM_HEADERS")?.trim() || undefined),
+    options: optionsFor(name, readOptions(settings.llmOptions)),
     proxy: await parentFor(readUrl(url), settings),
   });
 }
@@ -46,6 +45,17 @@ function readOptions(text: string = "{}"): Record<string, unknown> {
     return z.record(z.string(), z.unknown()).parse(JSON.parse(text));
   } catch {
     throw new UserError('--llm-options must be a JSON object, such as {"temperature":0}.');
+  }
+}
+
+/** They may hold a key, so they have no flag, and no error quotes them. */
+function readHeaders(text: string = "{}"): Record<string, string> {
+  try {
+    return Object.fromEntries(new Headers(z.record(z.string(), z.string()).parse(JSON.parse(text))));
+  } catch {
+    throw new UserError(
+      'CRABTRAP_LLM_HEADERS must be a JSON object of headers, such as {"anthropic-workspace-id":"ID"}.',
+    );
   }
 }
 

@@ -1,7 +1,9 @@
 import type { Settings } from "../app/settings.ts";
 import { openDatabase } from "../db/database.ts";
 import type { Role } from "../people/roles.ts";
+import { endSessionsOf, listSessions } from "../people/sessions.ts";
 import { addUser, listUsers, removeUser, replaceToken } from "../people/users.ts";
+import { counted } from "../text.ts";
 import { jsonLine, notice, print, printable } from "./output.ts";
 import { localUser } from "./settings.ts";
 
@@ -31,4 +33,19 @@ export async function remove(options: Settings, [name]: string[]): Promise<void>
   await using database = await openDatabase(options);
   await removeUser(database.sql, name, localUser());
   notice(`Removed ${name}. Their token is revoked, and their browsers are logged out.`);
+}
+
+export async function logins(options: Settings & { format: "text" | "json" }): Promise<void> {
+  await using database = await openDatabase(options);
+  const sessions = await listSessions(database.sql);
+  for (const session of sessions) {
+    const line = `${session.name}  ${session.role}  until ${session.expires_at.slice(0, 19)}Z`;
+    await print(options.format === "json" ? jsonLine(session) : printable(line));
+  }
+  if (sessions.length === 0) notice("No user is logged in.");
+}
+
+export async function logout(options: Settings, [name]: string[]): Promise<void> {
+  await using database = await openDatabase(options);
+  notice(`Logged ${name} out of ${counted(await endSessionsOf(database.sql, name, localUser()), "browser")}.`);
 }

@@ -8,6 +8,8 @@ import { ModelError, refusal } from "./failure.ts";
 export interface ModelEndpoint {
   url: string;
   key?: string;
+  /** More headers for each call. */
+  headers?: Record<string, string>;
   /** The URL of a parent proxy, with its login if it has one. */
   proxy?: string;
 }
@@ -18,7 +20,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** These are often the agent's own, and the proxy that they name is crabtrap. */
 const AGENTS_VARIABLES = /^OPENAI_/i;
 
-export function openClient({ url, key, proxy }: ModelEndpoint): OpenAI {
+export function openClient({ url, key, headers, proxy }: ModelEndpoint): OpenAI {
   if (key && /[^ -~]/.test(key)) throw new UserError("CRABTRAP_LLM_KEY must be one line of ASCII; copy it again.");
   const { origin, pathname, searchParams } = new URL(url);
   // The SDK reads the environment as it is made.
@@ -28,7 +30,7 @@ export function openClient({ url, key, proxy }: ModelEndpoint): OpenAI {
       baseURL: origin + pathname.replace(/\/chat\/completions\/?$/, ""),
       defaultQuery: Object.fromEntries(searchParams),
       apiKey: key ?? "none",
-      defaultHeaders: key ? {} : { Authorization: null },
+      defaultHeaders: { ...key ? {} : { Authorization: null }, ...headers },
       maxRetries: 0,
       timeout: LONGEST_TIMER_MS,
       logLevel: "off",

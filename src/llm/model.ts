@@ -1,6 +1,7 @@
 /** Asks an OpenAI-compatible endpoint for one answer of a given form. Every reply is validated here. */
 import type OpenAI from "openai";
 import { z } from "zod";
+import { shortHash } from "../short_hash.ts";
 import { bodyOf, type ModelEndpoint, openClient } from "./client.ts";
 import { ModelError, unreachable, WIDEN_WINDOW } from "./failure.ts";
 import { answerIn, readReply, type Reply } from "./reply.ts";
@@ -76,11 +77,15 @@ export class Model {
   }
 
   #post(system: string, user: string, schema: z.ZodType, signal: AbortSignal): Promise<unknown> {
+    // Calls share only their system message, so that is what is marked for the cache.
+    const cached = this.#options.prompt_cache_options !== undefined;
+    const marked = [{ type: "text", text: system, prompt_cache_breakpoint: { mode: "explicit" } } as const];
     return this.#client.chat.completions.create({
       model: this.name,
+      prompt_cache_key: cached ? `crabtrap-${shortHash(system)}` : undefined,
       response_format: formats.getOrInsertComputed(schema, formatOf),
       ...this.#options,
-      messages: [{ role: "system", content: system }, { role: "user", content: user }],
+      messages: [{ role: "system", content: cached ? marked : system }, { role: "user", content: user }],
       stream: undefined,
     }, { signal }).asResponse().then(bodyOf).catch((error) => {
       signal.throwIfAborted();

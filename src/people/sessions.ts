@@ -1,7 +1,9 @@
 /** The browsers of named people. They are in the database, so every proxy on it knows them. */
 import type { Sql } from "postgres";
 import { reconnecting } from "../db/database.ts";
+import { UserError } from "../errors.ts";
 import { tokenHash } from "../policy/tokens.ts";
+import { recordChange } from "./changes.ts";
 import type { Person } from "./roles.ts";
 
 export const SESSION_SECONDS = 12 * 3600;
@@ -27,4 +29,31 @@ export async function personOfSession(sql: Sql, session: string): Promise<Person
 
 export async function endSession(sql: Sql, session: string): Promise<void> {
   await reconnecting(() => sql`delete from crabtrap.sessions where hash = ${tokenHash(session)}`);
+}
+
+export interface Session extends Person {
+  expires_at: string;
+}
+
+/** One for each browser, oldest first. */
+export async function listSessions(sql: Sql): Promise<Session[]> {
+  const rows = await reconnecting(() =>
+    sql`select person, expires_at from crabtrap.sessions where expires_at > now() order by expires_at`
+  );
+  return rows.map(({ person, expires_at }) => ({ ...JSON.parse(person), expires_at: expires_at.toISOString() }));
+}
+
+/** Logs out all of a person's browsers, and returns how many. The name may lack its `sso:`, and be in any case. */
+export async function endSessionsOf(sql: Sql, name: string, by: string): Promise<number> {
+  const names = [name, `sso:${name}`].map((text) => text.toLowerCase());
+  return await sql.begin(async (sql) => {
+    const rows = await sql`select hash, person from crabtrap.sessions where expires_at > now()`;
+    const hashes = rows.filter(({ person }) => names.includes(JSON.parse(person).name.toLowerCase())).map(({ hash }) =>
+      hash
+    );
+    if (hashes.length === 0) throw new UserError(`Nobody is logged in as ${name}. See crabtrap user logins.`);
+    await sql`delete from crabtrap.sessions where hash in ${sql(hashes)}`;
+    await recordChange(sql, by, "end login", name);
+    return hashes.length;
+  });
 }

@@ -43,3 +43,30 @@ Deno.test("an agent that hangs up cancels its call", async () => {
   assert.match((await proxy.decisions(1))[0].reason, /hung up/);
   assert.deepEqual(origin.sockets, []);
 });
+
+Deno.test("the default model does not reason, caches its system message, and gets the headers that are set", async () => {
+  await using model = await startModel(() => "DENY");
+  const env = { CRABTRAP_LLM_URL: model.env.CRABTRAP_LLM_URL, CRABTRAP_LLM_HEADERS: '{"anthropic-workspace-id":"w1"}' };
+  for (const options of ['{"temperature":0}', '{"reasoning_effort":"low","prompt_cache_options":null}']) {
+    await using proxy = await startProxy(POLICY, { env: { ...env, CRABTRAP_LLM_OPTIONS: options } });
+    for (const path of ["a", "b"]) await proxy.fetch(`http://a.test/${path}`);
+  }
+
+  const [first, second, reasoning] = model.calls;
+  assert.partialDeepStrictEqual(first, {
+    reasoning_effort: "none",
+    temperature: 0,
+    prompt_cache_options: { mode: "explicit" },
+    headers: { "anthropic-workspace-id": "w1" },
+  });
+  assert.deepEqual([second.messages[0], second.prompt_cache_key], [first.messages[0], first.prompt_cache_key]);
+  const [{ text, prompt_cache_breakpoint }] = first.messages[0].content;
+  assert.deepEqual(prompt_cache_breakpoint, { mode: "explicit" });
+  // OpenAI caches no less than 1,024 tokens. Each word and each run of punctuation is about one.
+  assert.ok(text.match(/\w+|[^\w\s]+/g).length > 1024);
+  assert.deepEqual([reasoning.temperature, reasoning.prompt_cache_key, reasoning.messages[0].content], [
+    undefined,
+    undefined,
+    text,
+  ]);
+});

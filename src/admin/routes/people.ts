@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { listChanges } from "../../people/changes.ts";
 import { ROLES } from "../../people/roles.ts";
+import { endSessionsOf, listSessions } from "../../people/sessions.ts";
 import { filterSchema } from "../../traffic/filter.ts";
 import { NOTHING, route } from "../route.ts";
 
@@ -24,6 +25,30 @@ export const PEOPLE_ROUTES = [
     input: NOTHING,
     output: NOTHING,
     answer: (_, { context, logins }) => logins.end(context).then(() => ({})),
+  }),
+  route({
+    method: "GET",
+    path: "/api/logins",
+    summary: "The browsers that are logged in, by a user's token or single sign-on",
+    role: "admin",
+    allAgents: true,
+    input: NOTHING,
+    output: z.object({
+      logins: z.array(z.looseObject({ name: z.string(), role: z.enum(ROLES), expires_at: z.string() })),
+    }),
+    answer: async (_, { backend }) => ({ logins: await listSessions((await backend.log()).sql) }),
+  }),
+  route({
+    method: "POST",
+    path: "/api/logins/end",
+    summary: "End all of a person's logins at once",
+    role: "admin",
+    allAgents: true,
+    input: z.strictObject({ name: z.string("a person's name") }),
+    output: z.object({ ended: z.int() }),
+    answer: async ({ name }, { backend, person }) => ({
+      ended: await endSessionsOf((await backend.log()).sql, name, person.name),
+    }),
   }),
   route({
     method: "GET",

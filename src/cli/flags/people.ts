@@ -26,6 +26,9 @@ export function addPeopleCommands(program: Command, lazily: Lazily): void {
   user.command("token").description("revoke a user's token, and print a new one").argument("<name>")
     .action(userAction("token"));
   user.command("remove").description("remove a user").argument("<name>").action(userAction("remove"));
+  user.command("logins").description("list who is logged in to the dashboard, by token or single sign-on")
+    .addOption(format("text", "json").default("text")).action(userAction("logins"));
+  user.command("logout").description("end a person's logins at once").argument("<name>").action(userAction("logout"));
 
   program.command("changes").description("list what people changed, oldest first")
     .option("--limit <count>", "only the last so many (default: 50)")
