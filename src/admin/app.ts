@@ -66,8 +66,8 @@ export function adminApp(backend: Backend, logins: Logins, sso?: Hono): Hono {
 
   app.get("/healthz", (context) => context.json({ status: "ok" }));
   app.get("/readyz", async (context) => {
-    const { unready } = await backend.proxy.state();
-    return unready ? context.json({ status: unready }, 503) : context.json({ status: "ok" });
+    const { unready, warnings = [] } = await backend.proxy.state();
+    return context.json({ status: unready ?? "ok", ...warnings.length > 0 && { warnings } }, unready ? 503 : 200);
   });
   app.get("/login", async (context) => {
     const person = logins.byCode(context.req.query("code") ?? "");

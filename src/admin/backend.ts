@@ -20,6 +20,8 @@ export interface ProxyState {
   backlogBytes: number;
   /** Why it takes no requests now, if it takes none. */
   unready?: string;
+  /** Which records are not being loaded. */
+  warnings?: string[];
 }
 
 /** The calls that the proxy's thread answers. Each is quick. */

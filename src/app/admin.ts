@@ -73,6 +73,7 @@ export function controlOf(proxy: RunningProxy): ProxyControl {
         judgeDown: proxy.judge?.down ?? false,
         backlogBytes: proxy.log.backlog(),
         unready: proxy.unready(),
+        warnings: proxy.log.warnings(),
       }),
     reload: () => Promise.resolve(proxy.reload()),
   };

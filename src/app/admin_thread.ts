@@ -3,7 +3,7 @@ import type { Hono } from "hono";
 import type { Backend, ProxyControl } from "../admin/backend.ts";
 import type { SsoSettings } from "../admin/sso_settings.ts";
 import { lazily } from "../lazily.ts";
-import { cannotListen } from "./listen.ts";
+import { listenForAdmins } from "./admin_listener.ts";
 import type { Settings } from "./settings.ts";
 import { serveThread, warn } from "./threads.ts";
 
@@ -19,7 +19,10 @@ const held = new AsyncDisposableStack();
 
 const calls = {
   /** Returns where it listens. The app is loaded by the first call, so that a proxy that nobody watches stays small. */
-  start({ settings, listen, token, code, sso }: AdminStart, proxy: ProxyControl): { host: string; port: number } {
+  start(
+    { settings, listen, token, code, sso }: AdminStart,
+    proxy: ProxyControl,
+  ): Promise<{ host: string; port: number }> {
     const app = lazily(async (): Promise<Hono> => {
       const [{ adminApp }, { Logins }, { openAuditReader }, { openJudge }] = await Promise.all([
         import("../admin/app.ts"),
@@ -36,15 +39,7 @@ const calls = {
       const logins = new Logins(token, code, async () => (await backend.log()).sql);
       return adminApp(backend, logins, sso && (await import("../admin/sso.ts")).ssoApp(sso, backend, logins));
     });
-    try {
-      const { addr } = Deno.serve(
-        { hostname: listen.host, port: listen.port, onListen() {} },
-        async (request) => (await app()).fetch(request),
-      );
-      return { host: addr.hostname, port: addr.port };
-    } catch (error) {
-      throw cannotListen(listen, "--admin", error);
-    }
+    return listenForAdmins(listen, async (request) => (await app()).fetch(request));
   },
 
   /** It may be holding the embedded database, which must be closed cleanly. */

@@ -25,7 +25,12 @@ function described(
     ...quoted(body_partial ? "Body, of which ONLY THE OPENING is shown:" : "Body:", body),
     ...quoted("The same body, with its base64 as text:", decodedBody(body)),
     ...quoted("The agent's own words, not verified:", justification),
-    ...rule ? ["  To allow such requests from now on, add this under allow:", `    ${rule.trim()}`] : [],
+    ...rule
+      ? [
+        "  To allow such requests from now on, add this under allow:",
+        ...rule.trim().split("\n").map((line) => `    ${line}`),
+      ]
+      : [],
     "",
   ].map(printable).join("\n");
 }

@@ -1,9 +1,9 @@
 import type { Sql } from "postgres";
 import type { AuditRecord } from "../audit/record.ts";
+import { proposeForRecord } from "../decide/propose.ts";
 import { UserError } from "../errors.ts";
-import { suggestedRule } from "../policy/suggest.ts";
-import { operationOf } from "../request/endpoint.ts";
-import { isWebSocket } from "../request/view.ts";
+import { changeText } from "../policy/change.ts";
+import { parsePolicy } from "../policy/policy.ts";
 import { getRecord } from "../traffic/queries.ts";
 import { askPerson } from "./approvals.ts";
 
@@ -13,7 +13,7 @@ export async function appeal(sql: Sql, agent: string, given: string, justificati
   if (record?.agent !== agent) {
     throw new UserError("This agent has no request with that id. A new one can take a second to be logged.");
   }
-  const { id, method, url, headers, body, body_partial, reason, digest } = record;
+  const { id, job, method, url, headers, body, body_partial, reason, digest } = record;
   if (!digest) {
     throw new UserError("Only a denial that offers an appeal can have one. One by a rule or a guard never does.");
   }
@@ -21,6 +21,7 @@ export async function appeal(sql: Sql, agent: string, given: string, justificati
     id,
     kind: "appeal",
     agent,
+    job,
     method,
     url,
     headers,
@@ -28,13 +29,12 @@ export async function appeal(sql: Sql, agent: string, given: string, justificati
     body_partial,
     reason,
     justification,
-    rule: ruleFor(record),
+    rule: await ruleFor(record),
   });
 }
 
 /** An entry for a policy's `allow` that takes this request, and for MCP or GraphQL only its tool or operation. */
-export function ruleFor({ method, url, headers, body }: AuditRecord): string {
-  return `- ${
-    suggestedRule(isWebSocket(method, headers) ? "WEBSOCKET" : method, url, { when: operationOf(body)?.when })
-  }\n`;
+export async function ruleFor(record: AuditRecord): Promise<string> {
+  const { change } = await proposeForRecord({ ...record, facts: undefined }, parsePolicy("", "agent.yaml"));
+  return change?.allow ? changeText({ allow: change.allow }).replace(/^allow:\n|^ {2}/gm, "") : "";
 }

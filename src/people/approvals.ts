@@ -22,6 +22,8 @@ export interface Question extends ShownHead, KeptBody {
   id: string;
   kind: "ask" | "appeal";
   agent: string;
+  job?: string;
+  policy_file?: string;
   reason: string;
   /** The agent's own words. */
   justification?: string;

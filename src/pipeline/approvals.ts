@@ -33,8 +33,8 @@ export class Approvals {
 
   constructor(readonly settings: ApprovalSettings, readonly holdMs: number = HOLD_MS) {}
 
-  digestOf(agent: string, { method, url, headers }: RequestView, body: BodyView): string {
-    const head = [agent, method, spellUrl(url), boundHeaders(headers)];
+  digestOf(whose: string, { method, url, headers }: RequestView, body: BodyView): string {
+    const head = [whose, method, spellUrl(url), boundHeaders(headers)];
     return createHmac("sha256", this.settings.key).update(JSON.stringify(head)).update(body.identity ?? body.content)
       .digest("base64");
   }

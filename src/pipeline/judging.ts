@@ -2,8 +2,8 @@ import type { Judging } from "../decide/decide.ts";
 import { DEFAULT_DENIALS } from "../decide/judge/denials.ts";
 import type { Context } from "./context.ts";
 
-/** Whose denials count together. */
-const keyOf = ({ policy }: Context): string => policy.agent;
+/** A job's denials count together, and a reset starts them afresh. */
+const keyOf = ({ job }: Context): string => `${job.id} ${job.state.resets}`;
 
 /** The judge as live traffic has it: under the policy's `judge_denials`. */
 export function judgeFor(context: Context): Judging | undefined {

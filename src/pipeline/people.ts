@@ -1,10 +1,14 @@
 /** The stage at which a person has a say: on a request that a rule holds, and on a denial that was appealed. */
+import { resolve } from "node:path";
 import { unreadable } from "../decide/guards.ts";
 import { type Decision, isAppealable } from "../policy/decision.ts";
 import { UnreadableBody } from "../request/body.ts";
 import { readableBody } from "../request/readable.ts";
 import type { Context } from "./context.ts";
 import { overLimit } from "./limits.ts";
+
+/** The record holds all that a person may read. Any denial may be appealed, so an agent can cause many such records. */
+const [MAX_ASKED_MIB, MAX_APPEALED_MIB] = [8, 1];
 
 export async function consultPeople(decided: Decision, context: Context): Promise<Decision> {
   const { view, policy, record, services: { approvals } } = context;
@@ -13,14 +17,21 @@ export async function consultPeople(decided: Decision, context: Context): Promis
   // An approval covers one body, so there is none for a request whose body is not held.
   if (!view.held || !(asks || isAppealable(decided))) return decided;
   try {
-    readableBody(view, view.held);
+    const { length } = readableBody(view, view.held);
+    const most = asks ? MAX_ASKED_MIB : MAX_APPEALED_MIB;
+    if (length > most * 2 ** 20) throw new UnreadableBody(`it has more than ${most} MiB of text for a person to read`);
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
     return asks ? unreadable(view, error) : decided;
   }
   context.approvable = true;
   if (context.reply) return context.reply;
-  const digest = approvals.digestOf(policy.agent, view, view.held);
+  // A new `run` may try again what was approved for the last one, but leave to cross a confinement is one job's alone.
+  const digest = approvals.digestOf(
+    decided.code === "confined" ? `${policy.agent}:${context.job.id}` : policy.agent,
+    view,
+    view.held,
+  );
   // Over a limit, a person's reply is left for a later try.
   const limited = overLimit(decided, context);
   const decision = asks
@@ -32,8 +43,17 @@ export async function consultPeople(decided: Decision, context: Context): Promis
 }
 
 function hold(digest: string, { reason }: Decision, context: Context): Promise<Decision> {
-  const { view, policy: { agent }, record: { id }, exchange, services: { approvals } } = context;
-  const question = { id, kind: "ask" as const, agent, reason, ...view.shown, ...context.keptBody(true) };
+  const { view, policy: { agent, file }, job, record: { id }, exchange, services: { approvals } } = context;
+  const question = {
+    id,
+    kind: "ask" as const,
+    agent,
+    job: job.id,
+    policy_file: resolve(file),
+    reason,
+    ...view.shown,
+    ...context.keptBody(true),
+  };
   context.holdEnds ??= performance.now() + approvals.holdMs;
   // An agent that has gone must not use up the reply that its next try needs.
   return approvals.hold(digest, question, context.holdEnds, () => !exchange.hangup.happened && !context.outdated);

@@ -62,8 +62,8 @@ Deno.test("the default model does not reason, caches its system message, and get
   assert.deepEqual([second.messages[0], second.prompt_cache_key], [first.messages[0], first.prompt_cache_key]);
   const [{ text, prompt_cache_breakpoint }] = first.messages[0].content;
   assert.deepEqual(prompt_cache_breakpoint, { mode: "explicit" });
-  // OpenAI caches no less than 1,024 tokens. Each word and each run of punctuation is about one.
-  assert.ok(text.match(/\w+|[^\w\s]+/g).length > 1024);
+  // OpenAI caches no less than 1,024 tokens, and its o200k tokenizer takes 4.1 characters of this prompt for one.
+  assert.ok(text.length > 1024 * 4.1);
   assert.deepEqual([reasoning.temperature, reasoning.prompt_cache_key, reasoning.messages[0].content], [
     undefined,
     undefined,

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { ROUTES } from "../../src/admin/app.ts";
 import { openDatabase } from "../../src/db/database.ts";
 import { askPerson } from "../../src/people/approvals.ts";
+import { beginSession } from "../../src/people/sessions.ts";
 import { addUser } from "../../src/people/users.ts";
 import { tokenHash } from "../../src/policy/tokens.ts";
 import { jsonLines } from "../support/command.ts";
@@ -32,12 +33,15 @@ const TABLE = {
   "GET /api/approvals": [EVERYONE, "filtered"],
   "POST /api/approvals/:id/approve": [REVIEWERS, 404],
   "POST /api/approvals/:id/reject": [REVIEWERS, 404],
+  "GET /api/approvals/:id": [EVERYONE, 404],
+  "GET /api/logins": [ADMINS, 403],
+  "POST /api/logins/end": [ADMINS, 403, { name: "gone" }],
   "GET /api/me": [EVERYONE, 200],
   "POST /api/logout": [EVERYONE, 200],
   "GET /api/changes": [ADMINS, 403],
   "GET /api/openapi.json": [EVERYONE, 200],
 };
-const FOR_ALL_AGENTS = ["POST /api/reload", "GET /api/changes"];
+const FOR_ALL_AGENTS = ["POST /api/reload", "GET /api/changes", "GET /api/logins", "POST /api/logins/end"];
 
 async function startTeam({ home, env }, origin) {
   const policy = (name) => ({ tokens: [tokenHash(name)], deny: [{ prefix: origin.url }] });
@@ -61,6 +65,7 @@ testOnBoth("every route holds to every role and scope", async (place) => {
   const pending = (id = crypto.randomUUID()) =>
     askPerson(database.sql, id, { ...request, id, kind: "ask", headers: [] });
   await pending();
+  await beginSession(database.sql, "session", { name: "gone", role: "viewer" });
   const ids = { requests: () => request.id, evals: () => run.id, approvals: pending };
 
   async function attempt(name, token) {

@@ -99,7 +99,7 @@ export const REQUEST_ROUTES = [
         ...record,
         judge_saw: record.judge ? evidence(record, body).map((message) => JSON.parse(message)) : null,
         as_test: suggestedTest(record, record.label ?? (record.answer ?? record).decision),
-        as_rule: ruleFor(record),
+        as_rule: await ruleFor(record),
       };
     },
   }),

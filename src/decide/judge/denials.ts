@@ -1,4 +1,4 @@
-/** Keeps an agent from rewording a request until the judge gives in. */
+/** Keeps a job from rewording a request until the judge gives in. */
 import { type Decision, denial, type Limit } from "../../policy/decision.ts";
 import { RateLimit } from "../../rate_limit.ts";
 import { MAX_WAITING, QueueFull } from "./queue.ts";

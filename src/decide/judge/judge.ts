@@ -8,6 +8,7 @@ import type { Policy } from "../../policy/policy.ts";
 import { RateLimit } from "../../rate_limit.ts";
 import { UnreadableBody } from "../../request/body.ts";
 import { digestOf } from "../../request/digest.ts";
+import type { JobFacts } from "../../request/facts.ts";
 import { readableBody } from "../../request/readable.ts";
 import type { RequestView } from "../../request/view.ts";
 import { VerdictCache } from "./cache.ts";
@@ -15,6 +16,7 @@ import { type Allowance, DenialLimit } from "./denials.ts";
 import { evidence } from "./evidence.ts";
 import PROMPT from "./prompt.md" with { type: "text" };
 import { FairQueue } from "./queue.ts";
+import TASK_PROMPT from "./task.md" with { type: "text" };
 
 export const CALLS_AT_ONCE = 32;
 const OUTAGES_TO_TRIP = 5;
@@ -28,6 +30,13 @@ export interface JudgeLimits {
   deadlineMs: number;
   /** For each agent. */
   callsAMinute: number;
+}
+
+/** One request, as the calls that judge it. */
+interface Case {
+  agent: string;
+  prompt: string;
+  messages: string[];
 }
 
 export class Judge {
@@ -50,37 +59,38 @@ export class Judge {
   /** Only live traffic has an `allowance`. */
   async decide(request: RequestView, policy: Policy, allowance?: Allowance): Promise<Decision> {
     const body = await request.body();
-    const key = `${digestOf(request, body)} ${policy.hash} ${policy.agent}`;
+    const key = `${digestOf(request, body)} ${policy.hash} ${policy.agent} ${request.job.task}`;
     const known = (allowance && this.#denials.refusal(allowance)) ?? this.#cache.get(key);
     return known ?? await this.#cache.share(key, request.source.signal, (left) => {
       if (!body.whole) throw new UnreadableBody("it has more text than the judge reads");
-      return this.#inTime(evidence(request.shown, readableBody(request, body)), policy, left, allowance);
+      const messages = evidence(request.shown, readableBody(request, body));
+      return this.#inTime({ agent: policy.agent, prompt: promptFor(policy, request.job), messages }, left, allowance);
     });
   }
 
   /** One deadline covers every wait. */
-  async #inTime(messages: string[], policy: Policy, left: AbortSignal, allowance?: Allowance): Promise<Decision> {
+  async #inTime(question: Case, left: AbortSignal, allowance?: Allowance): Promise<Decision> {
     const { deadlineMs } = this.limits;
     const stop = new AbortController();
     left.addEventListener("abort", () => stop.abort(left.reason));
     const timer = setTimeout(() => stop.abort(new Late(`none came within ${deadlineMs / 1000} s`)), deadlineMs);
-    const judge = (): Promise<Decision> => this.#judge(messages, policy, stop);
+    const judge = (): Promise<Decision> => this.#judge(question, stop);
     const decision = await (allowance ? this.#denials.count(allowance, stop.signal, judge).catch(noVerdict) : judge());
     clearTimeout(timer);
     return decision;
   }
 
-  async #judge(messages: string[], policy: Policy, stop: AbortController): Promise<Decision> {
+  async #judge({ agent, prompt, messages }: Case, stop: AbortController): Promise<Decision> {
     const { callsAMinute } = this.limits;
     if (callsAMinute < Infinity) {
-      const retry_after = this.#calls.wait(policy.agent, { limit: callsAMinute, windowMs: 60_000 }, messages.length);
+      const retry_after = this.#calls.wait(agent, { limit: callsAMinute, windowMs: 60_000 }, messages.length);
       if (retry_after > 0) {
         return denial("limit", `This agent is over its ${callsAMinute} calls to the judge a minute.`, {
           status: 429,
           retry_after,
         });
       }
-      this.#calls.add(policy.agent, messages.length);
+      this.#calls.add(agent, messages.length);
     }
     const started = performance.now();
     const judge: JudgeUsage = {
@@ -92,9 +102,9 @@ export class Judge {
     };
     const results = await Promise.allSettled(messages.map(async (message) => {
       const verdict = await this.#queue.run(
-        policy.agent,
+        agent,
         stop.signal,
-        () => this.#ask(message, policy, stop.signal, judge),
+        () => this.#ask(message, prompt, stop.signal, judge),
       );
       if (verdict.decision === "DENY") stop.abort(new Error("another part was denied"));
       return verdict;
@@ -103,8 +113,7 @@ export class Judge {
     return { ...concluded(results), judge };
   }
 
-  #ask(message: string, policy: Policy, signal: AbortSignal, usage: JudgeUsage): Promise<Verdict> {
-    const prompt = PROMPT.replace("{{instructions}}", () => policy.instructions!);
+  #ask(message: string, prompt: string, signal: AbortSignal, usage: JudgeUsage): Promise<Verdict> {
     const started = performance.now();
     return this.#breaker.execute(async () => {
       const answer = await this.model.ask(prompt, message, verdictSchema, signal, usage).catch((error) => {
@@ -115,6 +124,11 @@ export class Judge {
       return answer.value;
     });
   }
+}
+
+function promptFor({ instructions }: Policy, { task }: JobFacts): string {
+  const prompt = PROMPT.replace("{{instructions}}", () => instructions!);
+  return task ? prompt + TASK_PROMPT.replace("{{task}}", () => JSON.stringify(task)) : prompt;
 }
 
 class Late extends Error {}

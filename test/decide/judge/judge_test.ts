@@ -4,6 +4,7 @@ import { Judge } from "../../../src/decide/judge/judge.ts";
 import { FairQueue } from "../../../src/decide/judge/queue.ts";
 import { Model } from "../../../src/llm/model.ts";
 import { RateLimit } from "../../../src/rate_limit.ts";
+import { writtenRequest } from "../../../src/request/view.ts";
 import { completion, startModel } from "../../support/model.ts";
 import { decideText, policyOf, ruling } from "../../support/policy.ts";
 
@@ -177,4 +178,19 @@ Deno.test("a request that hides too much as credentials is denied without a call
   const { code } = await askerOf(model)(JSON.stringify(fields));
 
   assert.deepEqual([code, model.calls], ["unreadable", []]);
+});
+
+Deno.test("the judge reads a job's task after the instructions, and a verdict is for one task", async () => {
+  await using model = await startModel();
+  const judge = new Judge(new Model({ url: model.env.CRABTRAP_LLM_URL, name: "scripted" }), {
+    deadlineMs: 20_000,
+    callsAMinute: 9,
+  });
+
+  for (const task of [undefined, "Fix $& the cart", "Fix $& the cart", "Write the docs"]) {
+    await judge.decide(Object.assign(writtenRequest("GET", "https://a.test/"), { job: { task } }), POLICY);
+  }
+
+  const tasks = model.calls.map(({ messages }) => messages[0].content.match(/Be good\.[^]*\n(".*")\n$/)?.[1]);
+  assert.deepEqual(tasks, [undefined, '"Fix $& the cart"', '"Write the docs"']);
 });
