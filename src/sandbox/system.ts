@@ -46,10 +46,10 @@ export function showSystem(view: View, home: string): void {
   for (const path of sshIncludes("/etc/ssh/ssh_config")) replace(path, textOf(path) ?? "");
 }
 
-/** The settings that not everyone may read, such as `/etc/shadow`. A command that root starts could read them. */
+/** The settings that we may read and not everyone may, such as `/etc/shadow` if we are root. */
 export async function privateSettings(programs: Programs): Promise<string[]> {
   const folders = SETTINGS.flatMap((path) => realPath(path) ?? []);
-  const tests = ["!", "-type", "l", "!", "-perm", "-004", "-prune", "-print0"];
+  const tests = "! -type l ! -perm -004 -prune ( -readable -o -executable ) -print0".split(" ");
   return await itemsFrom(programs.need("find", "findutils"), [...folders, ...tests]);
 }
 
