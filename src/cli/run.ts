@@ -2,6 +2,7 @@ import { takeOrders } from "../app/control.ts";
 import { outliveErrors } from "../app/faults.ts";
 import { type LaunchOptions, prepareLaunch } from "../app/launch.ts";
 import { startProxy } from "../app/proxy.ts";
+import { signInPorts, signInVariables } from "../app/sign_in.ts";
 import { loadPolicy } from "../policy/policy.ts";
 import { withGitLogin } from "../presets/git_login.ts";
 import { ownPolicy } from "../presets/own_policy.ts";
@@ -23,7 +24,8 @@ export default async function run(
   let started = false;
   const terminal = new RunTerminal();
   await using cleanup = new AsyncDisposableStack();
-  const launch = cleanup.use(await prepareLaunch(command, first, options, notice));
+  const publish = [...options.publish ?? [], ...signInPorts(first, options.home)];
+  const launch = cleanup.use(await prepareLaunch(command, first, { ...options, publish }, notice));
   const summary = new RunSummary(terminal.nudge);
   const proxy = await startProxy(options, {
     loadPolicies: async (load) => (started ? await load([file]) : [first]).map(launch.enforced),
@@ -40,7 +42,10 @@ export default async function run(
 
   const [enforced] = proxy.server.services.agents.policies;
   const code = await terminal.lend(() =>
-    launch.run(proxy, (variables) => ({ ...withGitLogin(variables, enforced), [UNDER_RUN]: "1" }))
+    launch.run(
+      proxy,
+      (variables) => ({ ...withGitLogin(variables, enforced), ...signInVariables(first), [UNDER_RUN]: "1" }),
+    )
   );
   await cleanup.disposeAsync();
   notice(summary.text(proxy.job));

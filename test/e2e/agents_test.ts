@@ -40,34 +40,40 @@ for (const [name, { host, api, variable, key, command }] of Object.entries(AGENT
   });
 }
 
-testAtDesk(["codex"], "Codex works with a ChatGPT login, and renews it", async () => {
-  const account = { chatgpt_plan_type: "plus", chatgpt_account_id: "acc", chatgpt_user_id: "user" };
-  const jwt = (exp) =>
-    [{ alg: "none" }, { exp, "https://api.openai.com/auth": account }, "signature"]
-      .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".");
-  const tokens = (exp) => ({
-    id_token: jwt(exp),
-    access_token: jwt(exp),
-    refresh_token: "rt_Zq8Lm2Xv9Tb4Nc7Rd1Wf5Hg3",
-  });
-  const model = AGENTS.codex.api(["echo $((6 * 7))"]);
-  await using desk = await openDesk({ "chatgpt.com": model, "auth.openai.com": () => Response.json(tokens(4e9)) });
-  const login = { auth_mode: "chatgpt", tokens: { ...tokens(1), account_id: "acc" }, last_refresh: new Date(0) };
-  const sameHome = desk.write("login.yaml", { agent: "codex" });
-  await desk.crabtrap(["run", "--policy", sameHome, "--", "sh", "-c", "mkdir ~/.codex; cat > ~/.codex/auth.json"], {
-    stdin: JSON.stringify(login),
-  });
+testAtDesk(
+  ["codex", "curl"],
+  "Codex signs in with ChatGPT from a browser outside, renews its login, and works with it",
+  async () => {
+    const account = { chatgpt_plan_type: "plus", chatgpt_account_id: "acc", chatgpt_user_id: "user" };
+    const jwt = (exp) =>
+      [{ alg: "none" }, { exp, "https://api.openai.com/auth": account }, "signature"]
+        .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".");
+    const tokens = (exp) => ({
+      id_token: jwt(exp),
+      access_token: jwt(exp),
+      refresh_token: "rt_Zq8Lm2Xv9Tb4Nc7Rd1Wf5Hg3",
+    });
+    const model = AGENTS.codex.api(["echo $((6 * 7))"]);
+    await using desk = await openDesk({
+      "chatgpt.com": model,
+      "auth.openai.com": ({ body }) => Response.json(tokens(body.includes("authorization_code") ? 1 : 4e9)),
+    });
+    await using login = desk.start(["crabtrap", "run", "--", "codex", "login"]);
+    const [, state] = await login.printed(/state=([\w-]+)&/);
+    await desk.run(["curl", "-sL", `http://127.0.0.1:1455/auth/callback?code=made-up&state=${state}`]);
+    equal((await login.exited).code, 0, login.output.stderr);
 
-  const { stderr } = await desk.crabtrap(["run", "--", ...AGENTS.codex.command]);
+    const { stderr } = await desk.crabtrap(["run", "--", ...AGENTS.codex.command]);
 
-  match(model.results[0] ?? stderr, /^42$/m);
-  doesNotMatch(stderr, /^crabtrap: denied/m);
-  ok(
-    desk.requests.some(({ method, headers }) =>
-      method === "WEBSOCKET" && headers.authorization === `Bearer ${jwt(4e9)}`
-    ),
-  );
-});
+    match(model.results[0] ?? stderr, /^42$/m);
+    doesNotMatch(stderr, /^crabtrap: denied/m);
+    ok(
+      desk.requests.some(({ method, headers }) =>
+        method === "WEBSOCKET" && headers.authorization === `Bearer ${jwt(4e9)}`
+      ),
+    );
+  },
+);
 
 testAtDesk(["claude"], "Claude Code works with a subscription's token as a placeholder", async () => {
   const { api, host, command } = AGENTS.claude;
@@ -83,3 +89,37 @@ testAtDesk(["claude"], "Claude Code works with a subscription's token as a place
   equal(desk.requests.findLast(({ method }) => method === "POST").headers.authorization, `Bearer ${token}`);
   doesNotMatch(stderr, /^crabtrap: denied/m);
 });
+
+testAtDesk(
+  ["claude", "tmux"],
+  "Claude Code signs in with a pasted code, renews its login, and works with it",
+  async () => {
+    const { api, host, key, command } = AGENTS.claude;
+    const model = api(["echo $((6 * 7))"]);
+    const token = (kind, renewed) => key.replace("api03", kind) + (renewed ? "new" : "");
+    const issuer = ({ json }) => {
+      const renewed = json?.grant_type === "refresh_token";
+      const tokens = { access_token: token("oat01", renewed), refresh_token: token("ort01", renewed) };
+      return Response.json({ ...tokens, expires_in: renewed ? 9000 : 1, scope: "user:inference user:profile" });
+    };
+    const profile = { account: { uuid: "a", email: "dev@example.com" }, organization: { uuid: "o" } };
+    await using desk = await openDesk({
+      [host]: (request) => request.url.pathname.startsWith("/api/oauth/") ? Response.json(profile) : model(request),
+      "platform.claude.com": issuer,
+    });
+    const terminal = await desk.terminal();
+    await terminal.type("crabtrap run -- claude auth login\n");
+    await terminal.shows(/Paste code/);
+    await terminal.type(`made-up#${terminal.bytes().match(/authorize\?z-([\w-]+)/)[1]}\n`);
+    await terminal.shows(/\d+ allowed/);
+
+    const { stderr } = await desk.crabtrap(["run", "--", ...command]);
+
+    match(model.results[0] ?? await terminal.screen() + stderr, /^42/);
+    equal(
+      desk.requests.findLast(({ url }) => url.pathname === "/v1/messages").headers.authorization,
+      `Bearer ${token("oat01", true)}`,
+    );
+    doesNotMatch(await terminal.screen() + stderr, /^crabtrap: denied/m);
+  },
+);

@@ -34,6 +34,7 @@ deny:
   - { name: Codex's apps and plugins, prefix: chatgpt.com/backend-api/plugins, quiet: true }
   - { name: Codex's apps and plugins, prefix: github.com/openai/plugins.git, quiet: true }
   - { name: Codex's apps and plugins, prefix: api.github.com/repos/openai/plugins, quiet: true }
+  - { name: Codex's tips, exact: raw.githubusercontent.com/openai/codex/main/announcement_tip.toml, quiet: true }
   - { name: Codex's updates, exact: api.github.com/repos/openai/codex/releases/latest, quiet: true }
 
 sandbox:
