@@ -53,10 +53,11 @@ function outline(json: string): { twinKeys: boolean; respelled: boolean } {
   const found = { twinKeys: false, respelled: false };
   /** For each object or list that is open, its keys as they are and folded. */
   const open: { keys?: Set<string>; folded?: Set<string> }[] = [];
-  let values = 0;
+  let [values, tokens] = [0, 0];
   TOKEN.lastIndex = 0;
   for (let match; (match = TOKEN.exec(json));) {
     const [token] = match;
+    if (++tokens > 4 * values + 1) throw new SyntaxError("a comma is missing");
     if (token === '"') {
       const end = TOKEN.lastIndex = COLON.lastIndex = endOfString(json, match.index);
       if (COLON.test(json)) {
@@ -64,7 +65,6 @@ function outline(json: string): { twinKeys: boolean; respelled: boolean } {
         const key = keyOf(json.slice(match.index, end));
         if (!object || (object.keys ??= new Set()).has(key)) throw new SyntaxError("a key stands twice");
         if ((object.folded ??= new Set()).add(foldedKey(key)).size < object.keys.add(key).size) found.twinKeys = true;
-        if (object.keys.size > values) throw new SyntaxError("a comma is missing");
       }
     } else if (token === "}" || token === "]") open.pop();
     else if (token === "{" || token === "[" || token === ",") {

@@ -9,6 +9,8 @@ import { type EvalOptions, runEval, type Summary } from "./run.ts";
 const RUNS_KEPT = 100;
 const PAGE_RESULTS = 1000;
 const PROGRESS_MS = 1000;
+/** A run that waits for the judge makes no progress, and must still show that it lives. */
+const HEARTBEAT_MS = 3000;
 
 /** `chosen` holds the filters and slices as the user gave them, to be shown with the run. */
 export async function createRun(
@@ -43,6 +45,7 @@ export async function runKept(sql: Sql, id: number, options: EvalOptions): Promi
   };
   let progress = { done: 0, total: 0 };
   let reported = -Infinity;
+  const heartbeat = setInterval(() => update(progress).catch(() => {}), HEARTBEAT_MS);
   try {
     const summary = await runEval({
       ...options,
@@ -72,5 +75,16 @@ export async function runKept(sql: Sql, id: number, options: EvalOptions): Promi
       error: JSON.stringify(causeOf(error)),
     });
     throw error;
+  } finally {
+    clearInterval(heartbeat);
   }
+}
+
+/** Shows a run as stopped at once, while its last calls to the judge may still be under way. */
+export async function markStopped(sql: Sql, id: number, why: string): Promise<void> {
+  await reconnecting(() =>
+    sql`
+      update crabtrap.eval_runs set status = 'stopped', error = ${JSON.stringify(why)}
+      where id = ${id} and status = 'running'`
+  );
 }

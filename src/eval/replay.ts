@@ -5,6 +5,7 @@ import { rehearse } from "../decide/rehearse.ts";
 import type { Decision } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import { UnreadableBody } from "../request/body.ts";
+import { endpointOf } from "../request/endpoint.ts";
 import type { TrafficRecord } from "../traffic/traffic.ts";
 import { alike } from "./alike.ts";
 import { type Answer, answerOf, asUnknown, type PastRequest } from "./answer.ts";
@@ -123,7 +124,8 @@ export function endReplay({ before, now }: Replay, { draft, base }: Comparison):
 
 const CHANGE_TO = { allow: "newly_allowed", deny: "newly_denied", ask: "newly_asked" } as const;
 
-function compared({ id, method, url, label }: TrafficRecord, before: Answer, now: Answer): Result {
+function compared(record: TrafficRecord, before: Answer, now: Answer): Result {
+  const { id, method, url, label } = record;
   const original = label ?? before.decision ?? null;
   // Whether the draft changes anything is unknown, even if only the base's answer is.
   const unknown = now.unknown ?? (label ? undefined : before.unknown);
@@ -143,6 +145,7 @@ function compared({ id, method, url, label }: TrafficRecord, before: Answer, now
     rule,
     label: label ?? undefined,
     change,
+    endpoint: same ? undefined : endpointOf(record),
     unknown,
   };
 }

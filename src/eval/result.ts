@@ -1,5 +1,9 @@
 /** What a replay says of one request, and the slices of many. */
 import type { Action, Code, Decider } from "../policy/decision.ts";
+import { endpointOf } from "../request/endpoint.ts";
+
+/** The most of a group's name that is kept. */
+export const MAX_KEY_LENGTH = 500;
 
 export const CHANGES = ["newly_allowed", "newly_denied", "newly_asked", "error"] as const;
 export type Change = (typeof CHANGES)[number];
@@ -18,6 +22,8 @@ export interface Result {
   rule?: string;
   label?: "allow" | "deny";
   change: Change | "same";
+  /** Of a change, with the operation in its body. */
+  endpoint?: string;
   /** Set for an error that comes from what the record lacks, and not from the judge. */
   unknown?: true;
 }
@@ -29,11 +35,16 @@ export interface Slice {
   original?: Action;
   /** An error counts as changed, so that no slice of changes hides it. */
   agreement?: "same" | "changed";
+  change?: Change;
+  /** As the summary names it. */
+  endpoint?: string;
 }
 
-export function inSlice(result: Result, { method, url, original, agreement }: Slice): boolean {
+export function inSlice(result: Result, { method, url, original, agreement, change, endpoint }: Slice): boolean {
   return (!method || result.method === method.toUpperCase()) &&
     (!url || result.url.toLowerCase().includes(url.toLowerCase())) &&
+    (!change || result.change === change) &&
+    (!endpoint || (result.endpoint ?? endpointOf(result)).slice(0, MAX_KEY_LENGTH) === endpoint) &&
     (!original || result.original === original) &&
     (!agreement || (result.change === "same") === (agreement === "same"));
 }

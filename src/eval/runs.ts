@@ -12,7 +12,7 @@ const PAGES_A_CALL = 50;
 
 /** A process that was killed cannot say so, and shows only by its silence. */
 const COLUMNS = `id, started_at, updated_at, total, done, about, counts, error,
-  case when status = 'running' and updated_at < now() - interval '15 minutes' then 'stopped' else status end as status`;
+  case when status = 'running' and updated_at < now() - interval '20 seconds' then 'stopped' else status end as status`;
 
 export interface Run {
   id: number;

@@ -1,11 +1,10 @@
 /** Adds results up, in memory that does not grow with the traffic. */
 import { endpointOf } from "../request/endpoint.ts";
 import type { TrafficRecord } from "../traffic/traffic.ts";
-import { type Change, CHANGES, type Result } from "./result.ts";
+import { type Change, CHANGES, MAX_KEY_LENGTH, type Result } from "./result.ts";
 
 const MAX_GROUPS = 5000;
 const EXAMPLES = 3;
-const MAX_KEY_LENGTH = 500;
 
 export const GROUPINGS = {
   endpoint: (_, record) => endpointOf(record),
@@ -63,7 +62,7 @@ export class Tally {
     if (change === "same") return;
     const changed = bounded(
       this.#changes.get(change)!,
-      endpointOf(record),
+      result.endpoint!,
       (endpoint): ChangedEndpoint => ({ change, endpoint, count: 0, examples: [] }),
     );
     changed.count++;

@@ -1,20 +1,7 @@
 import { stringify } from "yaml";
 import { isRedacted } from "../credentials/redact.ts";
-import { readUrl } from "../request/url.ts";
 import type { ShownHead } from "../request/view.ts";
 import type { Action } from "./decision.ts";
-import { globLiteral } from "./pattern.ts";
-
-/** The narrowest allow rule that takes a request with any query, as YAML on one line. */
-export function suggestedRule(method: string, url: string, more: { when?: object; leaks?: "allow" } = {}): string {
-  const { origin, path } = readUrl(url.replace(/[?#].*/s, "").replace(/[^/]*\[redacted [^/]*/g, "\uffff"));
-  const glob = origin +
-    globLiteral(path).replaceAll("\uffff", "*");
-  const keys = Object.entries(more).filter(([, value]) => value).map(([key, value]) =>
-    `, ${key}: ${JSON.stringify(value)}`
-  );
-  return `{ glob: ${JSON.stringify(glob)}, methods: [${method}]${keys.join("")} }`;
-}
 
 /** A request as an entry of a policy's `tests`. */
 export function suggestedTest({ method, url, headers, body }: ShownHead & { body?: string }, expect: Action): string {

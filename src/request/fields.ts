@@ -9,11 +9,15 @@ import { hasPlainCharset } from "./text.ts";
 /** A field that cannot be read, or is longer than `MAX_FIELD_BYTES`, has no value. One that could be any has no name. */
 export type Field = [name: string, value: string | undefined];
 
+const ANY_FIELD: Field = ["", undefined];
 const MAX_FIELD_BYTES = 8 * 1024;
+const SLICE_BYTES = 64 * 1024;
+const MAX_FOUND = 100;
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = Buffer.from('"\\,:{}[]');
 
 interface Format {
-  push(chunk: Buffer): void;
+  /** One character a byte. */
+  push(text: string): void;
   end(): void;
   readonly inField: boolean;
 }
@@ -35,16 +39,26 @@ export function declaresFields(headers: Header[]): boolean {
 export class FieldReader {
   #formats: Format[];
   #found: Field[] = [];
+  #count = 0;
 
   /** Servers read JSON whatever its declared type, and a body with no type as a form. */
   constructor(headers: Header[], wants: (name: string) => boolean, options?: Pick<Picker, "anyValue">) {
-    const picker = { ...options, wants, take: (field: Field) => this.#found.push(field) };
+    const picker = { ...options, wants, take: (field: Field) => this.#take(field) };
     const type = headerValue(headers, "content-type") ?? "";
     // Express decodes JSON from UTF-7, and Django a form from EBCDIC.
-    if (/charset\*?\s*=\W*(?:utf.?7|ibm|cp.?(?:0|5|11)|ebcdic)/i.test(type)) picker.take(["", undefined]);
+    if (/charset\*?\s*=\W*(?:utf.?7|ibm|cp.?(?:0|5|11)|ebcdic)/i.test(type)) picker.take(ANY_FIELD);
     this.#formats = [new JsonFields(picker)];
-    if (type === "" || /urlencoded/i.test(type)) this.#formats.push(new FormFields(picker));
-    if (/multipart/i.test(type)) this.#formats.push(new MultipartFields(picker, type));
+    // Rack takes multipart that names no boundary for a form.
+    const parted = /multipart/i.test(type) && /boundary/i.test(type);
+    if (parted) this.#formats.push(new MultipartFields(picker, type));
+    if (type === "" || (parted ? /urlencoded/i : /urlencoded|multipart/i).test(type)) {
+      this.#formats.push(new FormFields(picker));
+    }
+  }
+
+  /** No client sends so many fields of the names that are asked for. */
+  #take(field: Field): void {
+    if (++this.#count <= MAX_FOUND + 1) this.#found.push(this.#count > MAX_FOUND ? ANY_FIELD : field);
   }
 
   /** Whether a wanted field has begun and not ended. */
@@ -54,7 +68,10 @@ export class FieldReader {
 
   /** Returns the wanted fields that end in this chunk. */
   push(chunk: Buffer): Field[] {
-    for (const format of this.#formats) format.push(chunk);
+    for (let at = 0; at < chunk.length && this.#count <= MAX_FOUND; at += SLICE_BYTES) {
+      const text = chunk.toString("latin1", at, at + SLICE_BYTES);
+      for (const format of this.#formats) format.push(text);
+    }
     return this.#found.splice(0);
   }
 
@@ -64,8 +81,8 @@ export class FieldReader {
   }
 }
 
-export function fieldsOf(content: Buffer, headers: Header[], wants: (name: string) => boolean): Field[] {
-  const reader = new FieldReader(headers, wants);
+export function fieldsOf(content: Buffer, ...settings: ConstructorParameters<typeof FieldReader>): Field[] {
+  const reader = new FieldReader(...settings);
   return [...reader.push(content), ...reader.end()];
 }
 
@@ -83,8 +100,8 @@ abstract class SeparatedFields implements Format {
 
   protected abstract read(piece: string): void;
 
-  push(chunk: Buffer): void {
-    const [first, ...others] = chunk.toString("latin1").split(this.separator);
+  push(text: string): void {
+    const [first, ...others] = text.split(this.separator);
     this.pending = abridged(this.pending + first);
     for (const piece of others) {
       this.read(this.pending);
@@ -107,8 +124,8 @@ class FormFields extends SeparatedFields {
     return !isTooLong(this.pending) && this.#wantedName(this.pending) !== undefined;
   }
 
-  override push(chunk: Buffer): void {
-    super.push(chunk);
+  override push(text: string): void {
+    super.push(text);
     if (!isTooLong(this.pending) || this.#wantedName(this.pending) === undefined) return;
     this.end();
     this.pending = "=";
@@ -128,71 +145,83 @@ class FormFields extends SeparatedFields {
 }
 
 /** Every spelling of a part's name that some parser takes. Rack falls back on the part's id, and then on its type. */
-const PART_NAME = /(?:(?<![\w-])name\*?\s*=|content-(?:id|type):)\s*(?:[\w-]{1,20}'[\w-]*')?["']?\s*([^"';\s]*)/gi;
-/** With these, parsers differ on a part's name or on its value. */
-const CONTINUED_NAME = /(?<![\w-])name\*\d/i;
+const PART_NAME = /(?:(?<![\w-])name\*?\s*=|content-(?:id|type):)[\s"']*(?:[\w-]{1,20}'[\w-]{0,20}')?([^"';\s]*)/gi;
+/** With a line that does not end in CRLF, or a name in pieces, parsers differ on where a part is or what it is called. */
+const ODD_HEAD = /\r(?!\n)|(?<!\r)\n|(?<![\w-])name\*\d/i;
 const ENCODED_VALUE = /transfer-encoding\s*:(?!\s*(?:binary|[78]bit))/i;
 
 class MultipartFields extends SeparatedFields {
   #delimiter: string;
+  /** How often the delimiter has come other than on a line of its own, where only some parsers take it. */
+  #strays = 0;
+  #tail = "";
+  #afterCrlf = true;
   /** The lines so far, while a part's head is being read. */
   #head?: string;
   #name?: string;
   #value = "";
+  #inDoubt = false;
 
   constructor(picker: Picker, type: string) {
     super(picker, /\n/);
-    const boundary = boundaryOf(type);
-    if (!boundary && /boundary/i.test(type)) picker.take(["", undefined]);
-    this.#delimiter = `--${boundary}`;
+    this.#delimiter = `--${boundaryOf(type)}`;
+    if (!boundaryOf(type)) this.#doubt();
   }
 
   get inField(): boolean {
     return this.#name !== undefined;
   }
 
-  override push(chunk: Buffer): void {
-    super.push(chunk);
+  override push(text: string): void {
+    if (this.#inDoubt) return;
+    const searched = this.#tail + text;
+    this.#strays += searched.split(this.#delimiter).length - 1;
+    this.#tail = searched.slice(1 - this.#delimiter.length);
+    super.push(text);
+    if (this.#strays > (this.pending.startsWith(this.#delimiter) ? 1 : 0)) this.#doubt();
     if (this.inField && isTooLong(this.pending)) this.end();
   }
 
   override end(): void {
     super.end();
     this.#endPart();
+    if (this.#strays > 0) this.#doubt();
   }
 
   protected read(line: string): void {
+    const rest = this.#afterCrlf && line.startsWith(this.#delimiter) && line.slice(this.#delimiter.length);
+    this.#afterCrlf = line.endsWith("\r");
     if (this.#head !== undefined) this.#readHead(line);
-    // Rack also takes a delimiter that only ends its line.
-    else if (line.startsWith(this.#delimiter) || line.endsWith(`${this.#delimiter}\r`)) {
-      if (this.inField) this.#value += line.slice(0, line.indexOf(this.#delimiter));
+    else if (rest === "\r" || rest === "--\r" || rest === "--") {
+      this.#strays--;
       this.#endPart();
-      this.#head = line.slice(-1);
+      this.#head = "";
     } else if (this.inField && isTooLong(this.#value += `${line}\n`)) this.#endPart();
   }
 
   #readHead(line: string): void {
-    const ends = line === "" || line === "\r";
-    const head = this.#head += `\n${line}`;
-    if (!ends && !isTooLong(head)) return;
+    const head = this.#head += `${line}\n`;
+    // A name could stand past the end of what is kept.
+    if (isTooLong(head) || ODD_HEAD.test(`${line}\n`)) return this.#doubt();
+    if (line !== "\r") return;
     this.#head = undefined;
-    // Only some parsers end a head at a bare line feed, and a name could stand past the end of what is kept.
-    if (isTooLong(head) || !head.endsWith("\r\n\r") || CONTINUED_NAME.test(head)) this.picker.take(["", undefined]);
-    if (isTooLong(head)) return;
     // PHP joins a line that has no colon to the one before.
-    for (const [, spelled] of `${head}\n${head.replace(/[\r\n]/g, "")}`.matchAll(PART_NAME)) {
+    for (const [, spelled] of (head + head.replaceAll("\r\n", "")).matchAll(PART_NAME)) {
       const name = percentDecoded(spelled).replaceAll("\\", "");
       if (this.picker.wants(name)) this.#name = name;
     }
-    if (this.#name && (ENCODED_VALUE.test(head) || !hasPlainCharset(head))) {
-      this.picker.take([this.#name, undefined]);
-      this.#name = undefined;
-    }
+    if (this.inField && (ENCODED_VALUE.test(head) || !hasPlainCharset(head))) this.#doubt();
   }
 
   #endPart(): void {
     if (this.#name) this.picker.take([this.#name, isTooLong(this.#value) ? undefined : this.#value.trim()]);
     [this.#name, this.#value] = [undefined, ""];
+  }
+
+  #doubt(): void {
+    if (!this.#inDoubt) this.picker.take(ANY_FIELD);
+    this.#inDoubt = true;
+    this.#name = this.#head = undefined;
   }
 }
 
@@ -213,13 +242,14 @@ class JsonFields implements Format {
     return this.#kept !== undefined && !this.#beforeColon;
   }
 
-  push(bytes: Buffer): void {
-    for (let at = 0; at < bytes.length && this.#depth >= 0; at++) {
-      if (this.#inString && !this.#kept && !this.#escaped) at = endOfPlainText(bytes, at);
+  push(text: string): void {
+    for (let at = 0; at < text.length && this.#depth >= 0; at++) {
+      if (this.#inString && !this.#kept && !this.#escaped) at = endOfPlainText(text, at);
+      const byte = text.charCodeAt(at);
       // Without its NULs, UTF-16 reads as ASCII does.
-      if (!bytes[at]) continue;
-      if (this.#inString) this.#readString(bytes[at]);
-      else this.#readStructure(bytes[at]);
+      if (!byte) continue;
+      if (this.#inString) this.#readString(byte);
+      else this.#readStructure(byte);
     }
   }
 
@@ -260,8 +290,8 @@ class JsonFields implements Format {
 }
 
 /** The offset of the next quote or backslash. Nearly all of a prompt passes here. */
-function endOfPlainText(bytes: Uint8Array, at: number): number {
-  while (at < bytes.length && bytes[at] !== 0x22 && bytes[at] !== 0x5c) at++;
+function endOfPlainText(text: string, at: number): number {
+  for (let code; at < text.length && (code = text.charCodeAt(at)) !== 0x22 && code !== 0x5c;) at++;
   return at;
 }
 

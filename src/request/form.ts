@@ -44,7 +44,8 @@ export function looseKey(key: string): string {
 /** The paths that a name can stand for, as loose keys: `user[role]` and `user.role` are both `user`, then `role`. */
 export function pathsOf(name: string): string[][] {
   if (/^[\w-]+$/.test(name)) return [[looseKey(name)]];
-  const plain = withoutUnicodeEscapes(name);
+  // PHP's own server, and URLSearchParams, skip a second question mark.
+  const plain = withoutUnicodeEscapes(name).replace(/^\?+/, "");
   const paths = [stepsOf(plain), stepsOf(asPhpReads(plain))].filter((path) => path.length > 0);
   return paths[0]?.join() === paths[1]?.join() ? paths.slice(0, 1) : paths;
 }

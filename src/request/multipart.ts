@@ -25,14 +25,14 @@ export function multipartFields(bytes: Buffer, type: string): FormField[] | unde
   if (!boundary) return undefined;
   const [preamble, ...parts] = piecesBetween(bytes, `--${boundary}`);
   if (!/^(?:\r\n)?$/.test(shortText(preamble)) || !/^--(?:\r\n){0,2}$/.test(shortText(parts.pop()))) return undefined;
-  const fields = parts.map(fieldsIn);
-  return fields.includes(undefined) ? undefined : fields.flat() as FormField[];
+  const fields = parts.map(fieldIn);
+  return fields.includes(undefined) ? undefined : fields as FormField[];
 }
 
 const shortText = (bytes?: Buffer): string => bytes?.toString("latin1", 0, 8) ?? "";
 
 /** Throws `UnreadableBody`. */
-export function piecesBetween(bytes: Buffer, delimiter: string): Buffer[] {
+function piecesBetween(bytes: Buffer, delimiter: string): Buffer[] {
   const pieces = [];
   let start = 0;
   for (let end; (end = bytes.indexOf(delimiter, start, "latin1")) >= 0; start = end + delimiter.length) {
@@ -41,18 +41,24 @@ export function piecesBetween(bytes: Buffer, delimiter: string): Buffer[] {
   return [...pieces, bytes.subarray(start)];
 }
 
-/** A part with no name, as `multipart/related` has them, is no field. */
-function fieldsIn(part: Buffer): FormField[] | undefined {
+function fieldIn(part: Buffer): FormField | undefined {
   const headEnd = part.indexOf("\r\n\r\n");
   if (headEnd > MAX_HEAD_BYTES) throw new UnreadableBody("one of its parts has a head of more than 8 KiB");
   if (headEnd < 2 || !shortText(part).startsWith("\r\n") || shortText(part.subarray(-2)) !== "\r\n") return undefined;
   const head = part.toString("utf8", 2, headEnd);
+  const name = nameIn(head);
+  const value = part.toString("utf8", headEnd + 4, part.length - 2);
+  return name && hasPlainCharset(name === "_charset_" ? `charset=${value}` : head) ? { name, value } : undefined;
+}
+
+/** Rack calls a part with no name, as `multipart/related` has them, by its type. */
+function nameIn(head: string): string | undefined {
   const lines = head.split("\r\n").filter((line) => !OTHER_HEADER.test(line));
   const mentions = head.match(/(?<!file)name[\s*\d]{0,20}=/gi)?.length ?? 0;
-  if (lines.length + mentions === 0) return [];
+  if (lines.length + mentions === 0) {
+    const types = head.split(/content-type:/i).slice(1);
+    return types.length > 1 ? undefined : types[0]?.split("\r", 1)[0].trim() ?? "text/plain";
+  }
   const [, quoted, bare] = DISPOSITION.exec(lines[0] ?? "") ?? [];
-  const name = quoted ?? bare;
-  if (!name || lines.length > 1 || mentions > 1 || /[\0\r\n]/.test(lines[0]) || !hasPlainCharset(head)) return;
-  const value = part.toString("utf8", headEnd + 4, part.length - 2);
-  return name === "_charset_" && !hasPlainCharset(`charset=${value}`) ? undefined : [{ name, value }];
+  return lines.length === 1 && mentions === 1 && !/[\0\r\n]/.test(lines[0]) ? quoted ?? bare : undefined;
 }

@@ -1,7 +1,7 @@
 /** The methods and paths that a request asks the origin to use in place of its own. */
 import { Buffer } from "node:buffer";
 import type { BodyView } from "./body.ts";
-import { type Field, FieldReader } from "./fields.ts";
+import { type Field, fieldsOf } from "./fields.ts";
 import { meaningOf } from "./headers.ts";
 import { mayHoldParameters, queryFields } from "./parameters.ts";
 import type { RequestView } from "./view.ts";
@@ -12,7 +12,7 @@ const MAX_METHODS = 8;
 
 /** PHP reads `.method` as `_method`, and Rack and qs read `[_method]` so. */
 const OVERRIDE =
-  /^[\s[\]\xef\xbb\xbf]{0,64}(?:[_.]{1,2}(?:http)?method_{0,2}|\$httpMethod|x[-_]http[-_]method[-_]override)(?:$|[\0[\]])/i;
+  /^[\s?[\]\xef\xbb\xbf]{0,64}(?:[_.]{1,2}(?:http)?method_{0,2}|\$httpMethod|x[-_]http[-_]method[-_]override)(?:$|[\0[\]])/i;
 
 export function isOverride(name: string): boolean {
   return OVERRIDE.test(name);
@@ -42,7 +42,7 @@ export function methodsNamed(values: (string | undefined)[]): string[] {
   for (const value of values) {
     for (const name of value?.split(",", MAX_METHODS + 1) ?? [ANY_METHOD]) {
       const method = name.trim().toUpperCase();
-      if (method) methods.add(/^[A-Z-]{1,12}$/.test(method) ? method : ANY_METHOD);
+      if (method) methods.add(/^(?:[A-Z]{1,12}|M-SEARCH)$/.test(method) ? method : ANY_METHOD);
     }
     if (methods.size > MAX_METHODS) return [ANY_METHOD];
   }
@@ -58,19 +58,12 @@ export const overridesAmong = (fields: Field[]): string[] =>
   methodsNamed(fields.filter(([name]) => name === "" || isOverride(name)).map(([, value]) => value));
 
 const found = new WeakMap<BodyView, string[]>();
-const SLICE_BYTES = 64 * 1024;
 
 /** By the reader that a streamed body meets, so that the body's size makes no difference. Throws `UnreadableBody`. */
 export function bodyOverrides(body: BodyView): string[] {
   return found.getOrInsertComputed(body, ({ content, bytes, headers }) => {
-    let methods: string[] = [];
-    const add = (fields: Field[]): unknown => methods = methodsNamed([...methods, ...overridesAmong(fields)]);
     // Rack and PHP undo no encoding, and a gzip header can hold any text.
-    for (const reading of new Set([bytes, content].filter(Buffer.isBuffer))) {
-      const reader = new FieldReader(headers, isOverride, { anyValue: true });
-      for (let at = 0; at < reading.length; at += SLICE_BYTES) add(reader.push(reading.subarray(at, at + SLICE_BYTES)));
-      add(reader.end());
-    }
-    return methods;
+    const readings = [...new Set([bytes, content].filter(Buffer.isBuffer))];
+    return overridesAmong(readings.flatMap((reading) => fieldsOf(reading, headers, isOverride, { anyValue: true })));
   });
 }

@@ -65,7 +65,8 @@ export interface BodyParameters {
 export const NO_PARAMETERS: BodyParameters = { kind: "empty", form: NO_FIELDS, calls: [] };
 const IN_DOUBT: BodyParameters = { ...NO_PARAMETERS, kind: "doubt" };
 
-const JSON_TYPE = /(?:[/+]|\/x-)json(?:request)?\s*(?:[;,]|$)/i;
+/** Laravel looks for the word anywhere in the type. */
+const JSON_TYPE = /(?<!nd)json/i;
 const FORM_TYPE = /^application\/x-www-form-urlencoded\s*(?:;[^,]*)?$/i;
 
 /** Whether a framework would look for parameters in the body. Rack takes a POST with no type for a form. */

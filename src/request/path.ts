@@ -1,18 +1,23 @@
 /** The ways in which an origin could read a path. An allow needs there to be one; a deny covers them all. */
-import { Buffer, isUtf8 } from "node:buffer";
 
 /** Nothing in such a path can be read in two ways, but for its letter case. */
 const PLAIN = /^(?:\/(?!\.{1,2}(?:\/|$))[\w\-.~@:+,=!$&'()*]+)*\/?$/;
+
+const TAIL = "%[89ab][\\da-f]";
+/** One character in well-formed UTF-8, or else one byte. */
+const ESCAPE = new RegExp(
+  `%(?:c[2-9a-f]|d[\\da-f]|(?!e0%[89]|ed%[ab])e[\\da-f]${TAIL}|(?!f0%8|f4%[9ab])f[0-4]${TAIL}${TAIL})${TAIL}|%[\\da-f]{2}`,
+  "gi",
+);
 
 /** Undoes percent-encoding once. What is no escape stays, and so do bytes that are no UTF-8, as Latin-1. */
 export function percentDecoded(text: string): string {
   if (!text.includes("%")) return text;
   if (!/%(?![0-7][\da-f])/i.test(text)) return decodeURIComponent(text);
-  return text.replace(/%[0-7][\da-f]|(?:%[89a-f][\da-f])+/gi, (run) => {
-    if (run.length === 3) return String.fromCharCode(parseInt(run.slice(1), 16));
-    const bytes = Buffer.from(run.replaceAll("%", ""), "hex");
-    return bytes.toString(isUtf8(bytes) ? "utf8" : "latin1");
-  });
+  return text.replace(
+    ESCAPE,
+    (escape) => escape.length === 3 ? String.fromCharCode(parseInt(escape.slice(1), 16)) : decodeURIComponent(escape),
+  );
 }
 
 /** IIS and ASP.NET read `%u0061` as `a`. */
