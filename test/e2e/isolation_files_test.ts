@@ -221,7 +221,7 @@ testAsEach(
 testAsEach(["tar", "ssh"], "tar ignores owners, ssh reads its settings, and the system is read-only", async (stage) => {
   using here = stage({}, { "project/a": "a" });
   await here.outside("tar -cf a.tar --owner=4321 --group=4321 a; rm a");
-  const refused = ["touch /new", "touch /usr/new", "touch /etc/new", "test -s /etc/shadow"];
+  const refused = ["touch /new", "touch /usr/new", "touch /etc/new", "grep root /etc/shadow"];
 
   const stdout = await here.inside(
     `tar -xf a.tar && ssh -G a.test >/dev/null && whoami >/dev/null && cat a; ${attempting(refused)}`,
