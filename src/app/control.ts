@@ -8,7 +8,6 @@ import type { LoadedAgent } from "../admin/backend.ts";
 import { socketFolder } from "../db/location.ts";
 import { causeOf } from "../errors.ts";
 import { within } from "../http/deadline.ts";
-import { controlOf } from "./admin.ts";
 import type { RunningProxy } from "./proxy.ts";
 
 const PREFIX = "proxy-";
@@ -63,6 +62,7 @@ async function carryOut({ reload, using }: Order, proxy: RunningProxy): Promise<
   } catch (thrown) {
     error = (thrown as Error).message;
   }
+  const { controlOf } = await import("./admin.ts");
   return { agents: await controlOf(proxy).agents(), error, unready: proxy.unready(), warnings: proxy.log.warnings() };
 }
 

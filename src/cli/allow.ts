@@ -35,7 +35,7 @@ export default async function allow(options: Options, [given]: string[]): Promis
   if (options.format === "json") await print(jsonLine({ id, file, change, reason, applied }));
   else if (!change) await print(printable(reason));
   else {
-    notice(`${reason} ${applied ? "Added to" : "It would be added to"} ${file}:`);
+    notice(`${reason}\n${applied ? "Added to" : "It would be added to"} ${file}:`);
     await print(changeText(change).trimEnd().split("\n").map(printable).join("\n"));
   }
   if (!change && !needless) return 1;

@@ -3,23 +3,32 @@ import { outliveErrors } from "../app/faults.ts";
 import { type LaunchOptions, prepareLaunch } from "../app/launch.ts";
 import { startProxy } from "../app/proxy.ts";
 import { signInPorts, signInVariables } from "../app/sign_in.ts";
+import { UserError } from "../errors.ts";
 import { loadPolicy } from "../policy/policy.ts";
 import { withGitLogin } from "../presets/git_login.ts";
-import { ownPolicy } from "../presets/own_policy.ts";
 import { notice } from "./output.ts";
 import { UNDER_RUN } from "./reload.ts";
 import { RunSummary } from "./run_summary.ts";
 import { RunTerminal } from "./run_terminal.ts";
 
-export default async function run(
-  options: LaunchOptions & { policy?: string; task?: string },
-  command: string[],
-): Promise<number> {
-  const { file, drafted } = options.policy ? { file: options.policy } : await ownPolicy(options.home, command);
-  if (drafted) {
-    notice(`crabtrap: wrote a policy for this command in this folder. It denies all else.\n${file}`);
-    notice(drafted.trimEnd().replace(/^/gm, "  "));
-  }
+type Options = LaunchOptions & { policy?: string; task?: string };
+
+export default async function run(options: Options, command: string[]): Promise<number> {
+  if (options.policy) return await runUnder(options.policy, options, command);
+  const { ownPolicy } = await import("../presets/own_policy.ts");
+  const { file, drafted } = await ownPolicy(options.home, command);
+  if (!drafted) return await runUnder(file, options, command);
+  notice(`crabtrap: wrote a policy for this command in this folder. It denies all else.\n${file}`);
+  notice(drafted.trimEnd().replace(/^/gm, "  "));
+  return await runUnder(file, options, command).catch((error) => {
+    if (!(error instanceof UserError) || !Deno.readTextFileSync(file).endsWith(drafted)) throw error;
+    Deno.removeSync(file);
+    notice("crabtrap: the command did not start, so that policy is not kept.");
+    throw error;
+  });
+}
+
+async function runUnder(file: string, options: Options, command: string[]): Promise<number> {
   const first = loadPolicy(file);
   let started = false;
   const terminal = new RunTerminal();

@@ -108,7 +108,9 @@ export class RunSummary {
 const hostOf = ({ url }: Announcement): string => url.split("/", 3)[2] ?? url;
 
 function subjectOf(record: Announcement): string {
-  return offerFor(record)?.what ?? `${endpointOf(record)} ${record.hosted ?? ""}`;
+  const offer = offerFor(record);
+  // A provider's preset leaves most of its host closed, so only a registry's requests are all alike.
+  return offer && record.method !== "POST" ? offer.what : `${endpointOf(record)} ${record.hosted ?? ""}`;
 }
 
 /** A credential on its way out matters most, then what would have changed something. */

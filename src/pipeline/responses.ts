@@ -77,7 +77,7 @@ function whatToDo(decision: Decision, id?: string): string {
 export function denialContent(decision: Decision, record?: Denied): object {
   const { code, reason, decided_by } = decision;
   const [message, appeal] = [denialText(decision, record), record?.digest && howToAppeal(record.id)];
-  return { error: "denied_by_crabtrap", code, reason, decided_by, request_id: record?.id, message, appeal };
+  return { error: "denied_by_crabtrap", message, code, reason, decided_by, request_id: record?.id, appeal };
 }
 
 /** A denial as JSON, which is its form for every client that needs no other. */

@@ -1,7 +1,7 @@
 /** Makes git log in with the command's placeholders, which the proxy swaps for the real tokens. */
 import type { Policy } from "../policy/policy.ts";
 
-const TOKEN = /^\w*(?:GIT|GH_|FORGE|BITBUCKET)\w*$|(?:TOKEN|PAT|PASSWORD)$/i;
+const TOKEN = /GIT|(?:TOKEN|PAT|PASSWORD)$/i;
 
 /** The variables with git's settings added after any that they hold. */
 export function withGitLogin(variables: Record<string, string>, policy: Policy): Record<string, string> {

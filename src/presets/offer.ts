@@ -18,6 +18,15 @@ const MANAGERS: [preset: string, client: RegExp, path: RegExp][] = [
   ["maven", /^(?:Apache-Maven|Gradle|Coursier)\//, /\.(?:pom|jar|module|xml|sha1)$/],
 ];
 
+/** A plain rule for one of these would let their hosted tools through. */
+const PROVIDERS: [preset: string, host: RegExp][] = [
+  ["anthropic", /^api\.anthropic\.com$/],
+  ["openai", /^api\.openai\.com$/],
+  ["gemini", /^generativelanguage\.googleapis\.com$/],
+  ["openrouter", /^openrouter\.ai$/],
+  ["bedrock", /^bedrock-runtime\.[\w-]+\.amazonaws\.com$/],
+];
+
 export function offerFor(
   { method, url, headers }: { method: string; url: string; headers: Header[] },
 ): Offer | undefined {
@@ -27,6 +36,8 @@ export function offerFor(
   if (repository && method === "GET") {
     return { change: { allow: fetchRules(origin + repository) }, what: `fetching ${host}${repository}` };
   }
+  const provider = PROVIDERS.find(([, name]) => name.test(host))?.[0];
+  if (provider && method === "POST") return { change: { use: [provider] }, what: `calls to the models at ${host}` };
   const [client, accept] = ["user-agent", "accept"].map((name) => headerValue(headers, name) ?? "");
   const [preset] =
     MANAGERS.find(([preset, name, path]) =>

@@ -141,6 +141,10 @@ testAtDesk(["curl", "tmux"], "an approval rings under a full-screen command, and
   await terminal.type(`crabtrap run --policy ${policy} -- sh -c '${fullScreen}'\n`);
   const [, id] = await eventually(() => terminal.bytes().match(/\]9;[^\n]*crabtrap approve ([\da-f-]+)/));
   equal((await terminal.screen()).trim(), "");
+  // Nor does anything move the cursor or erase, once the command has cleared the screen.
+  equal((await desk.crabtrap(["reload"])).code, 0);
+  // deno-lint-ignore no-control-regex
+  doesNotMatch(terminal.bytes().split("\x1b[3J").at(-1), /\x1b\[/);
   match(await api("approvals"), /bank\.example\.com\/pay/);
   match(await api("agents"), /"bot"/);
   await desk.crabtrap(["approve", id]);
@@ -162,3 +166,32 @@ testAtDesk(["git"], "git logs in with a placeholder, from an SSH remote too", as
 
   match(stdout, /refs\/heads\/main/, stderr);
 });
+
+testAtDesk(
+  ["curl"],
+  "allow opens a model API by its preset and a hosted tool by its name, and eval sees through both",
+  async () => {
+    await using desk = await openDesk({ "api.anthropic.com": hello });
+    const policy = desk.write("bot.yaml", "");
+    const calling = async (tools) => {
+      desk.write("app/call.json", { messages: [{ content: "Longer than a record keeps. ".repeat(2000) }], tools });
+      const curl = ["curl", "-sf", "--json", "@call.json", "https://api.anthropic.com/v1/messages"];
+      return (await desk.crabtrap(["run", "--policy", policy, "--", ...curl])).stdout === "hello";
+    };
+    const allowing = async () =>
+      JSON.parse((await desk.crabtrap(["allow", "--last", "--format", "json"])).stdout).change;
+    const [search, fetching] = [[{ type: "web_search_20250305" }], [{ type: "web_fetch_20250910" }]];
+
+    equal(await calling([]), false);
+    deepEqual(await allowing(), { use: ["anthropic"] });
+    const since = new Date().toISOString();
+    deepEqual([await calling([]), await calling(search)], [true, false]);
+    const before = desk.write("before.yaml", `agent: bot\n${Deno.readTextFileSync(policy)}`);
+    const replaying = (draft) => desk.crabtrap(["eval", "--draft", draft, "--since", since]);
+    const same = await replaying(before);
+    equal(same.code, 0, same.stdout);
+    await allowing();
+    equal((await replaying(policy)).code, 1);
+    deepEqual([await calling(search), await calling(fetching)], [true, false]);
+  },
+);

@@ -142,3 +142,13 @@ Deno.test("a registry's preset is offered for a package, and for nothing else th
   equal(offered("Bun/1.4", "GET /api", "application/json"), undefined);
   equal(offered("Go-http-client/2.0", "GET /api"), undefined);
 });
+
+testAtDesk([], "no draft stands in for an empty --policy, or is kept for a command that did not start", async () => {
+  await using desk = await openDesk();
+
+  equal((await desk.crabtrap(["run", "--", "cluade"])).code, 2);
+  equal((await desk.crabtrap(["run", "--", "true"], { cwd: desk.home })).code, 2);
+  equal((await desk.crabtrap(["run", "--policy", "", "--", "true"])).code, 2);
+
+  deepEqual([...Deno.readDirSync(`${desk.home}/.local/share/crabtrap/policies`)], []);
+});

@@ -35,7 +35,9 @@ export async function openDesk(hosts = {}, env = {}) {
   await holder.printed(/ready/);
   const first = Deno.readTextFileSync(`/proc/${holder.pid}/task/${holder.pid}/children`).trim();
 
-  const launcher = folder.write("bin/crabtrap", `#!/bin/sh\nexec ${COMMAND.map(shellWord).join(" ")} "$@"\n`);
+  // From the sources, Deno wipes the screen below the cursor for its progress bar whenever it loads a module.
+  const command = COMMAND.length > 1 ? COMMAND.toSpliced(2, 0, "--quiet") : COMMAND;
+  const launcher = folder.write("bin/crabtrap", `#!/bin/sh\nexec ${command.map(shellWord).join(" ")} "$@"\n`);
   Deno.chmodSync(launcher, 0o755);
   const variables = {
     HOME: home,

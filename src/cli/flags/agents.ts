@@ -1,5 +1,5 @@
 /** The commands that put an agent behind the proxy. */
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { examples, format, type Lazily, noProxy, repeated } from "./parts.ts";
 
 export function addAgentCommands(program: Command, lazily: Lazily): void {
@@ -9,6 +9,7 @@ export function addAgentCommands(program: Command, lazily: Lazily): void {
     .option(
       "--policy <file>",
       "the agent's policy (default: yours for this command in this folder, drafted on first use)",
+      namedFile,
     )
     .option("--task <text>", "what this job is for; the judge reads it")
     .addOption(noProxy())
@@ -78,4 +79,10 @@ export function addAgentCommands(program: Command, lazily: Lazily): void {
   program.command("doctor").description("check the CA, the journal, the database and, with one real call, the judge")
     .addOption(format("text", "json").default("text"))
     .action(lazily(() => import("../doctor.ts")));
+}
+
+/** An unset variable in a script must not pass for "no policy". */
+function namedFile(path: string): string {
+  if (!path) throw new InvalidArgumentError("It must name a file.");
+  return path;
 }
