@@ -31,6 +31,9 @@ export function turn(agent: string): Promise<void> | undefined {
   step = { agent, began: now };
 }
 
+/** The agent whose step is under way, for code that works on its bytes and knows nothing else of it. */
+export const whoseTurn = (): string => step?.agent ?? NOBODY;
+
 /** The same bytes, with a turn before each piece of at most `pieceBytes`. */
 export async function* paced(
   chunks: AsyncIterable<Buffer>,

@@ -2,11 +2,14 @@
 import type { Buffer } from "node:buffer";
 import type { Transform } from "node:stream";
 import zlib from "node:zlib";
+import { paced, whoseTurn } from "../turns.ts";
 import { asStream } from "./body_stream.ts";
 import { type Body, type Header, headerList, headerValue } from "./message.ts";
 import { drained } from "./writer.ts";
 
 const MAX_LAYERS = 3;
+/** The guards that may each decode one upload: for leaks, for foreign credentials and for late parameters. */
+const READERS = 3;
 /** Some zstd encoders end with an empty frame, which the decoder leaves unread. */
 const EMPTY_FRAME_BYTES = 9;
 
@@ -82,7 +85,8 @@ export function encodingsOf(headers: Header[]): string[] {
 export function decodingBytes(headers: Header[]): number {
   const windows = headerList(headers, "content-encoding").map((name) => CODECS.get(name)?.windowBytes ?? 0);
   const decoders = windows.slice(0, MAX_LAYERS).reduce((sum, bytes) => sum + bytes, 0);
-  return decoders && decoders + Math.min(Number(headerValue(headers, "content-length") ?? Infinity), 8 * MIB);
+  return decoders &&
+    READERS * decoders + Math.min(Number(headerValue(headers, "content-length") ?? Infinity), 12 * MIB);
 }
 
 /** The content, which may take up to `limit` bytes. Unless the bytes are only an opening, all must be accounted for. */
@@ -121,6 +125,7 @@ async function* undoing(body: Body, name: string, whole: boolean): AsyncIterable
   const chunks = asStream(body);
   const first = await chunks.next();
   if (first.done) return;
+  const agent = whoseTurn();
   const codec = CODECS.get(name)!;
   const decoder = codec.decoder(first.value, whole ? STREAMING : { ...STREAMING, finishFlush: codec.flush });
   const feeding = (async () => {
@@ -136,7 +141,8 @@ async function* undoing(body: Body, name: string, whole: boolean): AsyncIterable
   let broken: unknown;
   feeding.catch((error) => decoder.destroyed || decoder.destroy(broken = error));
   try {
-    yield* decoder;
+    // A few bytes can decode to gigabytes, with no wait for the network in between.
+    yield* paced(decoder, agent);
     if (await feeding - decoder.bytesWritten <= EMPTY_FRAME_BYTES) return;
   } catch {
     throw broken ?? new EncodingError(`it is not valid ${name}`);
