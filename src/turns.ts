@@ -8,10 +8,10 @@ import { setImmediate } from "node:timers";
 /** Stands for the agent of a client that has not logged in. */
 export const NOBODY = "";
 
-const SLICE_MS = 5;
+const SLICE_MS = 8;
 /** The most steps that one slice lets go. Each has its own callback, so that the clock is read between them. */
-const STEPS_A_SLICE = 64;
-const LONG_STEP_MS = 15;
+const STEPS_A_SLICE = 256;
+const LONG_STEP_MS = 16;
 
 interface Line {
   steps: Set<() => void>;
@@ -22,6 +22,7 @@ interface Line {
 const lines = new Map<string, Line>();
 let sliceBegan: number | undefined;
 let step: { agent: string; began: number } | undefined;
+let offer: ReturnType<typeof setTimeout> | undefined;
 let tookLong: string | undefined;
 
 /** Nothing, if the step may be taken at once. */
@@ -36,7 +37,7 @@ export const whoseTurn = (): string => step?.agent ?? NOBODY;
 
 /** The same bytes, with a turn before each piece of at most `pieceBytes`. */
 export async function* paced(
-  chunks: AsyncIterable<Buffer>,
+  chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
   agent: string,
   pieceBytes: number = Infinity,
 ): AsyncIterable<Buffer> {
@@ -63,10 +64,13 @@ function watch(): number {
 function endSlice(): void {
   endStep();
   sliceBegan = undefined;
-  if (lines.size > 0) offerTurns();
+  // By a timer: while Deno has anything to do at once, it looks for newly ready sockets only in one pass of 61.
+  if (lines.size > 0) offer ??= setTimeout(offerTurns, 1);
 }
 
 function offerTurns(): void {
+  clearTimeout(offer);
+  offer = undefined;
   let waiting = 0;
   for (const { steps, resting } of lines.values()) if (!resting) waiting += steps.size;
   for (let count = Math.min(waiting, STEPS_A_SLICE); count > 0; count--) setImmediate(letOneGo);

@@ -11,9 +11,10 @@ export const ASSETS = ["pglite.wasm", "pglite.data", "initdb.wasm"];
 
 export const FLAGS = [
   "--allow-all", // The sandbox is laid out from /proc, /sys and /dev, which Deno opens to nothing less.
+  "--quiet", // Else the progress bar of each Worker's start erases part of a full-screen agent's screen.
   "--no-prompt",
   "--no-config",
-  "--v8-flags=--max-semi-space-size=4",
+  "--v8-flags=--max-semi-space-size=4,--heap-growing-percent=50",
 ];
 
 /** Runs a program in the repository. If it fails, this process ends with what it said. */

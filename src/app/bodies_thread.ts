@@ -1,13 +1,16 @@
 /** The thread that reads heavy bodies. */
 import { LRUCache } from "lru-cache";
+import { Buffer } from "node:buffer";
+import v8 from "node:v8";
+import vm from "node:vm";
 import { type KnownSecret, Scanner } from "../credentials/scanner.ts";
 import type { Secret, Vault } from "../credentials/vault.ts";
-import { decideHeavy, type HeavyRequest, type Judged, scanHeavy } from "../decide/heavy.ts";
-import type { HttpRequest } from "../http/message.ts";
-import type { LeakMode } from "../policy/decision.ts";
+import { decideHeavy, type HeavyDecision, type HeavyRequest, type Judged } from "../decide/heavy.ts";
 import { type Policy, restorePolicy } from "../policy/policy.ts";
 import type { PolicySources } from "../policy/sources.ts";
 import { serveThread } from "./threads.ts";
+
+const COLLECT_AFTER_MS = 100;
 
 /** A policy by its hash, and what `run` and the vault add to it. */
 export interface Terms extends Pick<Policy, "hash" | "agent" | "secrets"> {
@@ -25,12 +28,29 @@ function restored({ hash, agent, secrets, values, known }: Terms): [Policy, Vaul
   }];
 }
 
+let pieces: Uint8Array[] = [];
+
+// Left alone, V8 lets a gigabyte of dead bodies pile up, and does not count what a decoder holds outside its heap.
+v8.setFlagsFromString("--expose-gc");
+const collectGarbage: () => void = vm.runInNewContext("gc");
+let workedMs = 0;
+
 const calls = {
   knows: (hash: string) => policies.has(hash),
   learn: (hash: string, sources: PolicySources) => void policies.set(hash, restorePolicy(sources)),
-  decide: (request: HeavyRequest, terms: Terms, judged: Judged) => decideHeavy(request, ...restored(terms), judged),
-  scan: (request: HeavyRequest, terms: Terms, outgoing: Omit<HttpRequest, "body">, mode?: LeakMode) =>
-    scanHeavy(request, ...restored(terms), outgoing, mode),
+  /** A body comes in pieces, since its copy is made on the proxy's thread. */
+  take: (offset: number, piece: Uint8Array) => void (offset === 0 ? pieces = [piece] : pieces.push(piece)),
+  async decide(head: Omit<HeavyRequest, "body">, size: number, terms: Terms, judged: Judged): Promise<HeavyDecision> {
+    const body = Buffer.concat(pieces.splice(0));
+    // A thread that was started again on the way has only the later pieces.
+    if (body.length !== size) throw new Error("a part of the body was lost");
+    const began = performance.now();
+    try {
+      return await decideHeavy({ ...head, body }, ...restored(terms), judged);
+    } finally {
+      if ((workedMs += performance.now() - began) > COLLECT_AFTER_MS) setTimeout(collectGarbage, workedMs = 0);
+    }
+  },
   stop: () => Promise.resolve(),
 };
 

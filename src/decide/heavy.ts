@@ -1,16 +1,15 @@
-/** `decide` and masking for a heavy body, from plain data to plain data, so that another thread can do them. */
+/** `decide` for a heavy body, from plain data to plain data, so that another thread can do it. */
 import { Buffer } from "node:buffer";
 import { hash } from "node:crypto";
 import type { Vault } from "../credentials/vault.ts";
-import type { Header, HttpRequest } from "../http/message.ts";
-import { type Decision, isAppealable, type LeakMode, Refusal } from "../policy/decision.ts";
+import type { Header } from "../http/message.ts";
+import { type Decision, isAppealable } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import { BodyView, type KeptBody, keptBody, UnreadableBody } from "../request/body.ts";
 import type { JobFacts } from "../request/facts.ts";
 import type { Url } from "../request/url.ts";
 import { RequestView, sourceOf } from "../request/view.ts";
 import { decide, type Judging } from "./decide.ts";
-import { OutboundScanner } from "./outbound_scanner.ts";
 
 const MAX_SHOWN_LENGTH = 8 * 1024 * 1024;
 
@@ -18,7 +17,7 @@ export interface HeavyRequest {
   method: string;
   url: Url;
   headers: Header[];
-  body: Uint8Array;
+  body: Buffer;
   job: JobFacts;
 }
 
@@ -52,7 +51,9 @@ export async function decideHeavy(
   vault: Vault,
   judged: Judged,
 ): Promise<HeavyDecision> {
-  const { view, body } = viewOf(request, vault);
+  const { method, url, headers, job } = request;
+  const body = new BodyView(request.body, headers);
+  const view = Object.assign(new RequestView(method, url, headers, sourceOf(body), vault), { job });
   const decision = await decide(view, policy, standIn(judged)).catch((error) => {
     if (!(error instanceof NoVerdictYet)) throw error;
     return undefined;
@@ -64,34 +65,6 @@ export async function decideHeavy(
     ...read && { shown: shownOf(held, vault), identity: hash("sha256", request.body) },
   };
   return { decision, leaks, notes, hosted, held: held !== undefined, study };
-}
-
-/** The request as it may be sent, or its refusal. */
-export async function scanHeavy(
-  request: HeavyRequest,
-  policy: Policy,
-  vault: Vault,
-  outgoing: Omit<HttpRequest, "body">,
-  mode?: LeakMode,
-): Promise<HttpRequest | Decision> {
-  const { view, body } = viewOf(request, vault);
-  await view.body();
-  try {
-    return await new OutboundScanner(view, policy, mode).request({ ...outgoing, body: body.content as Buffer });
-  } catch (error) {
-    if (error instanceof Refusal) return error.decision;
-    throw error;
-  }
-}
-
-function viewOf(
-  { method, url, headers, body: bytes, job }: HeavyRequest,
-  vault: Vault,
-): { view: RequestView; body: BodyView } {
-  const body = new BodyView(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), headers);
-  const view = new RequestView(method, url, headers, sourceOf(body), vault);
-  view.job = job;
-  return { view, body };
 }
 
 function standIn(judged: Judged): Judging | undefined {
@@ -108,8 +81,8 @@ function standIn(judged: Judged): Judging | undefined {
 
 function shownOf(body: BodyView, { scanner }: Vault): string | Unreadable {
   try {
-    const shown = body.text.length > MAX_SHOWN_LENGTH ? undefined : body.shown(scanner);
-    return shown ?? { unreadable: "it has more than 8 MiB of text" };
+    const fits = body.text.length <= MAX_SHOWN_LENGTH && body.shown(scanner).length <= MAX_SHOWN_LENGTH;
+    return fits ? body.shown(scanner) : { unreadable: "it has more than 8 MiB of text" };
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
     return { unreadable: error.message };

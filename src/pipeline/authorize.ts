@@ -1,6 +1,6 @@
 /** From a request to a permit or a denial: `decide`, then people, then confinement and limits. */
 import type { Attached, Echo } from "../credentials/swap.ts";
-import { decide, type Judging } from "../decide/decide.ts";
+import type { Judging } from "../decide/decide.ts";
 import { QueueFull } from "../decide/judge/queue.ts";
 import { OutboundScanner } from "../decide/outbound_scanner.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
@@ -8,11 +8,10 @@ import type { Policy } from "../policy/policy.ts";
 import type { RequestView } from "../request/view.ts";
 import { settleConfinement } from "./confinement.ts";
 import type { Context } from "./context.ts";
-import { decideAside } from "./heavy_bodies.ts";
+import { decideAnywhere } from "./heavy_bodies.ts";
 import { judgeFor } from "./judging.ts";
 import { chargeLimits, overLimit } from "./limits.ts";
 import { consultPeople } from "./people.ts";
-import { HeavyBody } from "./request_body.ts";
 
 const FAILED = denial("unavailable", "The request could not be decided, because of an error in the proxy.", TRY_AGAIN);
 const BUSY = denial("unavailable", "The request could not wait for its turn to be read.", TRY_AGAIN);
@@ -69,16 +68,13 @@ export async function authorize(context: Context): Promise<Authorization> {
 
 /** `decide`, which asks the judge about a request only once for the same instructions. */
 export async function decideNow(context: Context, judge?: Judging): Promise<Decision> {
-  const { refusal, view, policy, verdict } = context;
+  const { refusal, policy, verdict } = context;
   const { instructionsHash } = policy;
   if (verdict && verdict.instructionsHash === instructionsHash) {
     judge = { decide: () => Promise.resolve(verdict.decision) };
   }
   try {
-    const decision = refusal ?? await decide(view, policy, judge).catch((error) => {
-      if (!(error instanceof HeavyBody)) throw error;
-      return decideAside(context, judge);
-    });
+    const decision = refusal ?? await decideAnywhere(context, judge);
     if (decision.judge || decision.code === "judge") context.verdict = { instructionsHash, decision };
     return decision;
   } catch (error) {

@@ -1,20 +1,18 @@
-/** Has a request with a heavy body decided and masked off the proxy's thread, so that no other request waits for it. */
-import { Buffer } from "node:buffer";
+/** Has a request with a heavy body decided off the proxy's thread, so that no other request waits for it. */
 import type { Vault } from "../credentials/vault.ts";
-import type { Judging } from "../decide/decide.ts";
+import { decide, type Judging } from "../decide/decide.ts";
 import { type HeavyDecision, type HeavyRequest, type Judged, StudiedBody } from "../decide/heavy.ts";
-import type { HttpRequest } from "../http/message.ts";
-import { type Decision, denial, type LeakMode, Refusal, TRY_AGAIN } from "../policy/decision.ts";
+import { type Decision, denial, isAppealable, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import { UnreadableBody } from "../request/body.ts";
-import type { Permit } from "./authorize.ts";
+import { isHeavyToShow } from "../request/light_body.ts";
 import type { Context } from "./context.ts";
 import { OVER_SHARE } from "./memory.ts";
+import { HeavyBody } from "./request_body.ts";
 
-/** The functions of `decide/heavy.ts`, on another thread, one call at a time. Agents take turns. */
+/** `decideHeavy`, on another thread, one call at a time. Agents take turns. */
 export interface HeavyBodies {
   decide(call: HeavyCall, judged: Judged): Promise<HeavyDecision>;
-  scan(call: HeavyCall, outgoing: Omit<HttpRequest, "body">, mode?: LeakMode): Promise<HttpRequest | Decision>;
 }
 
 export interface HeavyCall {
@@ -31,8 +29,24 @@ function callFor({ view, policy, body }: Context): HeavyCall {
   return { request: { method, url, headers, job, body: body.whole }, policy, vault, signal: body.signal };
 }
 
+/** `decide`, on this thread for as long as the body proves light. */
+export async function decideAnywhere(context: Context, judge?: Judging): Promise<Decision> {
+  const { view, policy } = context;
+  const ifLight: Judging | undefined = judge && {
+    decide: (...given) => isHeavyToShow(view.held) ? Promise.reject(new HeavyBody()) : judge.decide(...given),
+  };
+  try {
+    const decision = await decide(view, policy, ifLight);
+    const forAPerson = decision.decision === "ask" || isAppealable(decision);
+    if (!(forAPerson && isHeavyToShow(view.held))) return decision;
+  } catch (error) {
+    if (!(error instanceof HeavyBody)) throw error;
+  }
+  return await decideAside(context, judge);
+}
+
 /** Leaves the view as `decide` would have. The judge is asked from here, between two calls. */
-export async function decideAside(context: Context, judge?: Judging): Promise<Decision> {
+async function decideAside(context: Context, judge?: Judging): Promise<Decision> {
   const { view, policy, body, services: { heavyBodies } } = context;
   let judged: Judged = judge ? "not yet" : "no judge";
   while (true) {
@@ -49,16 +63,4 @@ export async function decideAside(context: Context, judge?: Judging): Promise<De
       return { unreadable: error.message };
     });
   }
-}
-
-/** Throws a `Refusal`. */
-export async function scanAside(
-  { context, scanner }: Permit,
-  { body: _, ...outgoing }: HttpRequest,
-): Promise<HttpRequest> {
-  const scanned = await context.services.heavyBodies.scan(callFor(context), outgoing, scanner.mode);
-  if ("decision" in scanned) throw new Refusal(scanned);
-  const { buffer, byteOffset, length } = scanned.body as Uint8Array;
-  if (!context.body.claim.take(length)) throw new Refusal(NO_MEMORY);
-  return { ...scanned, body: Buffer.from(buffer, byteOffset, length) };
 }

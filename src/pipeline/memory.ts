@@ -3,7 +3,7 @@ import { isWhole } from "../http/body_stream.ts";
 import { decodingBytes } from "../http/encoding.ts";
 import type { Exchange } from "./exchange.ts";
 
-const POOL_BYTES = 320 * 1024 * 1024;
+const POOL_BYTES = 256 * 1024 * 1024;
 /** A head, two sockets, and what is on its way between them. */
 const REQUEST_BYTES = 128 * 1024;
 /** What an HTTP/2 stream may send before it is read. */

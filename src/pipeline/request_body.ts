@@ -13,6 +13,8 @@ import { type Claim, OVER_SHARE } from "./memory.ts";
 
 const SILENCE_MS = 10_000;
 const HOLD_MS = 30_000;
+/** A little more than a record keeps, so that a credential across the cut is seen whole. */
+const CUT_BYTES = 256;
 
 /** A byte of `[{}],` takes about this many once it is parsed. */
 const PARSED_BYTES_A_BYTE = 32;
@@ -72,8 +74,7 @@ export class RequestBody implements RequestSource {
     await this.#gather(limit);
     if (this.size > limit) throw tooLargeToHold(limit);
     if (trailers.length > 0) throw new UnreadableBody("it has trailers", { streams: true });
-    await turn(this.claim.agent);
-    this.#kept = [joined(this.#kept)];
+    await this.#join();
     const body = new LightBody(this.whole, headers);
     const { weight } = body;
     if (weight === Infinity) throw new HeavyBody();
@@ -102,10 +103,18 @@ export class RequestBody implements RequestSource {
 
   /** As much as has been kept. */
   opening(): BodyView {
-    const bytes = this.#kept.length === 1
-      ? this.whole
-      : Buffer.concat(this.#kept, Math.min(this.#keptBytes, 2 * OPENING_BYTES));
+    const bytes = Buffer.concat(this.#kept, Math.min(this.#keptBytes, OPENING_BYTES + CUT_BYTES));
     return new LightBody(bytes, this.#exchange.request.headers, this.ended && bytes.length === this.size);
+  }
+
+  /** In turns, since copying 32 MiB at once would hold other requests up. */
+  async #join(): Promise<void> {
+    await turn(this.claim.agent);
+    if (this.#kept.length === 1) return;
+    const whole = Buffer.allocUnsafe(this.size);
+    let at = 0;
+    for await (const chunk of paced([...this.#kept], this.claim.agent)) at += chunk.copy(whole, at);
+    this.#kept = [whole];
   }
 
   get #keptBytes(): number {

@@ -110,9 +110,15 @@ function policyData(given: PolicySources, readFile: ReadFile): PolicyData {
     logins: written.logins,
     sandbox: sandbox ?? { read: [], write: [], env: [] },
     tests,
-    hash: shortHash(JSON.stringify(written)),
+    hash: hashOf(written),
     instructionsHash: instructions && shortHash(instructions),
   };
+}
+
+/** Newer lists are left out while they are empty, so that a policy keeps the hash that its stored records have. */
+function hashOf(written: Partial<PolicyFile>): string {
+  const filled = <T>(list?: T[]): T[] | undefined => list?.length ? list : undefined;
+  return shortHash(JSON.stringify({ ...written, confine: filled(written.confine), logins: filled(written.logins) }));
 }
 
 function rulesOf(parts: Part[]): Rule[] {

@@ -1,9 +1,12 @@
 /** The bodies that the proxy's thread may read itself, since no reader takes more than milliseconds over them. */
 import type { Buffer } from "node:buffer";
 import { decoded } from "../http/encoding.ts";
+import { headerList } from "../http/message.ts";
 import { BodyView, decoding, UnreadableBody } from "./body.ts";
 
 const LIGHT_BYTES = 256 * 1024;
+/** Redacting takes much longer than matching. */
+const LIGHT_TO_SHOW_BYTES = 48 * 1024;
 
 /** Its `bytes` throw `UnreadableBody` where they would expand past the limit. */
 export class LightBody extends BodyView {
@@ -12,6 +15,10 @@ export class LightBody extends BodyView {
 
   override get bytes(): Buffer {
     const { content, headers, whole } = this;
+    // A few bytes of brotli can fill a window of 16 MiB before the decoder looks at any limit.
+    if (content.length > 0 && headerList(headers, "content-encoding").includes("br")) {
+      throw new UnreadableBody("it is compressed with brotli", { streams: true });
+    }
     return this.#bytes ??= content.length === 0
       ? content
       : decoding(() => decoded(content, headers, LIGHT_BYTES, whole));
@@ -27,3 +34,6 @@ export class LightBody extends BodyView {
     }
   }
 }
+
+export const isHeavyToShow = (body?: BodyView): boolean =>
+  body instanceof LightBody && body.weight > LIGHT_TO_SHOW_BYTES;

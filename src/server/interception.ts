@@ -27,7 +27,7 @@ export class Interception {
     // A bare server-side TLSSocket hangs on Deno 2.9, so the socket is handed to a server that never listens.
     this.#serverFor(host).emit("connection", raw);
     raw.on("close", () => handshake.reject(new Error("it hung up")));
-    return within(HANDSHAKE_MS, handshake.promise, () => raw.destroy()).then(withBackpressure);
+    return within(HANDSHAKE_MS, handshake.promise, () => raw.destroy());
   }
 
   #serverFor(host: string): tls.Server {
@@ -36,7 +36,8 @@ export class Interception {
     const { cert, key, renewAt } = this.authority.mint(host);
     // Its own timer is turned off: it outlives a failed handshake, and holds that connection's memory for two minutes.
     const server = tls.createServer({ cert, key, ALPNProtocols: PROTOCOLS, handshakeTimeout: -1 })
-      .on("secureConnection", (socket) => this.#handshakes.get(plainSocket(socket))?.resolve(socket))
+      // At once, or the runtime reads on through 2 MiB that came with the end of the handshake.
+      .on("secureConnection", (socket) => this.#handshakes.get(plainSocket(socket))?.resolve(withBackpressure(socket)))
       .on("tlsClientError", (error, socket) => this.#handshakes.get(plainSocket(socket))?.reject(error));
     this.#servers.set(host, { server, renewAt });
     return server;

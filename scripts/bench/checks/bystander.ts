@@ -1,19 +1,14 @@
-/** Times one agent's requests from a thread of their own, so that the load's own work is not in the figure. */
+/** Times one agent's requests. It and its origin have a thread of their own, so that the load does not slow them. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { openTunnel, requestHead, type Route } from "../client.ts";
-import { PATHS } from "../origin.ts";
+import { PORT } from "./own_origin.ts";
 
 const PAUSE_MS = 10;
 
-/** The longest that a request on this route waited during `work`, in milliseconds. Each must succeed. */
-export async function longestWaitMs(
-  { origin: { host, port }, ...route }: Route,
-  work: () => Promise<unknown>,
-): Promise<number> {
-  const worker = new Worker(import.meta.url, {
-    type: "module",
-    name: JSON.stringify({ ...route, origin: { host, port } }),
-  });
+/** The longest that a request to `localhost` at `PORT` waited during `work`, in milliseconds. Each must succeed. */
+export async function longestWaitMs(route: Route, work: () => Promise<unknown>): Promise<number> {
+  const origin = { host: "localhost", port: PORT, ...route.origin.mint("localhost") };
+  const worker = new Worker(import.meta.url, { type: "module", name: JSON.stringify({ ...route, origin }) });
   const said = (): Promise<number> =>
     new Promise((resolve, reject) => {
       worker.onmessage = ({ data }) => resolve(data);
@@ -28,13 +23,13 @@ export async function longestWaitMs(
   }
 }
 
-if ("postMessage" in self) {
-  const thread = self as unknown as Worker & { name: string };
-  const route: Route = JSON.parse(thread.name);
+async function watch(route: Route & { origin: Deno.TlsCertifiedKeyPem }, thread: Worker): Promise<number> {
+  const { port, cert, key } = route.origin;
+  await using _origin = Deno.serve({ hostname: "127.0.0.1", port, cert, key, onListen() {} }, () => new Response("ok"));
   let [stopped, longest] = [false, 0];
   thread.onmessage = () => stopped = true;
   using tunnel = await openTunnel(route);
-  const ask = (): Promise<number> => tunnel.exchange(requestHead(route.origin, PATHS.small));
+  const ask = (): Promise<number> => tunnel.exchange(requestHead(route.origin, "/"));
   thread.postMessage(await ask());
   while (!stopped) {
     await sleep(PAUSE_MS);
@@ -42,5 +37,10 @@ if ("postMessage" in self) {
     await ask();
     longest = Math.max(longest, performance.now() - start);
   }
-  thread.postMessage(longest);
+  return longest;
+}
+
+if ("postMessage" in self) {
+  const thread = self as unknown as Worker;
+  thread.postMessage(await watch(JSON.parse(self.name), thread));
 }

@@ -6,6 +6,7 @@ import { eventually, freePort } from "../processes.ts";
 import { ATTACKS, hostileRules, prepared } from "./attacks.ts";
 import { longestWaitMs } from "./bystander.ts";
 import { type Check, under } from "./check.ts";
+import { OWN_PLACES } from "./own_origin.ts";
 import { peakMb } from "./usage.ts";
 
 const ATTACK_MS = 4000;
@@ -15,6 +16,7 @@ const [WAIT, MEMORY] = [under(100), under(900)];
 
 const TWO_AGENTS: Variation = {
   token,
+  places: OWN_PLACES,
   policy: { tokens: [tokenHash(token)] },
   other: (origin) => ({ ...hostileRules(origin), tokens: [tokenHash(hostileToken)] }),
   // A judge that is down: all the work of asking it is done, and none of answering.

@@ -1,7 +1,7 @@
 /** A policy's `confine` and `budget`, which rest on what a job has done so far. */
 import { z } from "zod";
 import { list, optional, word } from "./parts.ts";
-import { denyRule as plainRule } from "./rule.ts";
+import { plainRule } from "./rule.ts";
 
 export const confine = z.strictObject({
   after: list(plainRule).refine((rules) => rules.length > 0, "must list the requests that confine a job")
