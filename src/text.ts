@@ -10,3 +10,5 @@ export const percent = (share: number): string => `${(share * 100).toFixed(1)}%`
 export function counted(count: number, noun: string): string {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+export const money = (dollars: number): string => dollars < 0.01 ? "under $0.01" : `$${dollars.toFixed(2)}`;

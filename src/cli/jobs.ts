@@ -8,7 +8,7 @@ import { jobLogAt } from "../jobs/log.ts";
 import { changeJob, findJob, newJob, parseLife } from "../jobs/manage.ts";
 import { recordChange } from "../people/changes.ts";
 import { shortId } from "../short_id.ts";
-import { counted, number, shortened } from "../text.ts";
+import { counted, money, number, shortened } from "../text.ts";
 import { parseFilter } from "../traffic/filter.ts";
 import { jsonLine, notice, print, printable } from "./output.ts";
 import { localUser } from "./settings.ts";
@@ -30,7 +30,7 @@ function described({ id, time, state, agent, kind, task, requests, denials, doll
     counted(requests, "request"),
     `${number(denials)} denied`,
     ...tokens > 0 ? [counted(tokens, "token")] : [],
-    ...dollars > 0 ? [dollars < 0.01 ? "under $0.01" : `$${dollars.toFixed(2)}`] : [],
+    ...dollars > 0 ? [money(dollars)] : [],
   ];
   const about = kind === "standing" ? "(standing)" : shortened(task ?? "", 100);
   return `${shortId(id)}  ${time.slice(0, 19)}Z  ${state.padEnd(8)}  ${agent}  ${counts.join(", ")}  ${about}`
