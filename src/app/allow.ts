@@ -3,7 +3,8 @@ import { Buffer } from "node:buffer";
 import { writeFileSync } from "node:fs";
 import type { AuditRecord } from "../audit/record.ts";
 import { causeOf, UserError } from "../errors.ts";
-import { changeText, type PolicyChange, withChange } from "../policy/change.ts";
+import { changeText, type PolicyChange } from "../policy/change.ts";
+import { withLinesAdded } from "../policy/insert.ts";
 import { loadPolicy, type Policy, readPolicy } from "../policy/policy.ts";
 
 /** As its file is now. Throws a `UserError` if this machine does not have it. */
@@ -19,7 +20,7 @@ export async function saveChange(file: string, change: PolicyChange): Promise<vo
   try {
     using opened = Deno.openSync(file, { write: true });
     await opened.lock(true);
-    const text = withChange(Deno.readTextFileSync(file), change);
+    const text = withLinesAdded(Deno.readTextFileSync(file), change);
     readPolicy(file, text);
     writeFileSync(file, text, { flag: "r+", flush: true });
     opened.truncateSync(Buffer.byteLength(text));
