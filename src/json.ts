@@ -99,11 +99,13 @@ export function isJsonObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof WrittenNumber);
 }
 
+const MAX_OPENING = 64 * 1024;
+
 /** The opening of a JSON text, closed after its last whole value. Any other text stays as it is. */
 export function closedJson(opening: string): string {
   if (!/^\s*[{[]/.test(opening)) return opening;
   let [closers, closed] = ["", opening];
-  for (const { 0: token, index } of opening.matchAll(/"(?:[^"\\]|\\.)*"?|[{}[\],]/g)) {
+  for (const { 0: token, index } of opening.slice(0, MAX_OPENING).matchAll(/"(?:[^"\\]|\\.)*"?|[{}[\],]/g)) {
     if (token === "{" || token === "[") closers = (token === "{" ? "}" : "]") + closers;
     else if (token === "}" || token === "]") closers = closers.slice(1);
     if (token[0] !== '"') closed = opening.slice(0, token === "," ? index : index + 1) + closers;

@@ -1,5 +1,6 @@
 /** Compares a value in a request with those that a condition lists. */
 import { foldedKey, WrittenNumber } from "../json.ts";
+import { replaced } from "../replaced.ts";
 import { withoutUnicodeEscapes } from "../request/path.ts";
 import { fitsPieces } from "./pattern.ts";
 
@@ -42,7 +43,7 @@ export function resemblesListed(values: Values, value: unknown): boolean {
 
 /** A form reads the `+` of a phone number as a space. */
 function loose(text: string): string {
-  return foldedKey(withoutUnicodeEscapes(text).replaceAll("\0", "")).trim().replace(/^\+/, "");
+  return foldedKey(replaced(withoutUnicodeEscapes(text), /\0+/g, () => "")).trim().replace(/^\+/, "");
 }
 
 /** One spelling for each number, with all of its digits: `100`, `1e2`, `0100.0` and `1_00` are all `1e2`. */
@@ -50,7 +51,7 @@ function decimal(text: string): string | undefined {
   const [, sign, whole, fraction = "", exponent = "0"] = /^(-?)(?=\.?\d)([\d_]*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i
     .exec(text) ?? [];
   if (whole === undefined) return undefined;
-  const digits = (whole.replaceAll("_", "") + fraction).replace(/^0+/, "");
+  const digits = (replaced(whole, /_+/g, () => "") + fraction).replace(/^0+/, "");
   let end = digits.length;
   while (digits[end - 1] === "0") end--;
   return end === 0 ? "0" : `${sign}${digits.slice(0, end)}e${Number(exponent) - fraction.length + digits.length - end}`;

@@ -133,13 +133,18 @@ class FormFields extends SeparatedFields {
 
   protected read(pair: string): void {
     const name = this.#wantedName(pair);
-    if (name) this.picker.take([name, isTooLong(pair) ? undefined : formDecoded(pair.slice(pair.indexOf("=") + 1))]);
+    if (name !== undefined) {
+      this.picker.take([name, isTooLong(pair) ? undefined : formDecoded(pair.slice(pair.indexOf("=") + 1))]);
+    }
   }
 
+  /** Padding, or a NUL, can make a short name of one that is too long to keep. */
   #wantedName(pair: string): string | undefined {
     const equals = pair.indexOf("=");
-    if (equals <= 0) return undefined;
-    const name = equals < MAX_FIELD_BYTES ? formDecoded(pair.slice(0, equals)).trim() : "";
+    const cut = isTooLong(pair) && (equals < 0 || equals >= MAX_FIELD_BYTES);
+    if (equals <= 0 && !cut) return undefined;
+    const name = formDecoded(pair.slice(0, cut ? MAX_FIELD_BYTES : equals)).trim();
+    if (cut && name.replace(/^[\s?[\]]+/, "").length < KEPT_END) return "";
     return name && this.picker.wants(name) ? name : undefined;
   }
 }

@@ -1,10 +1,13 @@
 /** The fields of a query or a URL-encoded form, and the names under which frameworks file them. */
 import { foldedKey } from "../json.ts";
+import { replaced } from "../replaced.ts";
 import { UnreadableBody } from "./body.ts";
 import { percentDecoded, withoutUnicodeEscapes } from "./path.ts";
 
 export const MAX_FIELDS = 10_000;
 const MAX_NAME_STEPS = 128;
+/** Rack takes no longer name. */
+const MAX_NAME_LENGTH = 65_536;
 
 export interface FormField {
   name: string;
@@ -15,7 +18,9 @@ export interface FormField {
 
 export const tooManyFields = (): UnreadableBody => new UnreadableBody("it has more than 10,000 fields");
 
-export const formDecoded = (text: string): string => percentDecoded(text.replaceAll("+", " "));
+export const withSpaces = (text: string): string => replaced(text, /\++/g, ({ length }) => " ".repeat(length));
+
+export const formDecoded = (text: string): string => percentDecoded(withSpaces(text));
 
 export function hasTooManyFields(text: string): boolean {
   return text.length >= MAX_FIELDS && text.split(/[&;]/, MAX_FIELDS + 1).length > MAX_FIELDS;
@@ -45,7 +50,7 @@ export function looseKey(key: string): string {
 export function pathsOf(name: string): string[][] {
   if (/^[\w-]+$/.test(name)) return [[looseKey(name)]];
   // PHP's own server, and URLSearchParams, skip a second question mark.
-  const plain = withoutUnicodeEscapes(name).replace(/^\?+/, "");
+  const plain = withoutUnicodeEscapes(name).replace(/^[? ]+/, "").slice(0, MAX_NAME_LENGTH);
   const paths = [stepsOf(plain), stepsOf(asPhpReads(plain))].filter((path) => path.length > 0);
   return paths[0]?.join() === paths[1]?.join() ? paths.slice(0, 1) : paths;
 }

@@ -12,16 +12,19 @@ const MAX_METHODS = 8;
 
 /** PHP reads `.method` as `_method`, and Rack and qs read `[_method]` so. */
 const OVERRIDE =
-  /^[\s?[\]\xef\xbb\xbf]{0,64}(?:[_.]{1,2}(?:http)?method_{0,2}|\$httpMethod|x[-_]http[-_]method[-_]override)(?:$|[\0[\]])/i;
+  /^[\s?[\]\xef\xbb\xbf]*(?:[_.]{1,2}(?:http)?method_{0,2}|\$httpMethod|x[-_]http[-_]method[-_]override)(?:$|[\0[\]])/i;
 
 export function isOverride(name: string): boolean {
   return OVERRIDE.test(name);
 }
 
+/** Every header of every request comes here, and few get further. */
+const isExtension = (name: string): boolean => name[0] === "x" || name[0] === "X";
+
 export function overriddenPaths({ headers }: RequestView): string[] {
   const paths = [];
   for (const [name, value] of headers) {
-    if (meaningOf(name) === "path") paths.push(value.replace(/^(?:\w+:\/\/[^/]*)?\/?/, "/"));
+    if (isExtension(name) && meaningOf(name) === "path") paths.push(value.replace(/^(?:\w+:\/\/[^/]*)?\/?/, "/"));
   }
   return paths;
 }
@@ -29,7 +32,7 @@ export function overriddenPaths({ headers }: RequestView): string[] {
 /** The methods that the headers and the query ask for. */
 export function headOverrides({ headers, url }: RequestView): string[] {
   const asked = [];
-  for (const [name, value] of headers) if (meaningOf(name) === "method") asked.push(value);
+  for (const [name, value] of headers) if (isExtension(name) && meaningOf(name) === "method") asked.push(value);
   if (/method|%/i.test(url.query)) {
     for (const { name, value } of queryFields(url).all) if (isOverride(name)) asked.push(value);
   }

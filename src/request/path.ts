@@ -1,11 +1,12 @@
 /** The ways in which an origin could read a path. An allow needs there to be one; a deny covers them all. */
+import { replaced } from "../replaced.ts";
 
 /** Nothing in such a path can be read in two ways, but for its letter case. */
 const PLAIN = /^(?:\/(?!\.{1,2}(?:\/|$))[\w\-.~@:+,=!$&'()*]+)*\/?$/;
 
 const TAIL = "%[89ab][\\da-f]";
 /** One character in well-formed UTF-8, or else one byte. */
-const ESCAPE = new RegExp(
+export const ESCAPE = new RegExp(
   `%(?:c[2-9a-f]|d[\\da-f]|(?!e0%[89]|ed%[ab])e[\\da-f]${TAIL}|(?!f0%8|f4%[9ab])f[0-4]${TAIL}${TAIL})${TAIL}|%[\\da-f]{2}`,
   "gi",
 );
@@ -14,7 +15,8 @@ const ESCAPE = new RegExp(
 export function percentDecoded(text: string): string {
   if (!text.includes("%")) return text;
   if (!/%(?![0-7][\da-f])/i.test(text)) return decodeURIComponent(text);
-  return text.replace(
+  return replaced(
+    text,
     ESCAPE,
     (escape) => escape.length === 3 ? String.fromCharCode(parseInt(escape.slice(1), 16)) : decodeURIComponent(escape),
   );
@@ -22,7 +24,7 @@ export function percentDecoded(text: string): string {
 
 /** IIS and ASP.NET read `%u0061` as `a`. */
 export function withoutUnicodeEscapes(text: string): string {
-  return text.replace(/%u([\da-f]{4})/gi, (_, code) => String.fromCharCode(parseInt(code, 16)));
+  return replaced(text, /%u[\da-f]{4}/gi, (escape) => String.fromCharCode(parseInt(escape.slice(2), 16)));
 }
 
 /** The path's decoded segments; nothing if an origin could read it as another path. */

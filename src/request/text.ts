@@ -6,7 +6,10 @@ const BINARY_SHARE = 0.3;
 // deno-lint-ignore no-control-regex
 const NOT_TEXT = /[\x01-\x08\x0b\x0e-\x1a\x1c-\x1f\x7f\ufffd]/g;
 /** Random bytes hold about one run this long in a megabyte. */
-const TEXT_RUN = /(?:[^\p{C}\ufffd]|[\t\r\n]){16,}/gu;
+const TEXT_RUN = /(?:[^\p{C}\ufffd]|[\t\r\n]){16,65536}/gu;
+
+/** The parts after so many are shown as one. */
+const MAX_PARTS_APART = 10_000;
 
 export class UnknownCharset extends Error {}
 
@@ -48,10 +51,9 @@ function sniffed(bytes: Buffer, type: string): string {
   const padded = bytes.includes(0);
   if (!padded && isUtf8(bytes)) return bytes.toString();
   // Without its NULs, text in UTF-16 or in an archive is plain to see.
-  const text = padded
-    ? Buffer.from(bytes.toString("latin1").replaceAll("\0", ""), "latin1").toString()
-    : bytes.toString();
-  const noise = text.length - text.replace(NOT_TEXT, "").length;
+  const text = (padded ? withoutNuls(bytes) : bytes).toString();
+  let noise = 0;
+  for (NOT_TEXT.lastIndex = 0; NOT_TEXT.test(text);) noise++;
   if (noise < text.length * BINARY_SHARE) {
     return padded ? `[${bytes.length} bytes, shown without their NULs]\n${text}` : text;
   }
@@ -60,12 +62,19 @@ function sniffed(bytes: Buffer, type: string): string {
   return `[binary content, ${kind}, ${bytes.length} bytes${runs ? `, with this text in it]\n${runs.join("\n")}` : "]"}`;
 }
 
+function withoutNuls(bytes: Buffer): Buffer {
+  const kept = Buffer.allocUnsafe(bytes.length);
+  let length = 0;
+  for (let at = 0; at < bytes.length; at++) if (bytes[at] !== 0) kept[length++] = bytes[at];
+  return kept.subarray(0, length);
+}
+
 /** A multipart body with each part's content as text. Nothing around the parts is dropped, as a parser would. */
 export function multipartText(bytes: Buffer, boundary: string): string {
   const delimiter = `--${boundary}`;
   const pieces: string[] = [];
   for (let start = 0; start <= bytes.length;) {
-    const found = bytes.indexOf(delimiter, start, "latin1");
+    const found = pieces.length < MAX_PARTS_APART ? bytes.indexOf(delimiter, start, "latin1") : -1;
     const end = found < 0 ? bytes.length : found;
     pieces.push(partText(bytes.subarray(start, end)));
     start = end + delimiter.length;

@@ -105,3 +105,19 @@ testWith(["curl"], "env sends a shell's clients through a running proxy, with a 
   assert.equal(stdout, "hello");
   assert.equal((await proxy.decisions(1))[0].decided_by, "observe");
 });
+
+Deno.test("check decides after what a job has read, and offers the change that lifts a denial", async () => {
+  using folder = tempFolder();
+  const policy = folder.write("agent.yaml", {
+    allow: [{ prefix: "a.test" }],
+    confine: [{ after: [{ prefix: "a.test/crm" }] }],
+    tests: [{ request: "GET https://a.test/", after: "GET https://a.test/crm/1", expect: "deny" }],
+  });
+  const check = (...args) => crabtrap(["check", "--policy", policy, "--format", "json", ...args]);
+  assert.equal((await check()).code, 0);
+  const confined = JSON.parse((await check("GET", "https://a.test/", "--after", "GET https://a.test/crm")).stdout);
+  assert.deepEqual([confined.code, confined.change], ["confined", undefined]);
+  assert.equal((await check("GET", "https://a.test/", "--after", "GET https://a.test/other")).code, 2);
+  const { change } = JSON.parse((await check("GET", "https://b.test/x")).stdout);
+  assert.deepEqual(change, { allow: [{ exact: "https://b.test/x", methods: ["GET"] }] });
+});

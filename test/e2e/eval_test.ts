@@ -195,3 +195,22 @@ testWith(
     assert.match(Deno.readTextFileSync(env.GITHUB_STEP_SUMMARY), /private: adds 10\.0\.0\.0\/8/);
   },
 );
+
+Deno.test("a body with more text than the judge reads gets the denial that it gets live", async () => {
+  await using model = await startModel(() => "ALLOW");
+  const lines = [line("POST /", { body: "plain words ".repeat(30_000) })];
+  const { code, results } = await evaluate({ instructions: "Be good." }, lines, { env: model.env });
+  assert.deepEqual([code, results[0].code, model.calls.length], [1, "unreadable", 0]);
+});
+
+Deno.test("a change in a shared file is a change of the draft", async () => {
+  using folder = tempFolder();
+  for (const [side, deny] of [["old", [{ prefix: "a.example/admin" }]], ["new", []]]) {
+    folder.write(`${side}/agent.yaml`, { use: "./org.yaml", allow: { prefix: "a.example" } });
+    folder.write(`${side}/org.yaml`, { deny });
+  }
+  folder.write("traffic.jsonl", line("GET /admin"));
+  const args = "eval --draft new/agent.yaml --base old/agent.yaml --from traffic.jsonl --format json".split(" ");
+  const { newly_allowed, widened } = JSON.parse((await crabtrap(args, { cwd: folder.path })).stdout);
+  assert.deepEqual([newly_allowed, widened.map(({ kind }) => kind)], [1, ["deny"]]);
+});

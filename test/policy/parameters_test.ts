@@ -30,6 +30,8 @@ const spellings = (name, value) => [
   form(`a=\0\x01&+${name}=${value}`),
   form(`\ufeff${name}=${value}`),
   form(`a=${PADDING}&${name}%00x=${value}`),
+  form(`${"+".repeat(20_000)}${name}=${value}`),
+  form(`${name}%00${PADDING}=${value}`),
   json(`{"${name}":"${value}"}`),
   json(`{"a":"${PADDING}","${name}":["${value}"]}`),
   multipart(part('name="f"; filename="a.bin"', "\0\x01\x02"), part(`name=${name}`, value)),

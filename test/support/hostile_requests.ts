@@ -4,7 +4,7 @@ import { Buffer } from "node:buffer";
 import { decide } from "../../src/decide/decide.ts";
 import type { Decision } from "../../src/policy/decision.ts";
 import { parsePolicy } from "../../src/policy/policy.ts";
-import { keptBody } from "../../src/request/body.ts";
+import { withoutEscapes } from "../../src/request/escapes.ts";
 import { writtenRequest } from "../../src/request/view.ts";
 
 const FORM = "application/x-www-form-urlencoded";
@@ -121,6 +121,7 @@ export const FRAMES: Record<string, Frame> = {
   "form": { type: FORM, body: "…", units: [...IN_URLS, "\0", " ", "a$"] },
   "form's name": { type: FORM, body: "a…=1", units: [...IN_URLS, "\0", " "] },
   "form's value": { type: FORM, body: "a=…x", units: [...IN_URLS, "\0", " "] },
+  "bytes": { type: "a/b", body: "…", units: ["\0", "\x01", "a", "é", " ", "=", "\ufffd", "sixteen letters."] },
   "multipart": { type: MULTIPART, body: "…--b--", units: [...IN_HEADS, `${PART}\r\n\r\n`] },
   "part's head": { type: MULTIPART, body: `${PART}…\r\n\r\n1\r\n--b--`, units: IN_HEADS },
   "JSON": { type: JSON_TYPE, body: "[…1]", units: [...IN_JSON, "{},", '{"a":1},', "[],"] },
@@ -157,7 +158,7 @@ export const HEAD_BYTES = 60_000;
 
 export const inHead = ({ frame }: Hostile): boolean => !FRAMES[frame].body?.includes("…");
 
-/** A function that decides the request under each policy, and makes the text of its record. */
+/** A function that decides the request under each policy, and makes the text that a judge would read. */
 export function reading(hostile: Hostile, bytes: number): () => Promise<Decision[]> {
   const { unit } = hostile;
   const count = Math.ceil((inHead(hostile) ? Math.min(bytes, HEAD_BYTES) : bytes) / unit.length);
@@ -175,7 +176,7 @@ export function reading(hostile: Hostile, bytes: number): () => Promise<Decision
     for (const policy of POLICIES) {
       const request = writtenRequest("POST", `https://a.test${filled(target)}`, headers, content);
       decisions.push(await decide(request, policy));
-      if (request.held) keptBody(request.held, false, request.vault.scanner);
+      if (request.held && decisions.length === 1) withoutEscapes(request.held.text, type);
     }
     return decisions;
   };
