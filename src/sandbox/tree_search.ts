@@ -1,6 +1,6 @@
 /** Finds files by name in large trees. It remembers each folder between runs, and lists again only those that changed. */
 import { Buffer } from "node:buffer";
-import { accessSync, constants, readdirSync } from "node:fs";
+import { accessSync, constants, type Dirent, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { writeWhole } from "../files.ts";
 import { shortHash } from "../short_hash.ts";
@@ -13,8 +13,14 @@ const WORTH_SAVING = 500;
 /** Linux's limit, less room for a file's name. */
 const MAX_FOLDER_BYTES = 4096 - 256;
 
-/** What tells that a folder is unchanged, its subfolders, and the names in it that are wanted. */
-type Listing = [stamp: string, folders: string[], wanted: string[]];
+/** A folder as it was last listed. */
+interface Folder {
+  name: string;
+  /** Its inode and times. Absent where it must be listed again. */
+  stamp?: number[];
+  wanted?: string[];
+  below?: Folder[];
+}
 
 export interface Found {
   /** Those whose names match, and every socket, pipe and device. */
@@ -27,62 +33,64 @@ export interface Found {
 
 export class TreeSearch {
   #file: string;
-  #known: Record<string, Listing>;
+  #roots: Map<string, Folder>;
   #listed = 0;
 
   /** `store` is a folder that the command cannot reach, and `key` names this set of trees in it. */
   constructor(readonly names: RegExp, readonly skipped: string[], store: string, key: string) {
-    this.#file = join(store, shortHash(`${names} ${key}`));
-    this.#known = JSON.parse(textOf(this.#file) ?? "{}");
+    this.#file = join(store, `${shortHash(`${names} ${key}`)}.json`);
+    this.#roots = new Map(JSON.parse(textOf(this.#file) ?? "[]"));
   }
 
   find(roots: string[]): Found {
     const found: Found = { paths: [], locked: [], unreachable: [] };
-    const seen: Record<string, Listing> = {};
-    const visit = (folder: string): void => {
-      if (this.skipped.includes(folder)) return;
-      const listing = this.#listingOf(folder);
-      if (!listing) return void (lstatOf(folder)?.isDirectory() && found.locked.push(folder));
-      const [, folders, wanted] = seen[folder] = listing;
-      const above = folder === "/" ? folder : `${folder}/`;
-      for (const name of wanted) (isMangled(name) ? found.unreachable : found.paths).push(above + name);
-      for (const name of folders) {
-        const path = above + name;
-        if (isMangled(name) || isTooLong(path)) found.unreachable.push(path);
-        else visit(path);
+    const visit = (path: string, folder: Folder): void => {
+      if (this.skipped.includes(path)) return;
+      if (!this.#update(path, folder)) return void (lstatOf(path)?.isDirectory() && found.locked.push(path));
+      const above = path === "/" ? path : `${path}/`;
+      for (const name of folder.wanted ?? []) (isMangled(name) ? found.unreachable : found.paths).push(above + name);
+      for (const next of folder.below ?? []) {
+        const path = above + next.name;
+        if (isMangled(next.name) || isTooLong(path)) found.unreachable.push(path);
+        else visit(path, next);
       }
     };
-    roots.forEach(visit);
-    if (this.#listed > WORTH_SAVING) this.#save(seen);
-    Object.assign(this.#known, seen);
+    for (const root of roots) visit(root, this.#roots.getOrInsert(root, { name: root }));
+    if (this.#listed > WORTH_SAVING) this.#save();
     return found;
   }
 
-  /** A folder's change time moves with every name in it, and no program can set it. */
-  #listingOf(folder: string): Listing | undefined {
-    // Twice as fast as that of `node:fs`.
-    const stats = ifReachable(() => Deno.lstatSync(folder));
-    if (!stats?.isDirectory) return undefined;
-    const changed = Number(stats.ctime);
-    const stamp = `${stats.ino} ${changed} ${Number(stats.mtime)}`;
-    if (this.#known[folder]?.[0] === stamp) return this.#known[folder];
-    const settled = Date.now() - changed > TICK_MS;
-    if (settled) this.#listed++;
-    return ifReachable((): Listing => {
-      accessSync(folder, constants.X_OK);
-      const listing: Listing = [settled ? stamp : "", [], []];
-      for (const entry of readdirSync(folder, { withFileTypes: true })) {
-        const ordinary = entry.isFile() || entry.isDirectory() || entry.isSymbolicLink();
-        if (entry.isDirectory()) listing[1].push(entry.name);
-        if (!ordinary || this.names.test(entry.name)) listing[2].push(entry.name);
-      }
-      return listing;
+  /** Lists a folder if it has changed, and says whether it can be listed. No program can set a change time back. */
+  #update(path: string, folder: Folder): boolean | undefined {
+    return ifReachable(() => {
+      // Twice as fast as that of `node:fs`.
+      const { isDirectory, ino, ctime, mtime } = Deno.lstatSync(path);
+      if (!isDirectory) return false;
+      const stamp = [ino!, ctime!.getTime(), mtime!.getTime()];
+      if (folder.stamp?.every((part, index) => part === stamp[index])) return true;
+      this.#list(path, folder);
+      folder.stamp = Date.now() - ctime!.getTime() > TICK_MS ? stamp : undefined;
+      if (folder.stamp) this.#listed++;
+      return true;
     });
   }
 
-  #save(listings: Record<string, Listing>): void {
+  #list(path: string, folder: Folder): void {
+    accessSync(path, constants.X_OK);
+    const entries = readdirSync(path, { withFileTypes: true });
+    const known = new Map(folder.below?.map((it) => [it.name, it]));
+    const isSpecial = (entry: Dirent): boolean => !entry.isFile() && !entry.isDirectory() && !entry.isSymbolicLink();
+    folder.wanted = entries.filter((entry) => isSpecial(entry) || this.names.test(entry.name)).map(({ name }) => name);
+    folder.below = entries.filter((entry) => entry.isDirectory()).map(({ name }) => known.get(name) ?? { name });
+  }
+
+  #save(): void {
     Deno.mkdirSync(dirname(this.#file), { recursive: true });
-    writeWhole(this.#file, JSON.stringify(listings));
+    // Most lists are empty.
+    writeWhole(
+      this.#file,
+      JSON.stringify([...this.#roots], (key, value) => key && value?.length === 0 ? undefined : value),
+    );
     this.#listed = 0;
   }
 }
