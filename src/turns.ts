@@ -102,8 +102,10 @@ function endStep(): number {
   return now;
 }
 
-function rest(agent: string, ms: number): void {
+/** Holds the agent's next steps back. */
+export function rest(agent: string, ms: number): void {
   const line = lineOf(agent);
+  if (line.resting) return;
   line.resting = true;
   setTimeout(() => {
     line.resting = false;
