@@ -3,6 +3,7 @@ import { headerValue, type HttpResponse } from "../http/message.ts";
 import type { Decision } from "../policy/decision.ts";
 import type { RequestView } from "../request/view.ts";
 import { shortened } from "../text.ts";
+import { pushRefusal } from "./git_responses.ts";
 import {
   APPEAL_HOST,
   denialContent,
@@ -31,6 +32,8 @@ async function formFor(request: RequestView, decision: Decision, record: Denied)
   const [client, accept] = [header("user-agent"), header("accept")];
   const [message, status] = [denialText(decision, record), decision.status ?? 403];
 
+  const rejectedRefs = pushRefusal(request, decision.reason, message);
+  if (rejectedRefs) return rejectedRefs;
   if (client.startsWith("Claude-User")) return asRedirect(message);
   if (MODEL_SDK.test(client) && !client.includes("mcp")) {
     // At 426 Codex turns to HTTPS at once. At any other status it first tries five more times.
