@@ -2,11 +2,15 @@
 import { proxy as byReference } from "comlink";
 import { strandedFolders } from "../audit/folders.ts";
 import { Journal } from "../audit/journal.ts";
+import { keepKey, SEALING } from "../audit/seal_files.ts";
 import { backlogBytes } from "../audit/segment.ts";
+import { openAuthority } from "../ca/authority.ts";
 import { journalFolder } from "../db/location.ts";
 import { outOfDescriptors } from "../descriptors.ts";
 import { causeOf, UserError } from "../errors.ts";
-import type { LoaderSettings, LoaderThread } from "./loader_thread.ts";
+import { collectorOf } from "./collector.ts";
+import type { LoaderThread } from "./loader_thread.ts";
+import type { Settings } from "./settings.ts";
 import { startThread, type Thread } from "./threads.ts";
 
 /** Disposing of it syncs the journal, and loads it if that is quick. What is left is loaded by whoever comes next. */
@@ -25,14 +29,18 @@ const RETRY_SECONDS = 60;
 const STALLED_MS = 5000;
 
 export async function openAuditLog(
-  { home, databaseUrl, retainMs }: LoaderSettings,
+  settings: Settings & { retainMs?: number },
   warn: (text: string) => void,
 ): Promise<AuditLog> {
+  const { home, databaseUrl, retainMs } = settings;
+  const collector = await collectorOf(settings);
+  const authority = await openAuthority(settings);
   const folder = journalFolder({ home, databaseUrl });
   try {
     Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    keepKey(home, authority.deriveKey(SEALING));
   } catch (error) {
-    throw new UserError(`Cannot make the journal's folder ${folder}: ${causeOf(error)}.`);
+    throw new UserError(`Cannot prepare the journal in ${folder}: ${causeOf(error)}.`);
   }
   await using stack = new AsyncDisposableStack();
   let loadedBytes = 0;
@@ -40,8 +48,12 @@ export async function openAuditLog(
   const loaded = byReference((bytes: number) => void ([loadedBytes, loadedAt] = [bytes, performance.now()]));
   const backlog = (): number => Math.max(0, backlogBytes(folder) - loadedBytes);
   const start = (): Promise<Thread<LoaderThread>> =>
-    startThread<LoaderThread>("loader", warn, (calls) => calls.start({ home, databaseUrl, retainMs }, loaded));
-  if (databaseUrl || retainMs) await stack.use(await start()).calls.opened();
+    startThread<LoaderThread>(
+      "loader",
+      warn,
+      (calls) => calls.start({ home, databaseUrl, retainMs, collector }, loaded),
+    );
+  if (databaseUrl || retainMs || collector) await stack.use(await start()).calls.opened();
   else {
     loadedAt = Infinity;
     stack.use(whenBacklogged(folder, () => (loadedAt = Math.min(loadedAt, performance.now()), start()), warn));

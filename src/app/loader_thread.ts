@@ -1,14 +1,18 @@
-/** The thread that loads the journal into the database, and deletes old records. */
+/** The thread that loads the journal into the database, deletes old records, and exports new ones. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { closeUnfinished } from "../audit/amend.ts";
+import { firstIdAt } from "../audit/id.ts";
 import { Loader } from "../audit/loader.ts";
 import { dropOlderThan } from "../audit/retention.ts";
+import { Sealer } from "../audit/sealer.ts";
 import { type Database, openDatabase, reconnecting } from "../db/database.ts";
 import type { Location } from "../db/location.ts";
 import { causeOf } from "../errors.ts";
+import type { CollectorSettings } from "../traffic/collector.ts";
 import { serveThread, warn } from "./threads.ts";
 
 /** Without `retainMs` nothing is deleted. */
-export type LoaderSettings = Location & { retainMs?: number };
+export type LoaderSettings = Location & { retainMs?: number; collector?: CollectorSettings };
 
 /** Long enough that a batch's fixed costs are spread over many records. */
 const PAUSE_MS = 500;
@@ -16,7 +20,9 @@ const PAUSE_MS = 500;
 const SILENCE_MS = 15_000;
 const RETENTION_SILENCE_MS = 900_000;
 const OPENING_PAUSE_MS = 5000;
-const RETENTION_PAUSE_MS = 3_600_000;
+const HOUR_MS = 3_600_000;
+/** A record that has had no outcome for this long is taken for final, since its proxy's home may be lost. */
+const FORGOTTEN_MS = 24 * HOUR_MS;
 
 const closing = new AbortController();
 const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal: closing.signal }).catch(() => {});
@@ -50,10 +56,14 @@ serveThread(calls);
 async function run(settings: LoaderSettings, loaded: (bytes: number) => void): Promise<void> {
   await using database = await openPatiently(settings);
   if (!database) return;
+  const { collector } = settings;
   const firstLoad = Promise.withResolvers<void>();
+  const lastLoad = new AbortController();
   await Promise.all([
     keepLoading(new Loader(database.sql, settings, warn), (bytes) => (firstLoad.resolve(), loaded(bytes)))
-      .finally(firstLoad.resolve),
+      .finally(() => (firstLoad.resolve(), lastLoad.abort())),
+    collector &&
+    import("../traffic/export.ts").then(({ exportLog }) => exportLog(database.sql, collector, warn, lastLoad.signal)),
     // The journal shows what the clock said earlier, so it is loaded before anything is deleted.
     settings.retainMs && firstLoad.promise.then(() => keepDropping(settings, settings.retainMs!)),
   ]);
@@ -77,21 +87,26 @@ async function keepDropping(location: Location, retainMs: number): Promise<void>
   while (!closing.signal.aborted) {
     try {
       await using database = await openDatabase(location, RETENTION_SILENCE_MS);
-      await reconnecting(() => dropOlderThan(database.sql, retainMs));
+      await reconnecting(() => dropOlderThan(new Sealer(database.sql, location, warn), retainMs));
     } catch (error) {
       warn(`Old records stay for another hour, since they cannot be deleted: ${causeOf(error)}.`);
     }
-    await pause(RETENTION_PAUSE_MS);
+    await pause(HOUR_MS);
   }
 }
 
 async function keepLoading(loader: Loader, loaded: (bytes: number) => void): Promise<void> {
   let failing = false;
+  let sweptAt = performance.now();
   while (true) {
     const last = closing.signal.aborted;
     try {
       await loader.load();
       loaded(loader.loadedBytes);
+      if (performance.now() - sweptAt > HOUR_MS) {
+        await closeUnfinished(loader.sealer, (sql) => sql`id < ${firstIdAt(new Date(Date.now() - FORGOTTEN_MS))}`);
+        sweptAt = performance.now();
+      }
       if (failing) warn("The database takes records again.");
       failing = false;
     } catch (error) {

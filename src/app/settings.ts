@@ -16,6 +16,7 @@ export interface Settings {
   upstreamProxy?: string;
   upstreamBypass?: string;
   publicUrl?: string;
+  otlpEndpoint?: string;
 }
 
 /** An empty value means unset, since that is how Compose and CI pass on a variable that is missing. */

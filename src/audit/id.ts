@@ -35,3 +35,5 @@ function timeDigits(milliseconds: number): string {
   const digits = milliseconds.toString(16).padStart(12, "0");
   return `${digits.slice(0, 8)}-${digits.slice(8)}`;
 }
+
+export const timeOfId = (id: string): number => Number(`0x${id.slice(0, 8)}${id.slice(9, 13)}`);

@@ -2,7 +2,7 @@
 import { causeOf } from "../errors.ts";
 import { openingLine, outcomeLine } from "./line.ts";
 import type { Opening, Outcome } from "./record.ts";
-import { backlogBytes, BATCH_BYTES, JournalSegment } from "./segment.ts";
+import { backlogBytes, JournalSegment, lockAsWriter, MAX_LINE_BYTES } from "./segment.ts";
 
 const JOURNAL_BYTES = 1024 ** 3;
 const SEGMENT_BYTES = 16 * 1024 * 1024;
@@ -19,6 +19,8 @@ const scratch = new Uint8Array(64 * 1024);
 
 export class Journal {
   #segment?: JournalSegment;
+  #writer = crypto.randomUUID();
+  #writerLock?: Deno.FsFile;
   #pending = "";
   #flushTimer?: ReturnType<typeof setTimeout>;
   #syncTimer = setInterval(() => this.#sync(), SYNC_MS);
@@ -46,7 +48,7 @@ export class Journal {
   begin(opening: Opening): void {
     if (this.#full) throw new Error("it is full of records that wait for the database");
     const line = openingLine(opening);
-    if (line.length * 3 > BATCH_BYTES && encoder.encode(line).length > BATCH_BYTES) {
+    if (line.length * 3 > MAX_LINE_BYTES && encoder.encode(line).length > MAX_LINE_BYTES) {
       throw new Error("the record is too large for the journal");
     }
     this.#write(line);
@@ -64,6 +66,8 @@ export class Journal {
     const synced = this.#sync();
     this.#closed = true;
     this.#endSegment();
+    this.#writerLock?.close();
+    this.#writerLock = undefined;
     await synced;
   }
 
@@ -76,7 +80,8 @@ export class Journal {
       if (text === "") return;
       if (this.#segment && this.#segment.size >= SEGMENT_BYTES) this.#endSegment();
       if (!this.#segment) this.#unsynced.add(this.folder);
-      const segment = this.#segment ??= new JournalSegment(this.folder);
+      this.#writerLock ??= lockAsWriter(this.folder, this.#writer);
+      const segment = this.#segment ??= new JournalSegment(this.folder, this.#writer);
       const fits = text.length * 3 <= scratch.length;
       const before = segment.size;
       try {

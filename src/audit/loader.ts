@@ -8,13 +8,15 @@ import { basename, dirname, join } from "node:path";
 import type { Sql, TransactionSql } from "postgres";
 import { reconnecting } from "../db/database.ts";
 import { journalFolder, type Location } from "../db/location.ts";
-import { Writer } from "../db/writer.ts";
 import { lazily } from "../lazily.ts";
+import { shortHash } from "../short_hash.ts";
+import { closeUnfinished } from "./amend.ts";
 import { storeLines } from "./batch.ts";
 import { noteTime } from "./clock.ts";
 import { mark, markerOf, otherFolders } from "./folders.ts";
 import { loadKeptPolicies } from "./policy_files.ts";
-import { BATCH_BYTES, isLocked, listSegments, sizeOf } from "./segment.ts";
+import { Sealer, type Sealing } from "./sealer.ts";
+import { BATCH_BYTES, isLocked, listSegments, listWriters, MAX_LINE_BYTES, partsOfName, sizeOf } from "./segment.ts";
 
 export class Loader {
   /** The size at which each live segment was last loaded, so that an idle log asks the database nothing. */
@@ -22,10 +24,10 @@ export class Loader {
 
   /** The folders that this log had under other URLs. */
   #earlierFolders = lazily(() => reconnecting(() => this.#findEarlierFolders()));
-  #writer: Writer;
+  readonly sealer: Sealer;
 
   constructor(private sql: Sql, private location: Location, private warn: (text: string) => void) {
-    this.#writer = new Writer(sql);
+    this.sealer = new Sealer(sql, location, warn);
   }
 
   /** How much of the files that are still there has been loaded. */
@@ -44,8 +46,8 @@ export class Loader {
 
   async #findEarlierFolders(): Promise<string[]> {
     if (!this.location.databaseUrl) return [];
-    const [{ id, begun }] = await this
-      .sql`select id, array(select name from crabtrap.segments) as begun from crabtrap.identity`;
+    const [{ id, begun }] = await this.sql`
+      select id, array(select name from crabtrap.segments) as begun from crabtrap.identity`;
     mark(this.location, id);
     // Release 0.1 left no marker, but this log may have begun to load the folder.
     const isBegun = (folder: string): boolean => listSegments(folder).some((path) => begun.includes(basename(path)));
@@ -58,12 +60,15 @@ export class Loader {
   async #loadFolder(folder: string): Promise<Map<string, number>> {
     await reconnecting(() => loadKeptPolicies(this.sql, folder));
     const loaded = new Map<string, number>();
-    for (const path of listSegments(folder)) {
+    // Looked for first, so that all that they wrote is among the segments.
+    const gone = listWriters(folder).filter((path) => !isLocked(path));
+    const segments = listSegments(folder);
+    for (const path of segments) {
       try {
         const finished = !isLocked(path);
         const size = sizeOf(path);
         if (this.#loaded.get(path) !== size) {
-          while (await this.#writer.commit((sql) => this.#loadBatch(sql, path, size)));
+          while (await this.sealer.commit((sql, seal) => this.#loadBatch(sql, seal, path, size)));
         }
         if (finished) await this.#remove(path);
         else loaded.set(path, size);
@@ -72,27 +77,39 @@ export class Loader {
         if (!(error instanceof Deno.errors.NotFound) || existsSync(path)) throw error;
       }
     }
+    const released = segments.find((path) => !partsOfName(path).writer && !loaded.has(path));
+    for (const path of released ? [...gone, released] : gone) {
+      await closeUnfinished(this.sealer, (sql) => sql`writer = ${writerOf(path)}`);
+      rmSync(path, { force: true });
+    }
     return loaded;
   }
 
   /** Says whether more is left below `size`. */
-  async #loadBatch(sql: TransactionSql, path: string, size: number): Promise<boolean> {
-    const name = basename(path);
-    const [{ offset }] = await sql`
+  async #loadBatch(sql: TransactionSql, seal: Sealing, path: string, size: number): Promise<boolean> {
+    const { name, writer } = partsOfName(path);
+    const [{ stored, proof }] = await sql`
       insert into crabtrap.segments (name) values (${name}) on conflict (name) do update set name = excluded.name
-      returning loaded_bytes::float8 as offset`;
+      returning loaded_bytes::float8 as stored, proof`;
+    const offset = !writer || proof === proofOf(path, stored) ? stored : 0;
+    if (offset !== stored) {
+      this.warn(`Someone has changed how far the journal's ${name} counts as loaded, so it is loaded from its start.`);
+    }
     // Opened only under the row's lock: a segment whose row was deleted is gone too, and is not read from its start.
-    const text = read(path, offset, Math.min(BATCH_BYTES, Math.max(0, size - offset)));
-    const full = text.length === BATCH_BYTES;
+    const left = Math.max(0, size - offset);
+    let text = read(path, offset, Math.min(BATCH_BYTES, left));
+    if (!text.includes("\n")) text = read(path, offset, Math.min(MAX_LINE_BYTES, left));
     // A last line without its end is being written, or was torn before its request could be sent.
-    const length = text.lastIndexOf("\n") + 1 || (full ? BATCH_BYTES : 0);
+    const length = text.lastIndexOf("\n") + 1 || (text.length === MAX_LINE_BYTES ? MAX_LINE_BYTES : 0);
     if (length === 0) return false;
     // Only damage leaves these: a power cut fills with zeros, and COPY's quote would swallow the lines after it.
     const lines = text.slice(0, length).replaceAll("\0", "\n").replaceAll("\x01", "\n").split("\n").filter(Boolean);
-    this.#setAside(path, await storeLines(sql, lines));
-    await sql`update crabtrap.segments set loaded_bytes = ${offset + length} where name = ${name}`;
+    this.#setAside(path, await storeLines(sql, lines, writerOf(path), seal));
+    await sql`
+      update crabtrap.segments set loaded_bytes = ${offset + length}, proof = ${proofOf(path, offset + length)}
+      where name = ${name}`;
     await noteTime(sql, statSync(path).mtimeMs);
-    return full;
+    return length < left;
   }
 
   #setAside(path: string, lines: string[]): void {
@@ -109,13 +126,17 @@ export class Loader {
     await folder.sync();
     await reconnecting(() =>
       this.sql`
-        with forgotten as (delete from crabtrap.segments where name = ${basename(path)})
+        with forgotten as (delete from crabtrap.segments where name = ${partsOfName(path).name})
         delete from crabtrap.batches where position < (
           select position from crabtrap.batches where loaded_at > now() - interval '1 day' order by position limit 1
         )`
     );
   }
 }
+
+/** The database never learns a writer's id, so that it can serve as the secret of these proofs. */
+const writerOf = (path: string): string => shortHash(partsOfName(path).writer ?? "");
+const proofOf = (path: string, offset: number): string => shortHash(`${offset} ${basename(path)}`);
 
 function read(path: string, offset: number, length: number): string {
   using file = Deno.openSync(path);

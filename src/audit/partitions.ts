@@ -1,5 +1,6 @@
 /** `crabtrap.records` has a partition for each week that has records, numbered from 1970. */
 import type { TransactionSql } from "postgres";
+import { timeOfId } from "./id.ts";
 
 export const WEEK_MS = 604_800_000;
 
@@ -14,4 +15,4 @@ export async function addWeeks(sql: TransactionSql, ids: Iterable<string>): Prom
   }
 }
 
-const weekOf = (id: string): number => Math.floor(Number(`0x${id.slice(0, 8)}${id.slice(9, 13)}`) / WEEK_MS);
+const weekOf = (id: string): number => Math.floor(timeOfId(id) / WEEK_MS);

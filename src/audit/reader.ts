@@ -2,10 +2,12 @@ import { type Database, openDatabase } from "../db/database.ts";
 import type { Location } from "../db/location.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { Loader } from "./loader.ts";
+import type { Sealer } from "./sealer.ts";
 
 export interface AuditReader extends Database {
   /** Loads what has reached the journal since. */
   load(): Promise<void>;
+  sealer: Sealer;
 }
 
 /** Opens the database with the whole journal loaded, live segments too, so that a request shows at once. */
@@ -22,5 +24,5 @@ export async function openAuditReader(
     await database[Symbol.asyncDispose]();
     throw new UserError(`Cannot load the journal into the database: ${causeOf(error)}.`);
   }
-  return { ...database, load: () => loader.load() };
+  return { ...database, load: () => loader.load(), sealer: loader.sealer };
 }

@@ -90,6 +90,8 @@ export interface AuditRecord extends Opening, Partial<Omit<Outcome, keyof Openin
   status: number | null;
   duration_ms: number | null;
   label: "allow" | "deny" | null;
+  /** Its place in the order in which records became final, once it is. */
+  cursor?: string;
 }
 
 export type FieldName = keyof Opening | keyof Outcome;

@@ -4,23 +4,49 @@ import { surelyAgo } from "./clock.ts";
 import { firstIdAt } from "./id.ts";
 import { WEEK_MS } from "./partitions.ts";
 import { startOf } from "./rollup.ts";
+import { nextBatch, type Sealer, takeTurn } from "./sealer.ts";
 
 /** Records go a whole week at a time, once all of that week is older than `retainMs`. */
-export async function dropOlderThan(sql: Sql, retainMs: number): Promise<void> {
+export async function dropOlderThan(sealer: Sealer, retainMs: number): Promise<void> {
+  const { sql } = sealer;
   const cutoff = new Date(await surelyAgo(sql, retainMs));
   const end = startOf(cutoff.getTime(), WEEK_MS);
   const weeks = await sql`
     select tablename as name from pg_tables where schemaname = 'crabtrap' and tablename ~ '^records_[0-9]+$'`;
-  for (const { name } of weeks) {
-    const start = Number(name.slice("records_".length)) * WEEK_MS;
-    if (start < end) await dropWeek(sql, `crabtrap.${name}`, start);
-  }
+  const old = weeks.map(({ name }) => Number(name.slice("records_".length))).filter((week) => week * WEEK_MS < end);
+  await sealDrop(sealer, end, old.length > 0);
+  for (const week of old) await dropWeek(sql, `crabtrap.records_${week}`, week * WEEK_MS);
+  await dropSeals(sql, end);
   await sql`delete from crabtrap.tallies where start < ${end}`;
   await sql`
     delete from crabtrap.job_spans where last_id < ${firstIdAt(new Date(end))}
     and not exists (select from crabtrap.labels where id between first_id and last_id)`;
   await sql`delete from crabtrap.approvals where created_at < ${cutoff} and (closed or expires_at < now())`;
   await sql`delete from crabtrap.eval_runs where updated_at < ${cutoff}`;
+}
+
+/** Says under the key, and before it happens, that what is older than `end` may be gone. */
+function sealDrop(sealer: Sealer, end: number, hasRecords: boolean): Promise<void> {
+  return sealer.commit(async (sql, seal) => {
+    await takeTurn(sql);
+    const [{ said, has_seals }] = await sql`
+      select exists (select from crabtrap.seals where dropped_before >= ${end}) as said,
+        (select time < ${end} from crabtrap.seals order by position limit 1) as has_seals`;
+    if (!said && (hasRecords || has_seals)) await seal(sql, { batch: await nextBatch(sql), dropped_before: end });
+  });
+}
+
+/** Each chain keeps its last old seal, which shows that the gap before it is old. So does each record that stays. */
+async function dropSeals(sql: Sql, end: number): Promise<void> {
+  await sql`
+    with old as (
+      select chain, max(number) as last from crabtrap.seals
+      where position < (select position from crabtrap.seals where time >= ${end} order by position limit 1)
+      group by chain
+    )
+    delete from crabtrap.seals using old where seals.chain = old.chain and number < old.last
+    and not exists (select from crabtrap.records where id between first_id and last_id and batch = seals.batch offset 0)
+    and not exists (select from crabtrap.records where id between first_amended and last_amended offset 0)`;
 }
 
 async function dropWeek(sql: Sql, table: string, start: number): Promise<void> {

@@ -7,6 +7,8 @@ import { type AuditRecord, type FieldName, FIELDS, fieldsWhere, LISTED, type Rec
 const COUNTED = fieldsWhere(({ counted }) => counted);
 const BESIDE_BODY = fieldsWhere(({ part }) => part !== "details").filter((name) => !name.startsWith("body"));
 const LABEL = "(select label from crabtrap.labels where labels.id = records.id) as label";
+/** A record from before seals has no batch that finished it, and comes before all others. */
+const CURSOR = "coalesce(finished, case when duration_ms is not null then 0 end) || '_' || id as cursor";
 /** A body, if it may name an operation. */
 export const OPERATION_BODY = "case when body like '%jsonrpc%' or body like '%query%' then body end";
 
@@ -16,16 +18,17 @@ const selected = (names: FieldName[], ...more: string[]): string =>
 /** What to select, for each depth to which records are read. */
 export const COLUMNS = {
   counted: selected(COUNTED, `${OPERATION_BODY} as body`),
-  summary: selected(LISTED, LABEL),
-  searched: selected(LISTED, LABEL, `${OPERATION_BODY} as body`),
+  summary: selected(LISTED, LABEL, CURSOR),
+  searched: selected(LISTED, LABEL, CURSOR, `${OPERATION_BODY} as body`),
   // A replay must not take a body that was left out for an empty one.
   "no body": selected(
     BESIDE_BODY,
     LABEL,
+    CURSOR,
     "details",
     "coalesce(nullif(body is not null, false), body_partial) as body_partial",
   ),
-  full: selected(BESIDE_BODY, LABEL, "details", "body", "body_partial"),
+  full: selected(BESIDE_BODY, LABEL, CURSOR, "details", "body", "body_partial"),
 };
 
 export type Detail = keyof typeof COLUMNS;
@@ -45,7 +48,18 @@ export function recordOf(row: Record<string, unknown>): AuditRecord {
   return withCodes(record as unknown as AuditRecord);
 }
 
-const COPIED = [...OPENING_COLUMNS, ...RESULT_COLUMNS];
+/** The columns of a row as the loader writes it, and as a seal covers it. */
+export const COPIED: string[] = [...OPENING_COLUMNS, ...RESULT_COLUMNS, "batch", "finished"];
+
+/** Spells a stored row as the loader did. Text that only looks like a null is spelled otherwise. */
+export const ROW_TEXT = `concat_ws(E'\\t', ${
+  COPIED.map((name) =>
+    name === "time"
+      ? `to_char(records.time at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`
+      : `case when records.${name} is null then E'\\\\N' else coalesce(nullif(records.${name}::text, E'\\\\N'), '?') end`
+  )
+})`;
+
 const COUNTED_PLACES = COUNTED.map((name) => ({ name, kind: FIELDS[name].kind, at: COPIED.indexOf(name) }));
 const BODY_AT = COPIED.indexOf("body");
 

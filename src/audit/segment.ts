@@ -2,15 +2,29 @@
 import { Buffer } from "node:buffer";
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { firstIdAt, newId } from "./id.ts";
+import { firstIdAt, newId, timeOfId } from "./id.ts";
 
-/** The most that is loaded at once, and so the longest line. */
+/** The most that is loaded at once, unless it is one line. */
 export const BATCH_BYTES = 2 * 1024 * 1024;
+export const MAX_LINE_BYTES = 10 * 1024 * 1024;
 
 /** Oldest first, so that an opening is always loaded before its outcome. */
-export function listSegments(folder: string): string[] {
+export const listSegments = (folder: string): string[] => listFiles(folder, ".log");
+
+/** Each process that writes holds a lock on one of these. Once it is free, no outcome of that process will come. */
+export const listWriters = (folder: string): string[] => listFiles(folder, ".writer");
+export const lockAsWriter = (folder: string, writer: string): Deno.FsFile =>
+  createLocked(join(folder, `running.${writer}.writer`), () => {});
+
+function listFiles(folder: string, ending: string): string[] {
   if (!existsSync(folder)) return [];
-  return readdirSync(folder).filter((name) => name.endsWith(".log")).sort().map((name) => join(folder, name));
+  return readdirSync(folder).filter((name) => name.endsWith(ending)).sort().map((name) => join(folder, name));
+}
+
+/** The parts of a file's name. Release 0.1 named no writer. */
+export function partsOfName(path: string): { name: string; writer?: string } {
+  const [start, ...rest] = basename(path).split(".");
+  return { name: `${start}.log`, writer: rest.at(-2) };
 }
 
 export function sizeOf(path: string): number {
@@ -33,8 +47,9 @@ export class JournalSegment {
   size = 0;
   #file: Deno.FsFile;
 
-  constructor(folder: string) {
-    this.path = join(folder, `${nextName(folder)}.log`);
+  /** `writer` is the process's own random id. */
+  constructor(folder: string, writer: string = crypto.randomUUID()) {
+    this.path = join(folder, `${nextName(folder)}.${writer}.log`);
     this.#file = createLocked(this.path, () => {});
   }
 
@@ -66,7 +81,7 @@ export class JournalSegment {
 /** It sorts after those that are there, even if the clock has been set back. */
 function nextName(folder: string): string {
   const { id } = newId();
-  const latest = parseInt(basename(listSegments(folder).at(-1) ?? "").slice(0, 13).replace("-", ""), 16);
+  const latest = timeOfId(basename(listSegments(folder).at(-1) ?? ""));
   const earliest = firstIdAt(new Date((latest || 0) + 1));
   return id > earliest ? id : earliest.slice(0, 13) + id.slice(13);
 }

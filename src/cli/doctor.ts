@@ -1,4 +1,5 @@
 /** Tries each part that the proxy needs, as the proxy would use it. */
+import { orderProxies } from "../app/control.ts";
 import { openJudge } from "../app/judge.ts";
 import type { Settings } from "../app/settings.ts";
 import { describeStranded, strandedFolders } from "../audit/folders.ts";
@@ -22,6 +23,7 @@ const CHECKS: Record<string, (settings: Settings) => Promise<Finding | undefined
   journal: checkJournal,
   database: checkDatabase,
   backlog: checkBacklog,
+  proxy: checkProxies,
   judge: checkJudge,
 };
 
@@ -82,6 +84,18 @@ function checkBacklog(settings: Settings): Finding | undefined {
   const own = journalFolder(settings);
   const detail = strandedFolders(own).map((other) => describeStranded(other, own)).join(" ");
   return detail ? { result: "failed", detail } : undefined;
+}
+
+async function checkProxies({ home }: Settings): Promise<Finding | undefined> {
+  const reports = await orderProxies(home, {});
+  if (reports.length === 0) return undefined;
+  const faults = reports.flatMap(({ agents, error, unready, warnings = [] }) => {
+    const proxy = `The proxy for ${agents.map(({ agent }) => agent).join(", ")}`;
+    return error ??
+      [...unready ? [`${proxy} takes no requests: ${unready}.`] : [], ...warnings.map((text) => `${proxy}: ${text}.`)];
+  });
+  if (faults.length > 0) return { result: "failed", detail: faults.join(" ") };
+  return { result: "ok", detail: `Each proxy that runs in this home takes requests: ${reports.length}.` };
 }
 
 async function checkJudge(settings: Settings): Promise<Finding> {

@@ -23,10 +23,12 @@ export class Outlet {
     if (!this.#writing) this.flushed = this.#drain();
   }
 
-  /** Writes the line unless the reader is far behind, or gone. */
-  offer(line: string): void {
-    if (this.broken || this.#waiting.length > MAX_WAITING) this.dropped++;
-    else this.write(line);
+  /** Writes the line unless the reader is far behind, or gone, and says whether it did. */
+  offer(line: string): boolean {
+    const taken = !this.broken && this.#waiting.length <= MAX_WAITING;
+    if (taken) this.write(line);
+    else this.dropped++;
+    return taken;
   }
 
   async #drain(): Promise<void> {

@@ -2,7 +2,7 @@
 import type { AuditRecord } from "../audit/record.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { within } from "../http/deadline.ts";
-import { shortened } from "../text.ts";
+import { counted, shortened } from "../text.ts";
 import { Outlet } from "./outlet.ts";
 
 const FLUSH_MS = 2000;
@@ -36,9 +36,7 @@ export async function print(text: string): Promise<void> {
 
 /** Prints a line of a running proxy, which waits for no reader. */
 export function printOrDrop(line: string): void {
-  const first = stdout.dropped === 0;
-  stdout.offer(line);
-  if (first && stdout.dropped > 0) {
+  if (!stdout.offer(line) && stdout.dropped === 1) {
     notice("Lines that the reader of stdout does not take are dropped. Every request is still in the audit log.");
   }
 }
@@ -48,10 +46,19 @@ export function notice(text: string): void {
   stderr.offer(text.split("\n").map(printable).join("\n"));
 }
 
-export const droppedLines = (): number => stdout.dropped + stderr.dropped;
+/** Says how many lines have been dropped since it last did. */
+export function reportDropped(): void {
+  for (const [name, outlet] of Object.entries({ stdout, stderr })) {
+    const { dropped } = outlet;
+    if (dropped > 0 && stderr.offer(`Dropped ${counted(dropped, "line")} that the reader of ${name} did not take.`)) {
+      outlet.dropped = 0;
+    }
+  }
+}
 
 /** Gives the readers a last moment, before the process exits. */
 export async function flushOutput(): Promise<void> {
+  reportDropped();
   await within(FLUSH_MS, Promise.all([stdout.flushed, stderr.flushed])).catch(() => {});
 }
 

@@ -10,7 +10,7 @@ import type { Policy } from "../policy/policy.ts";
 import { readAuthority, spellAuthority } from "../request/url.ts";
 import { counted } from "../text.ts";
 import { parseRetention } from "../traffic/filter.ts";
-import { decisionLine, flushOutput, jsonLine, notice, printOrDrop } from "./output.ts";
+import { decisionLine, flushOutput, jsonLine, notice, printOrDrop, reportDropped } from "./output.ts";
 
 const GRACE_MS = 20_000;
 /** With the last flush, under the 30 s that Kubernetes waits before it kills. */
@@ -53,6 +53,7 @@ export default async function serve(options: Options): Promise<void> {
     `Listening on http://${spellAuthority(listen.host, proxy.port)}; clients must trust ${proxy.authority.certPath}`,
   );
 
+  setInterval(reportDropped, 60_000);
   await stopping;
   notice("Stopping once the requests under way have finished. A second signal cuts them off.");
   nextStopSignal().then(() => proxy.server.cut());

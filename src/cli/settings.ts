@@ -15,6 +15,7 @@ const SETTINGS: [flag: string, description: string][] = [
   ["--upstream-ca <file>", "PEM certificates to trust for origins, the judge and the database, beside the system's"],
   ["--upstream-proxy <url>", "a parent proxy to reach origins through, as http://USER:PASSWORD@host:port"],
   ["--upstream-bypass <hosts>", "names, *.names and ranges to reach without the parent, separated by commas"],
+  ["--otlp-endpoint <url>", "an OpenTelemetry collector to send each record to; its headers are CRABTRAP_OTLP_HEADERS"],
   ["--public-url <url>", "where people open the dashboard, for links in alerts and for single sign-on"],
 ];
 

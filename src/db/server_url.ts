@@ -98,6 +98,9 @@ export function readServerUrl(url: string, env: (name: string) => string | undef
     address: take("hostaddr"),
     connectSeconds: Math.max(0, Number(options.get("connect_timeout") ?? env("PGCONNECT_TIMEOUT") ?? 5)),
   };
+  // With a host among the options, the driver would overlook the port before them.
+  const port = place.match(/:(\d+)(?:\/[^@]*)?$/)?.[1];
+  if (port && options.has("host")) options.getOrInsert("port", port);
   options.getOrInsert("application_name", env("PGAPPNAME") ?? take("fallback_application_name") ?? "crabtrap");
   const passed = [...options].filter(([name]) => !/^(?:ssl|fallback_)/.test(name) && !IGNORED.test(name));
   return { ...read, forDriver: `${place}?${new URLSearchParams(passed)}` };

@@ -51,6 +51,8 @@ export class Http2Server implements ProtocolServer {
     };
     this.#session = withDeferredEnd(performServerHandshake(socket, { ...SESSION_OPTIONS, settings }));
     this.#session.on("stream", this.#accept).setTimeout(IDLE_MS, () => this.drain());
+    // The runtime waits for each stream's writes to finish, which they never do once the client has gone.
+    socket.once("end", this.#abandon).once("close", this.#abandon);
   }
 
   async serve(): Promise<void> {
@@ -65,6 +67,11 @@ export class Http2Server implements ProtocolServer {
   drain(): void {
     this.#session.close();
   }
+
+  #abandon = (): void => {
+    for (const exchange of this.exchanges) exchange.hangup.fire();
+    this.#session.destroy();
+  };
 
   #accept = (stream: ServerHttp2Stream, head: IncomingHttpHeaders, flags: number, raw?: string[]): void => {
     stream.on("error", () => {});

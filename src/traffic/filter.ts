@@ -43,6 +43,13 @@ export const searchSchema = filterSchema.extend({
   decided_by: z.enum(DECIDERS, `one of ${DECIDERS.join(", ")}`),
   code: z.enum(CODES, `one of ${CODES.join(", ")}`),
   rule: z.string("text"),
+  /** What the rule said, which a limit or a person may have overruled. */
+  rule_action: z.enum(ACTIONS, "allow, deny or ask"),
+  /** Those that `stats` counts under this name. */
+  counted_as: z.enum(["judged", "cached", "failed", "model_call"], "judged, cached, failed or model_call"),
+  /** The ends of a stretch of records, both included. */
+  first_id: z.guid("a request's id"),
+  last_id: z.guid("a request's id"),
   label: z.enum(["allow", "deny", "any", "none"], "allow, deny, any or none"),
   /** As `stats` names it. */
   endpoint: z.string("text"),

@@ -1,10 +1,12 @@
 /** Reads records in pages, by key: no query holds the database or much memory, however long the log is. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Fragment, Row, Sql } from "postgres";
+import { withIds } from "../audit/amend.ts";
 import { wholeRecordId } from "../audit/find.ts";
 import { firstIdAt } from "../audit/id.ts";
 import type { AuditRecord } from "../audit/record.ts";
 import { COLUMNS, type Detail, recordOf } from "../audit/row.ts";
+import { amendedIn, sealsAfter } from "../audit/seal.ts";
 import { reconnecting } from "../db/database.ts";
 import type { Filter } from "./filter.ts";
 import { compared, indexed, matching, resolved } from "./matching.ts";
@@ -55,18 +57,26 @@ export async function getRecord(sql: Sql, given: string): Promise<AuditRecord | 
 /**
  * Lists, then yields records in the order in which they are loaded, since an old one can arrive late.
  * It calls `load` before each look, and yields an empty page whenever nothing is new.
+ * With `again`, a record whose outcome comes later is yielded once more, with that.
  */
 export async function* followRecords(
   sql: Sql,
   filter: Filter,
   detail: Detail,
   load: () => Promise<void>,
+  again: boolean = false,
 ): AsyncGenerator<AuditRecord[]> {
   filter = await resolved(sql, filter);
   const match = matching(sql, filter);
-  let [{ position }] = await reconnecting(() =>
-    sql`select coalesce(max(position), 0) as position from crabtrap.batches`
+  let [{ position, sealed }] = await reconnecting(() =>
+    sql`
+      select (select coalesce(max(position), 0) from crabtrap.batches) as position,
+        (select coalesce(max(position), 0)::float8 from crabtrap.seals) as sealed`
   );
+  async function* found(chosen: Fragment): AsyncGenerator<AuditRecord[]> {
+    if (detail !== "summary") return yield* pages(sql, sql`${match} and ${chosen}`, detail);
+    for await (const page of pages(sql, sql`${match} and ${chosen}`, "searched")) yield sifted(page, filter);
+  }
   const earlier = sql`${match} and batch not in (select batch from crabtrap.batches where position > ${position})`;
   if (filter.limit === 0) yield [];
   else yield* lastPages(sql, earlier, detail, filter.limit);
@@ -84,12 +94,15 @@ export async function* followRecords(
     const start = position;
     for (const { batch, first_id, last_id, running, ...next } of batches) {
       if (running) break;
-      const loaded = sql`${match} and id between ${first_id} and ${last_id} and batch = ${batch}`;
-      if (detail !== "summary") yield* pages(sql, loaded, detail);
-      else for await (const page of pages(sql, loaded, "searched")) yield sifted(page, filter);
+      yield* found(sql`id between ${first_id} and ${last_id} and batch = ${batch}`);
       position = next.position;
     }
-    if (position !== start) continue;
+    const seals = again ? await reconnecting(() => sealsAfter(sql, sealed)) : [];
+    const late = seals.flatMap(amendedIn).map(([id]) => id);
+    const shown = sql`batch not in (select batch from crabtrap.batches where position > ${position})`;
+    if (late.length > 0) yield* found(sql`${withIds(sql, late)} and ${shown}`);
+    sealed = seals.at(-1)?.position ?? sealed;
+    if (position !== start || seals.length > 0) continue;
     yield [];
     await sleep(POLL_MS);
   }
@@ -121,7 +134,12 @@ async function* lastPages(sql: Sql, match: Fragment, detail: Detail, limit?: num
   yield* pages(sql, sql`${match} and id <= ${last} ${first ? sql`and id >= ${first}` : sql``}`, detail, limit);
 }
 
-async function* pages(sql: Sql, match: Fragment, detail: Detail, limit = Infinity): AsyncGenerator<AuditRecord[]> {
+export async function* pages(
+  sql: Sql,
+  match: Fragment,
+  detail: Detail,
+  limit = Infinity,
+): AsyncGenerator<AuditRecord[]> {
   let after = firstIdAt(new Date(0));
   while (limit > 0) {
     const size = Math.min(limit, PAGE_ROWS);

@@ -18,12 +18,18 @@ import type { Link } from "./dial.ts";
 
 export class Http2Connection implements OriginConnection {
   #session: ClientHttp2Session;
-  #streams = 0;
+  /** For each stream, what to do if the origin leaves. */
+  #streams = new Set<() => void>();
 
   constructor(readonly link: Link, readonly keeper: Keeper, readonly url: Url) {
     this.#session = withDeferredEnd(connect(url.origin, { ...SESSION_OPTIONS, createConnection: () => link.socket }));
     this.#session.on("close", () => keeper.forget(this)).on("goaway", () => keeper.forget(this));
-    this.#session.on("timeout", () => this.#streams === 0 && this.close()).setTimeout(IDLE_MS);
+    this.#session.on("timeout", () => this.#streams.size === 0 && this.close()).setTimeout(IDLE_MS);
+    // The runtime does not notice an origin that closes without a GOAWAY.
+    link.socket.once("end", () => {
+      for (const left of this.#streams) left();
+      this.close();
+    });
   }
 
   get reusable(): boolean {
@@ -44,12 +50,16 @@ export class Http2Connection implements OriginConnection {
       ":path": request.target,
       ...outgoing(request.headers),
     }, streamOptions(request));
-    this.#streams++;
     this.keeper.keep(this);
     const cancel = caller.hangup.listener = () => stream.close(CANCEL);
     const { promise, resolve, reject } = Promise.withResolvers<HttpResponse>();
+    const left = (): void => {
+      // A response that has come whole may still wait for a slow agent.
+      if (!stream.closed && !stream.state.remoteClose) stream.destroy(new Error("it closed the connection"));
+    };
+    this.#streams.add(left);
     stream.on("error", reject).on("close", () => {
-      this.#streams--;
+      this.#streams.delete(left);
       reject(new Error("it reset the stream"));
     });
     stream.on("headers", (head: IncomingHttpHeaders, _: number, raw?: string[]) => {

@@ -18,4 +18,19 @@ export function trustRoots(extraFile?: string): void {
     throw new UserError(`Cannot read --upstream-ca ${extraFile}: ${causeOf(error)}.`);
   }
   Deno.env.set("NODE_EXTRA_CA_CERTS", extraFile);
+  if (!Deno.build.standalone && Deno.build.os === "linux" && !Deno.env.has("DENO_NO_UPDATE_CHECK")) startAgain();
+}
+
+/**
+ * A bare `deno run` may have loaded the roots already, for its update check. The same process starts again without
+ * that check, and with the variables above. The runtime has no `exec` of its own.
+ */
+function startAgain(): void {
+  Deno.env.set("DENO_NO_UPDATE_CHECK", "1");
+  const words = Deno.readFileSync("/proc/self/cmdline");
+  const start = Deno.UnsafePointer.value(Deno.UnsafePointer.of(words));
+  const addresses = [...words.keys()].filter((at) => !words[at - 1]).map((at) => start + BigInt(at));
+  const libc = Deno.dlopen("libc.so.6", { execv: { parameters: ["buffer", "buffer"], result: "i32" } });
+  libc.symbols.execv(new TextEncoder().encode(`${Deno.execPath()}\0`), new BigUint64Array([...addresses, 0n]));
+  throw new UserError("Cannot start again for --upstream-ca. Set DENO_NO_UPDATE_CHECK=1.");
 }

@@ -4,11 +4,11 @@ import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { openingLine, outcomeLine } from "../../src/audit/line.ts";
 import { openAuditReader } from "../../src/audit/reader.ts";
-import { BATCH_BYTES, listSegments } from "../../src/audit/segment.ts";
+import { listSegments, MAX_LINE_BYTES } from "../../src/audit/segment.ts";
 import { journalFolder } from "../../src/db/location.ts";
 import { followRecords } from "../../src/traffic/queries.ts";
 import { testOnBoth } from "../support/postgres.ts";
-import { ids, logged, opening, openJournal, outcome, stored } from "./records.ts";
+import { ids, logged, opening, openJournal, outcome, stored, verified } from "./records.ts";
 
 const optional = (fields, required) => fc.record(fields, { requiredKeys: required, noNullPrototype: true });
 const awkward = ["\0", "\x01", "\t", "\n", "\r", "\\", "\\N", "\\.", '"', "'", "\ud83e", "🦀", "é", "\ufeff", "a", ""];
@@ -47,7 +47,8 @@ testOnBoth("any record comes back as it was written, whenever its outcome arrive
     ...when === "never" ? unfinished : end,
     label: null,
   }));
-  assert.deepEqual(await stored(reader), expected);
+  assert.deepEqual((await stored(reader)).map(({ cursor: _, ...record }) => record), expected);
+  assert.partialDeepStrictEqual(await verified(reader, location), { sealed: expected.length, fault_count: 0 });
   assert.deepEqual(listSegments(journalFolder(location)), []);
 });
 
@@ -57,7 +58,7 @@ testOnBoth("damaged lines are set aside, and every whole record around them is l
   const damage = [
     "no record\n",
     "\0".repeat(100),
-    `${"x".repeat(BATCH_BYTES + 10)}\n`,
+    `${"x".repeat(MAX_LINE_BYTES + 10)}\n`,
     openingLine(opening({ time: "never" })),
     openingLine(opening()).replace("bot", "\x01"),
     Buffer.from(openingLine(opening({ agent: "\xff" })), "latin1"),
@@ -73,6 +74,7 @@ testOnBoth("damaged lines are set aside, and every whole record around them is l
   await reader.load();
 
   assert.deepEqual(ids(await stored(reader)), ids(whole));
+  assert.deepEqual((await verified(reader, location)).faults, []);
   assert.match(warnings[0], /Damaged lines/);
   assert.match(Deno.readTextFileSync(join(folder, "damaged.txt")), /^no record$/m);
   assert.deepEqual(listSegments(folder), []);
@@ -120,4 +122,18 @@ testOnBoth("following yields each record once, an old one that arrives late too"
   await logged(location, [late, opening({ agent: "other" })]);
   assert.deepEqual(await next(), [late.id]);
   assert.deepEqual(await next(), []);
+});
+
+testOnBoth("a record of nearly the longest line is loaded whole, and a longer one is refused", async (location) => {
+  await using reader = await openAuditReader(location, assert.fail);
+  await using journal = openJournal(location);
+  const records = [opening(), opening({ body: "é\x01".repeat(MAX_LINE_BYTES / 8 - 100) }), opening()];
+  for (const record of records) journal.begin(record);
+  assert.throws(() => journal.begin(opening({ body: "\x01".repeat(MAX_LINE_BYTES / 5) })), /too large/);
+  await reader.load();
+  await journal.close();
+  await reader.load();
+
+  assert.deepEqual((await stored(reader)).map(({ body }) => body?.length), records.map(({ body }) => body?.length));
+  assert.deepEqual((await verified(reader, location)).faults, []);
 });

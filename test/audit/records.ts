@@ -1,5 +1,7 @@
-import { newId } from "../../src/audit/id.ts";
+import { firstIdAt, newId } from "../../src/audit/id.ts";
 import { Journal } from "../../src/audit/journal.ts";
+import { keptHeads, trustedKeys } from "../../src/audit/seal_files.ts";
+import { verifyLog } from "../../src/audit/verify.ts";
 import { journalFolder } from "../../src/db/location.ts";
 import { listRecords } from "../../src/traffic/queries.ts";
 
@@ -45,3 +47,19 @@ export const stored = async ({ sql }, filter = {}, detail = "full") =>
   (await Array.fromAsync(listRecords(sql, filter, detail))).flat();
 
 export const ids = (records) => records.map(({ id }) => id);
+
+/** Checks the log with the keys and latest seals of these homes. */
+export function verified({ sql }, ...locations) {
+  const heads = locations.flatMap((location) => [...keptHeads(location)].map(([file, head]) => ({ ...head, file })));
+  return verifyLog(sql, { keys: new Set(locations.flatMap(({ home }) => trustedKeys(home))), heads });
+}
+
+/** A request of so many days ago. */
+export function aged(days, fields = {}) {
+  const time = new Date(Date.now() - days * 86_400_000);
+  return opening({
+    id: firstIdAt(time).slice(0, 14) + crypto.randomUUID().slice(14),
+    time: time.toISOString(),
+    ...fields,
+  });
+}

@@ -66,14 +66,14 @@ testOnBoth("a start with the clock a year ahead deletes nothing, even as the dat
   for (const path of listSegments(journalFolder(location))) utimesSync(path, then, then);
   await using reader = await openAuditReader(location, assert.fail);
 
-  await dropOlderThan(reader.sql, DAY);
+  await dropOlderThan(reader.sealer, DAY);
   assert.deepEqual(ids(await stored(reader)), [id]);
 
   // Once the clock has run for longer than records are kept, they are old whichever time was right.
   const now = Math.floor(Date.now() / HOUR) * HOUR;
   await reader
     .sql`insert into crabtrap.hours_seen select ${now}::bigint - n * ${HOUR}::bigint from generate_series(1, 30) n`;
-  await dropOlderThan(reader.sql, DAY);
+  await dropOlderThan(reader.sealer, DAY);
   assert.deepEqual(await stored(reader), []);
 });
 

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { firstIdAt } from "../../src/audit/id.ts";
 import { Journal } from "../../src/audit/journal.ts";
 import { setLabel } from "../../src/audit/labels.ts";
 import { openAuditReader } from "../../src/audit/reader.ts";
@@ -12,18 +11,9 @@ import { statsOf } from "../../src/traffic/stats.ts";
 import { crabtrap, tempFolder, testUnless } from "../support/command.ts";
 import { freshDatabase, MISSING_SERVER, testOnBoth } from "../support/postgres.ts";
 import { startProxy } from "../support/proxy.ts";
-import { ids, logged, opening, stored } from "./records.ts";
+import { aged, ids, logged, opening, stored } from "./records.ts";
 
 const DAY = 86_400_000;
-
-function aged(days, fields = {}) {
-  const time = new Date(Date.now() - days * DAY);
-  return opening({
-    id: firstIdAt(time).slice(0, 14) + crypto.randomUUID().slice(14),
-    time: time.toISOString(),
-    ...fields,
-  });
-}
 
 testOnBoth("retention drops old weeks, keeps labelled records, and takes late ones", async (location) => {
   const records = [aged(400), aged(200, { agent: "gone", body: "a\0é" }), aged(200), aged(89), aged(0), aged(-9000)];
@@ -37,7 +27,7 @@ testOnBoth("retention drops old weeks, keeps labelled records, and takes late on
     insert into crabtrap.approvals (id, digest, agent, summary, created_at, expires_at)
     values (${records[0].id}, 'a', '', '', '2001-01-01', '2001-01-02'), (${labelled.id}, 'b', '', '', now(), now())`;
 
-  await dropOlderThan(sql, 90 * DAY);
+  await dropOlderThan(reader.sealer, 90 * DAY);
   assert.deepEqual(ids(await stored(reader)), ids([labelled, ...recent]));
   assert.deepEqual(await stored(reader, { agent: "gone" }), before);
   assert.deepEqual(await loggedTraffic(sql, {}).agents(), ["bot", "gone"]);
@@ -48,7 +38,7 @@ testOnBoth("retention drops old weeks, keeps labelled records, and takes late on
   await reader.load();
   assert.equal((await stored(reader)).length, 6);
   await setLabel(sql, labelled.id, null, "ann");
-  await dropOlderThan(sql, 90 * DAY);
+  await dropOlderThan(reader.sealer, 90 * DAY);
   assert.deepEqual(ids(await stored(reader)), ids(recent));
 });
 

@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
 import { connect } from "node:net";
+import { logged, opening } from "../audit/records.ts";
 import { testAuthority } from "../support/certificates.ts";
-import { crabtrap, jsonLines, tempFolder } from "../support/command.ts";
+import { crabtrap, eventually, jsonLines, tempFolder, testUnless } from "../support/command.ts";
 import { completion, startModel } from "../support/model.ts";
 import { startOrigin, startRawOrigin } from "../support/origin.ts";
+import { MISSING_INITDB, startPostgres } from "../support/postgres.ts";
+import { allowing, startProxy } from "../support/proxy.ts";
 
 /** Runs with a database that hangs up, which spares the embedded one's first start. */
 async function findings(env, options = {}) {
@@ -85,4 +88,27 @@ Deno.test("the judge is reached through the parent proxy, and trusted by --upstr
   assert.equal((await findings({ ...env, CRABTRAP_UPSTREAM_CA: testAuthority().certPath })).judge.result, "ok");
   assert.deepEqual(tunnels.at(-1), [model.authority, "me:p@ss"]);
   assert.equal(model.requests.length, 1);
+});
+
+testUnless(MISSING_INITDB, "doctor and /readyz report records that are not loaded, in any folder", async () => {
+  using server = startPostgres();
+  await using origin = await startOrigin();
+  await using proxy = await startProxy(allowing(origin), { env: { CRABTRAP_DATABASE_URL: server.url }, admin: true });
+  const doctor = async () =>
+    Object.fromEntries(
+      jsonLines((await proxy.command(["doctor", "--format", "json"])).stdout).map((line) => [line.check, line]),
+    );
+  const warnings = async () => (await proxy.admin.call("/readyz")).json.warnings ?? [];
+  assert.equal((await doctor()).proxy.result, "ok");
+
+  server.stop();
+  await proxy.fetch(origin.url);
+  await logged({ home: proxy.home }, [opening()]);
+  await eventually(async () => (await warnings()).length === 2);
+  const found = await doctor();
+  assert.deepEqual([found.proxy.result, found.backlog.result], ["failed", "failed"]);
+  assert.match(found.backlog.detail, /wait for the embedded database/);
+
+  server.start();
+  await eventually(async () => (await warnings()).join() === "records wait for another database");
 });

@@ -4,9 +4,10 @@ import { once } from "node:events";
 import http2 from "node:http2";
 import net from "node:net";
 import tls from "node:tls";
+import { withBackpressure } from "../../src/http/sockets.ts";
 import { testAuthority } from "../support/certificates.ts";
 import { head } from "../support/client.ts";
-import { run, testWith } from "../support/command.ts";
+import { eventually, run, testWith } from "../support/command.ts";
 import { startModel } from "../support/model.ts";
 import { listening, startOrigin } from "../support/origin.ts";
 import { allowing, startProxy } from "../support/proxy.ts";
@@ -185,3 +186,92 @@ for (const version of ["HTTP/1.1", "HTTP/2"]) {
     assert.equal((await proxy.stop()).code, 0);
   });
 }
+
+function frame(type, flags, stream, payload) {
+  const header = Buffer.from([0, 0, payload.length, type, flags, 0, 0, 0, stream]);
+  return Buffer.concat([header, Buffer.from(payload)]);
+}
+
+/** A GET from a client that will read nothing. With `vast` windows the socket fills, and without them the stream. */
+function downloadFrames(authority, vast) {
+  const window = [0x7f, 0, 0, 0];
+  return Buffer.concat([
+    Buffer.from("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"),
+    frame(4, 0, 0, vast ? [0, 4, ...window] : []),
+    ...vast ? [frame(8, 0, 0, window)] : [],
+    frame(1, 5, 1, [0x82, 0x86, 0x84, 0x01, authority.length, ...Buffer.from(authority)]),
+  ]);
+}
+
+for (const secure of [true, false]) {
+  Deno.test(`a blocked download ends with an outcome, however its client leaves, ${secure ? "over TLS" : "in plain"}`, async () => {
+    const streams = [];
+    await using origin = await startHttp2Origin((stream) => {
+      const timer = setTimeout(() => streams.push(stream), 300);
+      const fill = () => (timer.refresh(), stream.write(Buffer.alloc(1 << 18)));
+      stream.on("drain", fill).on("close", () => clearTimeout(timer)).respond();
+      fill();
+    }, { secure });
+    await using proxy = await startProxy(allowing(origin));
+    async function blockedDownload(vast) {
+      const plain = await tunnelTo(proxy, origin);
+      const socket = secure ? tls.connect({ socket: plain, rejectUnauthorized: false, ALPNProtocols: ["h2"] }) : plain;
+      if (secure) withBackpressure((await once(socket, "secureConnect"), socket));
+      socket.pause().write(downloadFrames(origin.authority, vast));
+      return { plain, socket, stream: await eventually(() => streams.pop()) };
+    }
+    const ways = [
+      ({ plain }) => plain.destroy(),
+      ({ plain }) => plain.resetAndDestroy(),
+      ({ socket }) => socket.write(frame(3, 0, 1, [0, 0, 0, 8])),
+    ];
+
+    for (const leave of ways) {
+      for (const vast of [true, false]) {
+        const download = await blockedDownload(vast);
+        leave(download);
+        await eventually(() => download.stream.closed).catch(() => console.log("LEAK", String(leave), vast));
+      }
+    }
+    for (const vast of [true, false]) await blockedDownload(vast);
+    proxy.process.signal("SIGTERM");
+    await proxy.process.printed(/Stopping/);
+
+    assert.doesNotMatch((await proxy.stop()).stderr, /no outcome/);
+    assert.deepEqual((await proxy.records()).map(({ error }) => typeof error), Array(8).fill("string"));
+  });
+}
+
+Deno.test("an origin that leaves during a download, or during an upload that it does not take, ends the call", async () => {
+  await using origin = await startHttp2Origin((stream, headers) => {
+    if (headers[":method"] === "GET") stream.respond();
+    if (headers[":path"] === "/whole") stream.end("a".repeat(700_000));
+    else if (stream.headersSent) stream.write("part");
+    setTimeout(() => origin.sockets.at(-1).end(), 200);
+  }, { secure: false });
+  await using proxy = await startProxy(allowing(origin));
+  using session = await sessionWith(proxy, origin);
+
+  assert.notEqual((await collected(session.request({ ":path": "/" }))).reset, 0);
+  const slow = session.request({ ":path": "/whole" });
+  await eventually(() => origin.sockets[1]?.writableEnded);
+  assert.partialDeepStrictEqual(await collected(slow), { body: "a".repeat(700_000), reset: 0 });
+  const upload = session.request({ ":method": "POST", ":path": "/" });
+  upload.on("error", () => {}).write(Buffer.alloc(4 << 20, "a "));
+  assert.equal((await once(upload, "response"))[0][":status"], 502);
+});
+
+testWith(["prlimit"], "streams count against an agent's share, and their places come back", async () => {
+  await using origin = await startHttp2Origin((stream) => stream.respond(), { secure: false });
+  await using proxy = await startProxy(allowing(origin), { prefix: ["prlimit", "--nofile=256"] });
+  using session = await sessionWith(proxy, origin);
+  const taken = (stream) =>
+    new Promise((resolve) => stream.on("response", () => resolve(true)).on("error", () => resolve(false)));
+
+  const streams = Array.from({ length: 100 }, () => session.request({ ":path": "/" }));
+  assert.equal((await Promise.all(streams.map(taken))).filter(Boolean).length, 47);
+  assert.equal(streams.at(-1).rstCode, http2.constants.NGHTTP2_REFUSED_STREAM);
+
+  for (const stream of streams) stream.close(http2.constants.NGHTTP2_CANCEL);
+  await eventually(() => taken(session.request({ ":path": "/" })));
+});

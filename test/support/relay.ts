@@ -21,6 +21,7 @@ export async function startRelay(databaseUrl) {
     url: Object.assign(new URL(databaseUrl), { port: front.port }).href,
     /** The connection that next carries this text goes silent. */
     silenceAt: (text) => void (trigger = text),
+    hasGoneSilent: () => links.some(({ silent }) => silent),
     [Symbol.asyncDispose]() {
       for (const { server } of links) server.destroy();
       return front[Symbol.asyncDispose]();

@@ -1,21 +1,37 @@
 /** The commands that read the audit log. */
 import { Argument, type Command } from "commander";
-import { choosing, examples, format, type Lazily, overTraffic } from "./parts.ts";
+import { UserError } from "../../errors.ts";
+import { choosing, examples, format, type Lazily, overTraffic, repeated } from "./parts.ts";
 
 export function addHistoryCommands(program: Command, lazily: Lazily): void {
-  choosing(program.command("audit").description("list logged requests, oldest first"))
+  const audit = choosing(program.command("audit").description("list logged requests, oldest first"))
     .option("--decision <decision>", "allow, deny or ask")
     .option("--method <method>", "with this method")
     .option("--url <text>", "whose URL holds this text")
     .option("--limit <count>", "only the last so many (default: 50 as text, otherwise all)")
     .option("--follow", "keep printing requests as they are logged")
+    .option("--after <cursor>", "each record that became final after this one, once; 0 is the start of the log")
     .option("--no-bodies", "leave bodies out")
     .addOption(format("text", "json", "csv").default("text"))
     .addHelpText(
       "after",
       examples("crabtrap audit --decision deny --since 1h", "crabtrap audit --format json > traffic.jsonl"),
     )
-    .action(lazily(() => import("../audit.ts")));
+    .action(lazily(() => import("../audit.ts")))
+    .hook("preSubcommand", refuseListingFlags);
+  audit.command("verify").description("check that the log is as it was written; exits with 1 if not")
+    .option("--seals <file>", 'also trust what "audit seals" printed on another proxy; may repeat', repeated)
+    .addOption(format("text", "json").default("text"))
+    .addHelpText("after", examples("crabtrap audit verify", "crabtrap audit verify --seals proxies.jsonl"))
+    .action(lazily(() => import("../audit_verify.ts")));
+  audit.command("seals").description("print this home's public keys and latest seals, for audit verify elsewhere")
+    .action(lazily(() => import("../audit_seals.ts")));
+
+  program.command("db").description("manage the database")
+    .command("copy").description("copy all of this database into an empty Postgres server")
+    .requiredOption("--to <url>", "the server, as postgres://USER:PASSWORD@HOST:5432/DATABASE")
+    .addOption(format("text", "json").default("text"))
+    .action(lazily(() => import("../db_copy.ts")));
 
   overTraffic(
     program.command("stats").description(
@@ -29,4 +45,15 @@ export function addHistoryCommands(program: Command, lazily: Lazily): void {
     .argument("<id>", "the request's id")
     .addArgument(new Argument("<decision>").choices(["allow", "deny"]))
     .action(lazily(() => import("../label.ts")));
+}
+
+/** Commander takes a command's flags after its subcommand too, where they would do nothing. */
+function refuseListingFlags(audit: Command, subcommand: Command): void {
+  const given = audit.options.find((option) =>
+    audit.getOptionValueSource(option.attributeName()) === "cli" &&
+    (option.long !== "--format" || audit.opts().format === "csv")
+  );
+  if (given) {
+    throw new UserError(`audit ${subcommand.name()} takes no ${given.long}${given.long === "--format" ? " csv" : ""}.`);
+  }
 }
