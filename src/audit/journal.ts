@@ -1,5 +1,7 @@
 /** Appends records to this process's segments. When `begin` returns, the record survives a kill of the process. */
+import { Buffer } from "node:buffer";
 import { causeOf } from "../errors.ts";
+import { JournalShares } from "./journal_shares.ts";
 import { openingLine, outcomeLine } from "./line.ts";
 import type { Opening, Outcome } from "./record.ts";
 import { backlogBytes, JournalSegment, lockAsWriter, MAX_LINE_BYTES } from "./segment.ts";
@@ -17,7 +19,14 @@ const MAX_PENDING = 16 * 1024 * 1024;
 const encoder = new TextEncoder();
 const scratch = new Uint8Array(64 * 1024);
 
+/** Only a long line is worth counting in bytes. */
+const weightOf = (line: string): number => line.length < 4096 ? line.length : Buffer.byteLength(line);
+
 export class Journal {
+  /** Set where the proxy has several agents, so that each gets only a share. */
+  shared = false;
+
+  #shares: JournalShares;
   #segment?: JournalSegment;
   #writer = crypto.randomUUID();
   #writerLock?: Deno.FsFile;
@@ -35,6 +44,7 @@ export class Journal {
 
   constructor(private folder: string, private warn: (text: string) => void, private maxBytes = JOURNAL_BYTES) {
     this.#size = backlogBytes(folder);
+    this.#shares = new JournalShares(maxBytes);
   }
 
   get #full(): boolean {
@@ -47,16 +57,22 @@ export class Journal {
 
   begin(opening: Opening): void {
     if (this.#full) throw new Error("it is full of records that wait for the database");
+    if (this.shared && this.#shares.isOver(opening.agent, this.#size)) {
+      throw new Error(`${opening.agent} has filled its share of it with records that wait for the database`);
+    }
     const line = openingLine(opening);
-    if (line.length * 3 > MAX_LINE_BYTES && encoder.encode(line).length > MAX_LINE_BYTES) {
+    if (weightOf(line) > MAX_LINE_BYTES) {
       throw new Error("the record is too large for the journal");
     }
     this.#write(line);
+    this.#shares.charge(opening.agent, weightOf(line), this.#size);
   }
 
-  finish(id: string, outcome: Outcome): void {
+  finish(id: string, outcome: Outcome, agent?: string): void {
     if (this.#closed || this.#pending.length > MAX_PENDING) return;
-    this.#pending += outcomeLine(id, outcome);
+    const line = outcomeLine(id, outcome);
+    this.#pending += line;
+    if (agent !== undefined) this.#shares.charge(agent, weightOf(line), this.#size);
     this.#flushTimer ??= setTimeout(() => this.#flush(), FLUSH_MS);
   }
 
@@ -133,7 +149,8 @@ export class Journal {
     this.#flush();
     this.#size = backlogBytes(this.folder);
     // Only a segment that has ended is deleted once it is loaded.
-    if (this.#full) this.#endSegment();
+    if (this.#size > this.maxBytes / 2) this.#endSegment();
+    this.#shares.shrinkTo(this.#size);
     return this.#syncing = this.#syncing.then(async () => {
       for (const path of [...this.#unsynced]) {
         this.#unsynced.delete(path);

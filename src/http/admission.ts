@@ -1,12 +1,15 @@
 /** Bounds a listener's connections, so that whoever floods it cannot keep the others out. */
 import type { Duplex } from "node:stream";
+import { reset } from "./sockets.ts";
 
 /** One holder gets this many places for each that it leaves free, so three quarters of an empty proxy. */
 const GREED = 3;
+const MAX_EVICTED = 256;
 
 export class Admission {
   /** The connections that nobody holds yet, oldest first. */
   #strangers = new Set<Duplex>();
+  #seated = new Map<string, Set<Duplex>>();
   #held = new Map<string, number>();
   #free: number;
 
@@ -36,8 +39,26 @@ export class Admission {
   /** Gives a stranger one of the holder's places until it closes, and says whether there was one. */
   seat(socket: Duplex, holder: string): boolean {
     const leave = this.take(holder);
-    if (leave) this.#strangers.delete(socket.once("close", leave));
-    return leave !== undefined;
+    if (!leave) return false;
+    const seated = this.#seated.getOrInsertComputed(holder, () => new Set()).add(socket);
+    this.#strangers.delete(socket);
+    socket.once("close", () => (seated.delete(socket), leave()));
+    return true;
+  }
+
+  /** Resets the older half of the connections of whoever has most places, and returns who: "" for the strangers. */
+  evict(): string | undefined {
+    let [holder, most] = ["", this.#strangers.size];
+    for (const [name, held] of this.#held) {
+      if (held > most && this.#seated.get(name)?.size) [holder, most] = [name, held];
+    }
+    if (most === 0) return undefined;
+    const sockets = holder === "" ? this.#strangers : this.#seated.get(holder)!;
+    for (const socket of [...sockets].slice(0, Math.min(MAX_EVICTED, Math.ceil(sockets.size / 2)))) {
+      sockets.delete(socket);
+      reset(socket);
+    }
+    return holder;
   }
 
   /** Returns the function that gives the place back, or nothing if the holder has its share already. */
@@ -50,7 +71,7 @@ export class Admission {
   #count(holder: string, change: number): void {
     const held = (this.#held.get(holder) ?? 0) + change;
     if (held > 0) this.#held.set(holder, held);
-    else this.#held.delete(holder);
+    else for (const map of [this.#held, this.#seated]) map.delete(holder);
     this.#free -= change;
   }
 }

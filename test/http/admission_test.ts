@@ -21,3 +21,20 @@ Deno.test("connections that never log in push out each other, oldest first, and 
 
   assert.deepEqual(sockets.filter(({ destroyed }) => !destroyed), [sockets[0], ...sockets.slice(-33)]);
 });
+
+Deno.test("an eviction takes the older half from whoever has most", () => {
+  const admission = new Admission(100);
+  const connect = (count, holder) =>
+    Array.from({ length: count }, () => {
+      const socket = new PassThrough();
+      admission.enter(socket);
+      if (holder) admission.seat(socket, holder);
+      return socket;
+    });
+  const gone = (sockets) => sockets.map(({ destroyed }) => Number(destroyed)).join("");
+  assert.equal(admission.evict(), undefined);
+  const all = [connect(2, "modest"), connect(4, "greedy"), connect(6)];
+
+  assert.deepEqual([admission.evict(), admission.evict()], ["", "greedy"]);
+  assert.deepEqual(all.map(gone), ["00", "1100", "111000"]);
+});
