@@ -42,6 +42,7 @@ async function decideOnce(request: RequestView, policy: Policy, judge?: Judging)
     if (confined?.refusal?.decision === "deny") return confined.refusal;
     const first = confined?.refusal ?? ruled;
     await holdBody(request, policy, first, Boolean(policy.instructions && judge));
+    if (notesOverride(request)) return await decideOnce(request, policy, judge);
     if (first?.decision === "ask" && request.held) readableBody(request, request.held);
     if (!request.source.findings) takeNotes(request, policy, ruled);
     const decision = refusedForLeak(request.leaks, request.url, policy, ruled?.leaks) ??
@@ -53,10 +54,16 @@ async function decideOnce(request: RequestView, policy: Policy, judge?: Judging)
   }
 }
 
+/** Whether the body has an override that was not known. The rules may have been tried before the body was held. */
+function notesOverride(request: RequestView): boolean {
+  const { notes, held } = request;
+  const overrides = held && !notes.overrides && mayOverrideInBody(request) ? bodyOverrides(held) : [];
+  if (overrides.length > 0) notes.overrides = overrides;
+  return overrides.length > 0;
+}
+
 function takeNotes(request: RequestView, policy: Policy, ruled?: Decision): void {
   const { notes, held, url } = request;
-  const overrides = held && mayOverrideInBody(request) ? bodyOverrides(held) : [];
-  if (overrides.length > 0) notes.overrides = overrides;
   if (ruled?.leaks === "allow" && !held) notes.unsearched = true;
   if (takesOnlyOurs(request, policy)) notes.secrets = listingHost(policy.secrets, url.host).map(({ name }) => name);
 }

@@ -16,9 +16,9 @@ export class LateParameters {
   static of(request: RequestView, policy: Policy, leaks: LeakMode): LateParameters | undefined {
     if (request.held || !mayHoldParameters(request)) return undefined;
     const placed = policy.rules.placed(request.url, overriddenPaths(request));
-    const conditions = placed.filter((rule) => takes(rule, request, [])).flatMap((rule) => conditionsOf(rule) ?? []);
-    const keys = conditions.flatMap(({ query = {} }) => Object.keys(query).flatMap(firstKeys));
-    const overrides = mayOverrideInBody(request) && (leaks !== "allow" || dependsOnOverride(placed));
+    const keys = request.notes.watched?.flatMap(firstKeys) ?? [];
+    const overrides = mayOverrideInBody(request) &&
+      (leaks !== "allow" || dependsOnOverride(placed) || policy.confine.length > 0);
     return overrides || keys.length > 0 ? new LateParameters(request, policy, placed, new Set(keys)) : undefined;
   }
 
@@ -68,12 +68,16 @@ export class LateParameters {
   /** No condition can be tried any more, and nobody asked, so the request goes on only where neither is needed. */
   #refusedAs(overrides: string[]): Decision | undefined {
     const { request, policy, placed } = this;
-    const swayed = placed.filter((rule) => takes(rule, request, overrides) !== takes(rule, request, []));
+    const isSwayed = (rule: Rule): boolean => takes(rule, request, overrides) !== takes(rule, request, []);
+    const swayed = placed.filter(isSwayed);
     const deny = swayed.find((rule) => rule.action === "deny" && !conditionsOf(rule));
     if (deny) return denial("rule", `Denied by the rule: ${deny.name}`, { rule: deny.name });
     const allowed = policy.mode === "observe" ||
       placed.some((rule) => rule.action === "allow" && !conditionsOf(rule) && takes(rule, request, overrides));
-    const stands = swayed.every(({ action }) => action === "allow" && allowed);
+    const confining = policy.confine.flatMap(({ after, only }) =>
+      [after, only].flatMap((rules) => rules.placed(request.url))
+    );
+    const stands = swayed.every(({ action }) => action === "allow" && allowed) && !confining.some(isSwayed);
     return stands ? undefined : tooLate("asks for another method, which the rules treat otherwise");
   }
 }

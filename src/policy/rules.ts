@@ -89,6 +89,10 @@ export class Rules {
       : wanted.some(Boolean)
       ? await ifItFits(request)
       : undefined;
+    if (!body && wanted.some(Boolean)) {
+      const names = conditions.flatMap(({ query = {} }) => Object.keys(query));
+      request.notes.watched = [...new Set([...request.notes.watched ?? [], ...names])];
+    }
     return conditions.every((when) => holds(when, rule.action !== "allow", request, body));
   }
 

@@ -3,6 +3,8 @@
 export interface Notes {
   /** The methods that its body asks the origin to use. */
   overrides?: string[];
+  /** The parameters that a rule read in the query alone, since the body was too large to hold. */
+  watched?: string[];
   /** Its body was sent without being searched. */
   unsearched?: true;
   /** Its body's encoding could not be undone, so it cannot be searched. */

@@ -1,5 +1,6 @@
 /** Bytes as text. What counts as text is decided by the bytes, since an agent can declare any type. */
 import { Buffer, isUtf8 } from "node:buffer";
+import { replaced } from "../replaced.ts";
 
 /** Content is binary when more than this share of it is no text. Random bytes have about 0.55. */
 const BINARY_SHARE = 0.3;
@@ -11,6 +12,13 @@ const TEXT_RUN = /(?:[^\p{C}\ufffd]|[\t\r\n]){16,65536}/gu;
 /** The parts after so many are shown as one. */
 const MAX_PARTS_APART = 10_000;
 
+/** An origin reads a form or JSON past any junk in it, so no field of one may be left out, however short. */
+const TEXT_TYPE = /^text\/|json|xml|urlencoded|graphql|yaml/i;
+const TEXT_OPENING = /^\s*(?:[{[]\s*["{[]|<[?\w]|[\w.%[\]-]{1,100}=)/;
+/** So little costs nothing to show, and a short message in protobuf has no long run. */
+const SMALL_BYTES = 1024;
+const JUNK = /(?:(?![\t\r\n])[\p{C}\ufffd]){1,65536}/gu;
+
 export class UnknownCharset extends Error {}
 
 /** Whether each charset that a type names spells ASCII as ASCII, and nothing else as ASCII. */
@@ -20,7 +28,7 @@ export function hasPlainCharset(type: string): boolean {
 
 /** Whether text that was made here lacks some of its bytes, or has more than they say. */
 export function isRewritten(text: string): boolean {
-  return /\ufffd|\[binary content, |\[the same bytes as UTF-8\]| bytes, shown without their NULs\]/.test(text);
+  return /\ufffd|\[binary content, |\[the same bytes | bytes, shown without their NULs\]/.test(text);
 }
 
 export function textOf(bytes: Buffer, type: string): string {
@@ -31,7 +39,10 @@ export function textOf(bytes: Buffer, type: string): string {
   const declared = decoder.decode(bytes);
   const utf16 = decoder.encoding.startsWith("utf-16");
   // An origin may ignore the charset, so what the bytes say without it is shown too, where that differs.
-  if (utf16) return [declared, ...bytes.toString("latin1").match(/[ -~]{16,}/g) ?? []].join("\n");
+  if (utf16 && (bytes.includes(0) || !isUtf8(bytes))) {
+    const runs = replaced(bytes.toString("latin1"), /[^ -~]+(?:[ -~]{1,3}[^ -~]+){0,1000}/g, () => "\n");
+    return /[ -~]{4}/.test(runs) ? `${declared}\n${runs}` : declared;
+  }
   return declared === plain || !isUtf8(bytes) ? declared : `${declared}\n[the same bytes as UTF-8]\n${plain}`;
 }
 
@@ -58,8 +69,9 @@ function sniffed(bytes: Buffer, type: string): string {
     return padded ? `[${bytes.length} bytes, shown without their NULs]\n${text}` : text;
   }
   const kind = /^[\w.+-]{1,60}\/[\w.+-]{1,100}/.exec(type)?.[0] ?? "no declared type";
-  const runs = text.match(TEXT_RUN);
-  return `[binary content, ${kind}, ${bytes.length} bytes${runs ? `, with this text in it]\n${runs.join("\n")}` : "]"}`;
+  const whole = bytes.length <= SMALL_BYTES || TEXT_TYPE.test(type) || TEXT_OPENING.test(text);
+  const runs = whole ? replaced(text, JUNK, () => "\n").trim() : text.match(TEXT_RUN)?.join("\n");
+  return `[binary content, ${kind}, ${bytes.length} bytes${runs ? `, with this text in it]\n${runs}` : "]"}`;
 }
 
 function withoutNuls(bytes: Buffer): Buffer {
@@ -88,5 +100,14 @@ function partText(part: Buffer): string {
   const head = sniffed(part.subarray(0, headEnd + 4), "");
   const lineEnd = part.length >= headEnd + 6 && part.at(-2) === 13 && part.at(-1) === 10 ? "\r\n" : "";
   const content = part.subarray(headEnd + 4, part.length - lineEnd.length);
-  return head + textOf(content, /^content-type:[ \t]*(.*)/im.exec(head)?.[1] ?? "") + lineEnd;
+  const type = /^content-type:[ \t]*(.*)/im.exec(head)?.[1] ?? "text/plain";
+  const quoted = /^content-transfer-encoding:[ \t]*quoted-printable/im.test(head);
+  const unquoted = quoted ? `\n[the same bytes without their quoting]\n${textOf(withoutQuoting(content), type)}` : "";
+  return head + textOf(content, type) + unquoted + lineEnd;
+}
+
+function withoutQuoting(content: Buffer): Buffer {
+  const unquote = (escape: string): string =>
+    escape.endsWith("\n") ? "" : String.fromCharCode(parseInt(escape.slice(1), 16));
+  return Buffer.from(replaced(content.toString("latin1"), /=(?:[\da-f]{2}|\r?\n)/gi, unquote), "latin1");
 }

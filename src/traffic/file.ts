@@ -122,7 +122,10 @@ function readRecord(text: string, path: string, number: number): TrafficRecord {
   if (record.decided_by !== "guard" && !/^(?:http|ws)s?:\/\//i.test(record.url)) {
     throw bad('"url" must begin with https:// or http://');
   }
-  record.method = record.method.toUpperCase();
+  record.method = record.method.trim().toUpperCase();
+  if (record.decided_by !== "guard" && !/^[A-Z-]+$/.test(record.method)) {
+    throw bad('"method" must be an HTTP method, such as GET');
+  }
   record.headers ??= [];
   return withCodes(record);
 }

@@ -66,7 +66,9 @@ Deno.test("a method in any parameter meets a deny on that method, and earns no a
   for (const request of [...spellings("_method", "delete"), form(".method=delete")]) {
     const about = JSON.stringify(request).slice(0, 200);
     assert.equal(await post(denying, request), "deny", about);
-    assert.notEqual(await post({ allow: [{ prefix: "a.test", methods: ["POST"] }] }, request), "allow", about);
+    for (const deny of [[], [{ prefix: "a.test", when: { query: { other: 1 } } }]]) {
+      assert.notEqual(await post({ deny, allow: [{ prefix: "a.test", methods: ["POST"] }] }, request), "allow", about);
+    }
   }
   const patching = { ...denying, allow: [{ prefix: "a.test", methods: ["POST", "PATCH"] }] };
   const harmless = [
@@ -222,4 +224,12 @@ Deno.test("aliases may be used often, and one without an end gets a sentence", (
   assert.throws(() => policyOf(["private:", "  - &a0 a.test", ...laughs].join("\n")), /agent\.yaml:\d+: the aliases/);
   const [, merged] = policyOf("deny: [&r { prefix: a.test, methods: GET }, { <<: *r, methods: PUT }]").rules.all;
   assert.deepEqual([merged.pattern.host, merged.methods], ["a.test", ["PUT"]]);
+});
+
+Deno.test("a body too large to hold passes a rule on the query, unless it sets the same name", async () => {
+  const policy = policyOf({ allow: [{ prefix: "a.test", leaks: "allow", when: { query: { type: "upload" } } }] });
+  const file = part('name="file"', "x".repeat(33 * 1024 * 1024));
+  const codeOf = async (...parts) =>
+    (await decideText(policy, "POST https://a.test/?type=upload", multipart(...parts))).code;
+  assert.deepEqual([await codeOf(file), await codeOf(file, part('name="type"', "delete"))], ["rule", "unreadable"]);
 });
