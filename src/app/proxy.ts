@@ -10,6 +10,7 @@ import type { Judge } from "../decide/judge/judge.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { Agents } from "../pipeline/agents.ts";
 import { Memory } from "../pipeline/memory.ts";
+import { Spools } from "../pipeline/spools.ts";
 import { Meter } from "../pipeline/meter.ts";
 import type { RecordSink, Services } from "../pipeline/services.ts";
 import { isLoopback, knownAddresses } from "../policy/addresses.ts";
@@ -100,6 +101,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
     approvals: people.approvals,
     counters,
     memory: new Memory(),
+    spools: new Spools(settings.home),
     heavyBodies: starting.use(openHeavyBodies(warn)),
     journal: log.journal,
     sinks: [(record) => meter.count(record), ...sinks],

@@ -11,6 +11,7 @@ import type { Context } from "./context.ts";
 import { decideAnywhere } from "./heavy_bodies.ts";
 import { judgeFor } from "./judging.ts";
 import { chargeLimits, overLimit } from "./limits.ts";
+import { bindsNodes, noteRepositories } from "./node_ids.ts";
 import { consultPeople } from "./people.ts";
 
 const FAILED = denial("unavailable", "The request could not be decided, because of an error in the proxy.", TRY_AGAIN);
@@ -74,6 +75,7 @@ export async function decideNow(context: Context, judge?: Judging): Promise<Deci
     judge = { decide: () => Promise.resolve(verdict.decision) };
   }
   try {
+    if (!refusal && bindsNodes(context)) await noteRepositories(context);
     const decision = refusal ?? await decideAnywhere(context, judge);
     if (decision.judge || decision.code === "judge") context.verdict = { instructionsHash, decision };
     return decision;

@@ -57,7 +57,7 @@ export class Context implements Disposable {
     job.open++;
     this.#claim = new Claim(services.memory, policy.agent);
     this.#fits = this.#claim.take(costOf(exchange));
-    this.body = new RequestBody(exchange, this.#claim);
+    this.body = new RequestBody(exchange, this.#claim, services.spools);
     this.record = new RecordWriter(services, job.id);
     this.refresh();
   }
@@ -121,6 +121,7 @@ export class Context implements Disposable {
   }
 
   [Symbol.dispose](): void {
+    this.body[Symbol.dispose]();
     this.#claim[Symbol.dispose]();
     this.job.open--;
   }

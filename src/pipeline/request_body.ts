@@ -4,12 +4,14 @@ import { causeOf } from "../errors.ts";
 import { footprint, isWhole, joined } from "../http/body_stream.ts";
 import { Deadline } from "../http/deadline.ts";
 import { type Body, headerValue } from "../http/message.ts";
+import type { Spool, Stored } from "../http/spool.ts";
 import { type BodyView, type KeptBody, OPENING_BYTES, tooLargeToHold, UnreadableBody } from "../request/body.ts";
 import { LightBody } from "../request/light_body.ts";
 import type { RequestSource } from "../request/view.ts";
 import { paced, turn } from "../turns.ts";
 import type { Exchange } from "./exchange.ts";
 import { type Claim, OVER_SHARE } from "./memory.ts";
+import type { Spools } from "./spools.ts";
 
 const SILENCE_MS = 10_000;
 const HOLD_MS = 30_000;
@@ -24,7 +26,7 @@ export class HeavyBody extends Error {
   override message = "its body is too large";
 }
 
-export class RequestBody implements RequestSource {
+export class RequestBody implements RequestSource, Disposable {
   /** Bytes received so far. */
   size = 0;
   ended = false;
@@ -39,8 +41,11 @@ export class RequestBody implements RequestSource {
   #fault?: UnreadableBody;
   /** The memory that it takes only until it is decided. */
   #charged = 0;
+  #spooling?: Promise<Spool>;
+  #spool?: Spool;
+  #owned?: DisposableStack;
 
-  constructor(exchange: Exchange, readonly claim: Claim) {
+  constructor(exchange: Exchange, readonly claim: Claim, readonly spools: Spools) {
     this.#exchange = exchange;
     const { body } = exchange.request;
     if (!isWhole(body)) this.#rest = body[Symbol.asyncIterator]();
@@ -82,6 +87,19 @@ export class RequestBody implements RequestSource {
     return body;
   }
 
+  async spool(limit: number): Promise<Stored> {
+    if (this.#rest) {
+      this.#owned ??= new DisposableStack();
+      this.#spool = await (this.#spooling ??= this.spools.fill(this.#streamed(), limit, this.claim.agent, this.#owned));
+    }
+    if (this.#exchange.request.trailers.length > 0) throw new UnreadableBody("it has trailers");
+    return this.#spool ?? this.whole;
+  }
+
+  [Symbol.dispose](): void {
+    this.#owned?.dispose();
+  }
+
   /** Takes this much memory for what is read from it, in place of any before. False if that is past the share. */
   charge(bytes: number): boolean {
     this.claim.give(this.#charged);
@@ -91,6 +109,7 @@ export class RequestBody implements RequestSource {
 
   /** The body to send on. It can still be held until its first byte is asked for. */
   outgoing(): Body {
+    if (this.#spool) return paced(this.#spool, this.claim.agent);
     return this.ended ? joined(this.#kept) : paced(this.#streamed(), this.claim.agent);
   }
 

@@ -8,6 +8,7 @@ import type { Agents } from "./agents.ts";
 import type { Approvals } from "./approvals.ts";
 import type { HeavyBodies } from "./heavy_bodies.ts";
 import type { Memory } from "./memory.ts";
+import type { Spools } from "./spools.ts";
 
 /** Hears of each record once its status is known. It must neither wait nor throw. */
 export type RecordSink = (record: Announcement) => void;
@@ -23,6 +24,7 @@ export interface Services {
   /** For the limits of policies, and on appeals. They outlast a reload. */
   counters: RateLimit;
   memory: Memory;
+  spools: Spools;
   heavyBodies: HeavyBodies;
   journal: Pick<Journal, "begin" | "finish">;
   sinks: RecordSink[];

@@ -6,6 +6,8 @@ import { type Header, headerList } from "../http/message.ts";
 import { BodyView, MAX_BODY_BYTES, tooLargeToHold } from "./body.ts";
 import { withoutPercentEscapes } from "./escapes.ts";
 import { type JobFacts, NO_FACTS } from "./facts.ts";
+import { isPush, PushView } from "./git/push.ts";
+import { readPush, type Spooling } from "./git/read_push.ts";
 import { bodyLeaks, distinct, headLeaks, type Leak } from "./leaks.ts";
 import type { Notes } from "./notes.ts";
 import { readUrl, type Url } from "./url.ts";
@@ -19,7 +21,7 @@ export interface Findings {
 }
 
 /** What a view fetches only when it is needed, since fetching holds the request up. */
-export interface RequestSource {
+export interface RequestSource extends Spooling {
   /** The whole body. Throws `UnreadableBody`, as it does for one of more than `limit` bytes. */
   read(limit: number): Promise<BodyView>;
   readonly findings?: Findings;
@@ -65,8 +67,10 @@ export class RequestView {
   /** Throws `UnreadableBody`. */
   async body(limit: number = MAX_BODY_BYTES): Promise<BodyView> {
     if (this.held) return this.held;
-    const body = await this.source.read(limit);
-    if (!this.source.findings) this.leaks.push(...distinct(bodyLeaks(body, this.vault.scanner)));
+    const body = await (isPush(this) ? readPush(this) : this.source.read(limit));
+    if (!this.source.findings) {
+      this.leaks.push(...distinct(body instanceof PushView ? body.leaks : bodyLeaks(body, this.vault.scanner)));
+    }
     return this.held = body;
   }
 
