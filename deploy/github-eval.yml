@@ -34,16 +34,16 @@ jobs:
           BASE: ${{ github.event.pull_request.base.sha }}
         run: |
           git cat-file -e "$BASE^{commit}"
-          if git cat-file -e "$BASE:$POLICY" 2>/dev/null; then
-            git show "$BASE:$POLICY"
-          else
-            echo "mode: enforce" # A new policy is compared with one that allows nothing.
-          fi > "$RUNNER_TEMP/base.yaml"
+          # The whole tree, since a policy may use other files.
+          rm -rf "$RUNNER_TEMP/base" && mkdir -p "$RUNNER_TEMP/base/$(dirname "$POLICY")"
+          git archive "$BASE" | tar -x -C "$RUNNER_TEMP/base"
+          # A new policy is compared with one that allows nothing.
+          [ -f "$RUNNER_TEMP/base/$POLICY" ] || echo "mode: enforce" > "$RUNNER_TEMP/base/$POLICY"
       - name: Replay the traffic
         shell: bash
         env:
           CRABTRAP_LLM_KEY: ${{ secrets.CRABTRAP_LLM_KEY }}
         run: |
           deno run -A --config .crabtrap/deno.json .crabtrap/main.ts eval \
-            --draft "$POLICY" --base "$RUNNER_TEMP/base.yaml" --from "$TRAFFIC" \
+            --draft "$POLICY" --base "$RUNNER_TEMP/base/$POLICY" --from "$TRAFFIC" \
             --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
