@@ -1,8 +1,7 @@
 /** The thread that reads heavy bodies. */
 import { LRUCache } from "lru-cache";
 import { Buffer } from "node:buffer";
-import v8 from "node:v8";
-import vm from "node:vm";
+import { collectGarbage } from "../collect.ts";
 import { type KnownSecret, Scanner } from "../credentials/scanner.ts";
 import type { Secret, Vault } from "../credentials/vault.ts";
 import { decideHeavy, type HeavyDecision, type HeavyRequest, type Judged } from "../decide/heavy.ts";
@@ -29,10 +28,6 @@ function restored({ hash, agent, secrets, values, known }: Terms): [Policy, Vaul
 }
 
 let pieces: Uint8Array[] = [];
-
-// Left alone, V8 lets a gigabyte of dead bodies pile up, and does not count what a decoder holds outside its heap.
-v8.setFlagsFromString("--expose-gc");
-const collectGarbage: () => void = vm.runInNewContext("gc");
 let workedMs = 0;
 
 const calls = {

@@ -27,6 +27,7 @@ import { openJudge, parentFor } from "./judge.ts";
 import { cannotListen } from "./listen.ts";
 import { openPeople, type People } from "./people.ts";
 import { loadPoliciesAside } from "./policies.ts";
+import { watchMemory } from "./pressure.ts";
 import type { Settings } from "./settings.ts";
 
 export interface ProxyOptions {
@@ -89,9 +90,14 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
   const meter = new Meter();
 
   await using starting = new AsyncDisposableStack();
+  starting.use(watchMemory(warn));
   const people = starting.use(openPeople(settings, authority, warn));
   const log = starting.use(await openAuditLog({ ...settings, retainMs }, warn));
-  keepPolicies(journalFolder(settings), policies, warn);
+  function logUnder(policies: Policy[]): void {
+    keepPolicies(journalFolder(settings), policies, warn);
+    log.journal.shared = policies.length > 1;
+  }
+  logUnder(policies);
   const { jobs, counters } = starting.use(await openJobs(settings, policies, options.job, warn));
   const server = new ProxyServer({
     agents,
@@ -122,7 +128,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
       Promise.reject(new UserError(`Cannot read the jobs: ${causeOf(error)}.`))
     );
     server.reload(agents);
-    keepPolicies(journalFolder(settings), policies, warn);
+    logUnder(policies);
     // Under `run`, the terminal is the agent's.
     if (!options.job) notice(`Reloaded ${policies.map(({ agent }) => agent).join(", ")}.`);
   }

@@ -51,7 +51,7 @@ export class MessageReader {
     this.#parser = new Parser(kind, {
       begin: () => this.#begin(),
       head: (head) => this.#head(head),
-      body: (chunk) => (this.#stream ?? this.#gathered).push(chunk),
+      body: (chunk) => this.#gathered.push(chunk),
       end: (trailers) => this.#end(trailers),
     });
     socket.on("data", this.#receive).on("end", this.#ended).on("close", this.#broken).on("error", this.#broken);
@@ -139,15 +139,18 @@ export class MessageReader {
     } catch (error) {
       return this.#stop(error as Error);
     }
-    if (this.#current && !this.#stream) {
-      this.#current.body = this.#stream = new BodyStream(this.#socket);
-      for (const chunk of this.#gathered.splice(0)) this.#stream.push(chunk);
-    }
+    if (this.#current && !this.#stream) this.#current.body = this.#stream = new BodyStream(this.#socket);
+    this.#passOn();
     if (this.#ahead > MAX_AHEAD_BYTES) {
       this.#socket.pause();
       this.deadline.set(Infinity);
     }
     if (this.#queue.length > 0 || this.#unparsed) this.#wake?.();
+  }
+
+  /** In one piece for each read, which may have held thousands of chunks. */
+  #passOn(): void {
+    if (this.#gathered.length > 0) this.#stream?.push(joined(this.#gathered.splice(0)));
   }
 
   #begin(): void {
@@ -168,6 +171,7 @@ export class MessageReader {
   #end(trailers: Header[]): void {
     const message = this.#current!;
     message.trailers.push(...trailers);
+    this.#passOn();
     if (this.#gathered.length > 0) message.body = joined(this.#gathered.splice(0));
     if (message.upgrade || this.sequel === "tunnel") this.#unparsed = NO_BODY;
     this.#stream?.end();
@@ -194,6 +198,7 @@ export class MessageReader {
 
   #stop(why: Error | "closed"): void {
     if (this.#stopped) return;
+    this.#passOn();
     // A fault in a streaming body is told once, to whoever reads that body.
     this.#stopped = this.#stream ? "closed" : why;
     // A message that went wrong before anyone saw it is never handed out.

@@ -59,7 +59,7 @@ export async function authorize(context: Context): Promise<Authorization> {
       decision = overLimit(decided, context) ?? await settleConfinement(decided, context) ?? decision;
     }
   } while (context.outdated);
-  if (decision.decision === "allow") decision = chargeLimits(decided, context) ?? decision;
+  if (decision.decision === "allow") decision = context.chargeDecoders() ?? chargeLimits(decided, context) ?? decision;
   return {
     permit: decision.decision === "allow" ? new Permit(context, decision, decided) : undefined,
     decision,

@@ -1,6 +1,7 @@
 /** All that the stages know of one request. */
 import type { Buffer } from "node:buffer";
 import { StudiedBody } from "../decide/heavy.ts";
+import { decodingBytes } from "../http/encoding.ts";
 import { endToEnd, forWebSocket } from "../http/message.ts";
 import type { Job } from "../jobs/job.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
@@ -110,6 +111,12 @@ export class Context implements Disposable {
     const { held, vault } = this.view;
     if (this.body.studied && !(whole && held)) return this.body.studied;
     return keptBody(held ?? this.body.opening(), whole, vault.scanner);
+  }
+
+  /** Takes the memory for scanning a compressed body as it streams, or gives the denial for want of it. */
+  chargeDecoders(): Decision | undefined {
+    const { view, body } = this;
+    return view.held || body.empty || this.#claim.take(decodingBytes(view.headers)) ? undefined : NO_MEMORY;
   }
 
   /** Frees what was decoded and parsed for the decision. The bytes stay, since a reload decides on them again. */

@@ -42,6 +42,7 @@ export async function decideAnywhere(context: Context, judge?: Judging): Promise
   } catch (error) {
     if (!(error instanceof HeavyBody)) throw error;
   }
+  context.forgetReadings();
   return await decideAside(context, judge);
 }
 

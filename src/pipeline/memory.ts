@@ -1,17 +1,19 @@
 /** The memory that requests under way may take, and each agent's share of it. */
 import { isWhole } from "../http/body_stream.ts";
-import { decodingBytes } from "../http/encoding.ts";
 import type { Exchange } from "./exchange.ts";
 
 const POOL_BYTES = 256 * 1024 * 1024;
-/** A head, two sockets, and what is on its way between them. */
+/** As it came, decoded, redacted, and as the record and the judge get it. */
+const HEAD_COPIES = 8;
+/** Two sockets, and what is on its way between them. */
 const REQUEST_BYTES = 128 * 1024;
 /** What an HTTP/2 stream may send before it is read. */
 const WINDOW_BYTES = 256 * 1024;
 
 /** What a request may take without its body being held. */
-export function costOf({ request: { headers, body }, http2 }: Exchange): number {
-  return isWhole(body) ? REQUEST_BYTES : REQUEST_BYTES + (http2 ? WINDOW_BYTES : 0) + decodingBytes(headers);
+export function costOf({ request: { target, headers, body }, http2 }: Exchange): number {
+  const head = headers.reduce((size, [name, value]) => size + name.length + value.length, target.length);
+  return REQUEST_BYTES + head * HEAD_COPIES + (http2 && !isWhole(body) ? WINDOW_BYTES : 0);
 }
 
 /** An agent may hold as much as is left for the others, so those that come later always find some. */

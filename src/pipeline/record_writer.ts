@@ -127,7 +127,7 @@ export class RecordWriter {
     if (body) this.#amend({ body: body.body, body_partial: body.body_partial ?? false });
     if (noted(notes) && JSON.stringify(notes) !== JSON.stringify(this.#record.notes)) this.#amend({ notes });
     this.outcome.duration_ms = Math.round((performance.now() - this.#started) * 100) / 100;
-    if (this.#journalled) this.#services.journal.finish(this.id, this.outcome);
+    if (this.#journalled) this.#services.journal.finish(this.id, this.outcome, this.#record.agent);
   }
 
   #amend(amendment: Amendment): void {

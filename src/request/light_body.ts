@@ -5,6 +5,7 @@ import { headerList } from "../http/message.ts";
 import { BodyView, decoding, UnreadableBody } from "./body.ts";
 
 const LIGHT_BYTES = 256 * 1024;
+const LIGHT_VALUES = 16 * 1024;
 /** Redacting takes much longer than matching. */
 const LIGHT_TO_SHOW_BYTES = 48 * 1024;
 
@@ -12,6 +13,7 @@ const LIGHT_TO_SHOW_BYTES = 48 * 1024;
 export class LightBody extends BodyView {
   declare readonly content: Buffer;
   #bytes?: Buffer;
+  #weight?: number;
 
   override get bytes(): Buffer {
     const { content, headers, whole } = this;
@@ -27,7 +29,9 @@ export class LightBody extends BodyView {
   /** Its size once decoded, as far as that can be done. `Infinity` if it is not light after all. */
   get weight(): number {
     try {
-      return this.content.length > LIGHT_BYTES ? Infinity : this.bytes.length;
+      return this.#weight ??= this.content.length > LIGHT_BYTES || hasManyValues(this.bytes)
+        ? Infinity
+        : this.bytes.length;
     } catch (error) {
       if (!(error instanceof UnreadableBody)) throw error;
       return error.streams ? Infinity : this.content.length;
@@ -37,3 +41,16 @@ export class LightBody extends BodyView {
 
 export const isHeavyToShow = (body?: BodyView): boolean =>
   body instanceof LightBody && body.weight > LIGHT_TO_SHOW_BYTES;
+
+/** The bytes that begin a value of JSON, a form, multipart or GraphQL. */
+const BEGINS_VALUE = Uint8Array.from(
+  { length: 256 },
+  (_, byte) => Number(",&;{[\n".includes(String.fromCharCode(byte))),
+);
+
+function hasManyValues(bytes: Buffer): boolean {
+  if (bytes.length <= LIGHT_VALUES) return false;
+  let count = 0;
+  for (let at = 0; at < bytes.length; at++) count += BEGINS_VALUE[bytes[at]];
+  return count > LIGHT_VALUES;
+}

@@ -104,8 +104,13 @@ export const ATTACKS: Record<string, Attack> = {
     () => gzipSync(filled(7 * MIB, "password: a\n")),
     "gzip",
   ),
-  "255 KiB of [{}], which stays on the thread": posting(200, "/json", JSON_TYPE, () => list(255 * KIB, "[{}]")),
-  "255 KiB of passwords, for the judge": posting(200, "/judged", FORM, () => filled(255 * KIB, "password=a%20&")),
+  "the most JSON that stays on the thread": posting(
+    200,
+    "/json",
+    JSON_TYPE,
+    () => list(255 * KIB, `{"${"é".repeat(14)}":1}`),
+  ),
+  "47 KiB of passwords, for the judge": posting(200, "/judged", FORM, () => filled(47 * KIB, "password=a%20&")),
   "bodies that never end": sending(
     500,
     (origin) => Buffer.concat([post(origin, "/json", [`Content-Length: ${32 * MIB}`]), filled(4 * MIB, " ")]),

@@ -1,5 +1,6 @@
 /** What one agent's worst, and the reload of a large policy, cost another agent and the process. */
 import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { newToken, tokenHash } from "../../../src/policy/tokens.ts";
 import type { Variation } from "../peers/crabtrap.ts";
 import { eventually, freePort } from "../processes.ts";
@@ -10,6 +11,8 @@ import { OWN_PLACES } from "./own_origin.ts";
 import { peakMb } from "./usage.ts";
 
 const ATTACK_MS = 4000;
+/** For the work that was begun to end, so that it is not blamed on the next attack. */
+const PAUSE_MS = 1500;
 const RULES = 50_000;
 const [token, hostileToken] = [newToken(), newToken()];
 const [WAIT, MEMORY] = [under(100), under(900)];
@@ -29,6 +32,7 @@ export const hostile: Check = async function* ({ route, proxy }) {
   for (const [name, attack] of Object.entries(ATTACKS).filter(([name]) => name.includes(only))) {
     const load = prepared(attack, { ...route, token: hostileToken });
     yield { name: `${name}: longest wait, ms`, value: await longestWaitMs(route, () => load(ATTACK_MS)), target: WAIT };
+    await sleep(PAUSE_MS);
     yield { name: `${name}: peak so far, MB`, value: peakMb(proxy), target: MEMORY };
   }
 };
