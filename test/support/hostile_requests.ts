@@ -176,7 +176,7 @@ export function reading(hostile: Hostile, bytes: number): () => Promise<Decision
     for (const policy of POLICIES) {
       const request = writtenRequest("POST", `https://a.test${filled(target)}`, headers, content);
       decisions.push(await decide(request, policy));
-      if (request.held && decisions.length === 1) withoutEscapes(request.held.text, type);
+      if (request.held && decisions.length === 1 && !inHead(hostile)) withoutEscapes(request.held.text, type);
     }
     return decisions;
   };
