@@ -5,11 +5,13 @@ import { listingHost } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Rule } from "../policy/rules.ts";
 import { UnreadableBody } from "../request/body.ts";
+import { isPush } from "../request/git/push.ts";
 import { bodyOverrides, mayOverrideInBody } from "../request/overrides.ts";
 import { readableBody } from "../request/readable.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 import { confinedBy, underConfinement } from "./confine.ts";
+import { holdPush, refusedForContents, searchContents } from "./contents.ts";
 import { refusedAsForeign, takesOnlyOurs } from "./foreign.ts";
 import { refusedByGuard, unreadable } from "./guards.ts";
 import { holdBody } from "./hold.ts";
@@ -37,6 +39,7 @@ async function decideOnce(request: RequestView, policy: Policy, judge?: Judging)
     const refusal = refusedByGuard(request, policy) ?? refusedForJob(request, policy);
     if (refusal) return refusal;
     const ruled = tunnelled(request, policy) ?? byRules(await policy.rules.match(request));
+    if (isPush(request)) await holdPush(request, policy, ruled);
     if (ruled?.decision === "deny") return ruled;
     const confined = policy.confine.length > 0 ? await confinedBy(request, policy) : undefined;
     if (confined?.refusal?.decision === "deny") return confined.refusal;
@@ -44,9 +47,11 @@ async function decideOnce(request: RequestView, policy: Policy, judge?: Judging)
     await holdBody(request, policy, first, Boolean(policy.instructions && judge));
     if (notesOverride(request)) return await decideOnce(request, policy, judge);
     if (first?.decision === "ask" && request.held) readableBody(request, request.held);
+    const fault = request.held && await searchContents(request);
     if (!request.source.findings) takeNotes(request, policy, ruled);
     const decision = refusedForLeak(request.leaks, request.url, policy, ruled?.leaks) ??
-      refusedAsForeign(request, policy) ?? ruled ?? await unmatched(request, policy, judge);
+      refusedAsForeign(request, policy) ??
+      refusedForContents(request, policy, ruled, fault) ?? ruled ?? await unmatched(request, policy, judge);
     return confined ? underConfinement(decision, confined) : decision;
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;

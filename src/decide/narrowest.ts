@@ -82,7 +82,10 @@ const MENDS: Partial<Record<Code, Mend>> = {
 
   unreadable(change, request, policy, refusal) {
     const reading = policy.rules.placed(request.url).find(({ when }) => readsBody(when));
-    if (reading) return `The rule "${reading.name}" must read the body, and another rule should not get round it.`;
+    // Every rule has read a held body whose archives alone could not be searched.
+    if (reading && !(request.held && request.notes.unsearchable)) {
+      return `The rule "${reading.name}" must read the body, and another rule should not get round it.`;
+    }
     const leaks = request.notes.unsearchable ? "allow" : undefined;
     const tried = change.allow && change.allow[0].leaks === leaks;
     return tried ? noMend(change, request, policy, refusal) : withRule(change, request, { leaks });

@@ -3,7 +3,8 @@ import { isRedacted } from "../credentials/redact.ts";
 import { isJsonObject } from "../json.ts";
 import type { BodyView } from "../request/body.ts";
 import { looseKey, pathsOf } from "../request/form.ts";
-import { type GraphqlCall, graphqlCalls } from "../request/graphql.ts";
+import { isPush, pushOf } from "../request/git/push.ts";
+import { graphqlCalls } from "../request/graphql.ts";
 import { hostedIn } from "../request/hosted.ts";
 import { NotRecorded } from "../request/notes.ts";
 import {
@@ -17,6 +18,9 @@ import {
 } from "../request/parameters.ts";
 import { isRewritten } from "../request/text.ts";
 import type { RequestView } from "../request/view.ts";
+import { type GitCondition, gitHolds } from "./git_condition.ts";
+import { type GraphqlCondition, graphqlHolds } from "./graphql_condition.ts";
+import { type McpCondition, mcpHolds } from "./mcp_condition.ts";
 import { isListed, resemblesListed, type Values } from "./values.ts";
 
 /** For each name or dotted path, the values or globs of which one must match. */
@@ -28,7 +32,9 @@ export interface When {
   headers?: Wanted;
   form?: Wanted;
   json?: Wanted;
-  graphql?: { operation: string[]; fields: string[] };
+  graphql?: GraphqlCondition;
+  git?: GitCondition;
+  mcp?: McpCondition;
   hosted?: string[];
 }
 
@@ -36,13 +42,14 @@ const PLACES = ["query", "form", "json"] as const;
 type Place = (typeof PLACES)[number];
 
 /** Whether it is about the body, and so cannot be decided without it. */
-export function readsBody({ form, json, graphql, hosted }: When = {}): boolean {
-  return Boolean(form ?? json ?? graphql ?? hosted);
+export function readsBody({ form, json, graphql, mcp, hosted }: When = {}): boolean {
+  return Boolean(form ?? json ?? graphql ?? mcp ?? hosted);
 }
 
 /** A body that is wanted only `if it fits` may stream when it is too large, and is then watched for the same names. */
 export function bodyWanted(when: When | undefined, request: RequestView): "whole" | "if it fits" | undefined {
   if (!when || request.websocket) return undefined;
+  if (when.git) return isPush(request) ? "whole" : undefined;
   if (readsBody(request.source.findings?.hosted ? { ...when, hosted: undefined } : when)) return "whole";
   if (!(when.query ?? when.query_only) || !mayHoldParameters(request)) return undefined;
   return when.query_only && isRead(request) ? "whole" : when.query && "if it fits";
@@ -80,15 +87,17 @@ class Reading {
   ) {}
 
   holds(when: When): boolean {
-    const { headers, query_only, graphql, hosted } = when;
+    const { headers, query_only, graphql, git, mcp, hosted } = when;
     const { request, body } = this;
-    if (body && request.source.findings && isRewritten(body.source)) {
+    if (git && !gitHolds(git, this.broad, body)) return false;
+    if (body && !pushOf(body) && request.source.findings && isRewritten(body.source)) {
       throw new NotRecorded("a rule reads the body, and the record holds only a rendering of it");
     }
     return (!headers || Object.entries(headers).every(([name, values]) => this.#header(name, values))) &&
       (!query_only || this.#namesOnly(query_only)) &&
       (!PLACES.some((place) => when[place]) || this.#parameters(when)) &&
-      (!graphql || this.each(graphqlCalls(request.url, body!), (call) => this.#graphql(graphql, call))) &&
+      (!graphql || this.each(graphqlCalls(request.url, body!), (call) => graphqlHolds(graphql, call, this))) &&
+      (!mcp || mcpHolds(mcp, request.headers, body!, this)) &&
       (!hosted || this.#hosted(hosted));
   }
 
@@ -151,11 +160,6 @@ class Reading {
     return (call) =>
       inFields && (place !== "json" || allPass(jsonAt(call, name.split("."), false))) &&
       jsonPaths.every((path) => agrees(call, path));
-  }
-
-  #graphql({ operation, fields }: NonNullable<When["graphql"]>, call: GraphqlCall): boolean {
-    return (operation.length === 0 || operation.includes(call.operation)) &&
-      (fields.length === 0 || this.each(call.fields, (field) => this.matches(fields, field)));
   }
 
   /** Keys that differ only in case are no doubt here, since the schemas of real tools have them. */

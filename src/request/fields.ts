@@ -238,8 +238,8 @@ class JsonFields implements Format {
   #beforeColon = true;
   /** The last key, if it is wanted. */
   #name?: string;
-  /** The bytes of a key, or of a wanted value. */
-  #kept?: number[];
+  /** A key or a wanted value, as it is spelled. */
+  #kept?: string;
 
   constructor(readonly picker: Picker) {}
 
@@ -249,7 +249,7 @@ class JsonFields implements Format {
 
   push(text: string): void {
     for (let at = 0; at < text.length && this.#depth >= 0; at++) {
-      if (this.#inString && !this.#kept && !this.#escaped) at = endOfPlainText(text, at);
+      if (this.#inString && this.#kept === undefined && !this.#escaped) at = endOfPlainText(text, at);
       const byte = text.charCodeAt(at);
       // Without its NULs, UTF-16 reads as ASCII does.
       if (!byte) continue;
@@ -272,7 +272,7 @@ class JsonFields implements Format {
     else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) this.#depth = this.#depth - 1 || -1;
     else if (byte === QUOTE) {
       this.#inString = true;
-      if (this.#depth === 1 && (this.#beforeColon || this.#name)) this.#kept = [];
+      if (this.#depth === 1 && (this.#beforeColon || this.#name)) this.#kept = "";
     } else if (this.#depth === 1 && (byte === COMMA || byte === COLON)) this.#beforeColon = byte === COMMA;
   }
 
@@ -282,12 +282,12 @@ class JsonFields implements Format {
       return this.#endString();
     }
     this.#escaped = byte === BACKSLASH && !this.#escaped;
-    if (this.#kept && this.#kept.push(byte) > MAX_FIELD_BYTES) this.#endString();
+    if (this.#kept !== undefined && isTooLong(this.#kept += String.fromCharCode(byte))) this.#endString();
   }
 
   #endString(): void {
-    if (!this.#kept) return;
-    const text = isTooLong(this.#kept) ? undefined : jsonDecoded(Buffer.from(this.#kept).toString());
+    if (this.#kept === undefined) return;
+    const text = isTooLong(this.#kept) ? undefined : jsonDecoded(this.#kept);
     this.#kept = undefined;
     if (!this.#beforeColon) this.picker.take([this.#name!, text]);
     this.#name = this.#beforeColon && text && this.picker.wants(text) ? text : undefined;
@@ -300,5 +300,11 @@ function endOfPlainText(text: string, at: number): number {
   return at;
 }
 
-const jsonDecoded = (text: string): string =>
-  text.replace(/\\(?:u([\da-f]{4})|([/"\\]))/gi, (_, code, plain) => plain ?? String.fromCharCode(parseInt(code, 16)));
+function jsonDecoded(spelled: string): string {
+  const text = /[\x80-\xff]/.test(spelled) ? Buffer.from(spelled, "latin1").toString() : spelled;
+  if (!text.includes("\\")) return text;
+  return text.replace(
+    /\\(?:u([\da-f]{4})|([/"\\]))/gi,
+    (_, code, plain) => plain ?? String.fromCharCode(parseInt(code, 16)),
+  );
+}

@@ -3,6 +3,8 @@ import { isRedacted } from "../credentials/redact.ts";
 import { type Header, headerValue } from "../http/message.ts";
 import { isJsonObject } from "../json.ts";
 import type { BodyView } from "./body.ts";
+import { pushOperation } from "./git/operation.ts";
+import { isPush, pushOf, recordedPush } from "./git/push.ts";
 import { graphqlCalls } from "./graphql.ts";
 import { bodyParameters, NO_PARAMETERS, queryFields } from "./parameters.ts";
 import type { Url } from "./url.ts";
@@ -31,6 +33,9 @@ function oneOrAll<T>(items: T[]): T | T[] {
 
 /** Throws `UnreadableBody`. */
 export function operationIn(url: Url, headers: Header[], body: BodyView): Operation | undefined {
+  const recorded = typeof body.content === "string" && isPush({ method: "POST", url, headers });
+  const push = pushOf(body) ?? (recorded ? recordedPush(body.content, true)?.push ?? { options: [] } : undefined);
+  if (push) return pushOperation(push);
   const { kind, form, calls } = bodyParameters(body);
   const call = callIn(url, body);
   const inJson = call ? [] : calls.filter(isJsonObject).flatMap(Object.entries);

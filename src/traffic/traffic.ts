@@ -1,7 +1,9 @@
 /** Past requests, from the audit log or from a traffic file, for `stats`, `eval` and `build-policy` alike. */
 import type { Location } from "../db/location.ts";
 import { UserError } from "../errors.ts";
+import { headerValue } from "../http/message.ts";
 import { BodyView, UnreadableBody } from "../request/body.ts";
+import { PUSH_TYPE, recordedPush } from "../request/git/push.ts";
 import { NotRecorded } from "../request/notes.ts";
 import { type RequestView, sourceOf, spelledRequest } from "../request/view.ts";
 import { filePages, jobIn, type TrafficRecord } from "./file.ts";
@@ -61,8 +63,10 @@ export function recordedRequest(record: TrafficRecord): RequestView {
       ? new UnreadableBody("it could not be read when it was sent", { streams: true })
       : new NotRecorded("the decision needs the whole body, and the record holds only its opening");
   const findings = { leaks, foreignCredential: code === "foreign_credential", notes, hosted };
+  const push = policy_hash !== undefined && headerValue(headers, "content-type") === PUSH_TYPE;
+  const view = (push && recordedPush(body, !body_partial)) || (body_partial ? undefined : new BodyView(body, headers));
   const request = spelledRequest(method, url, headers, {
-    read: body_partial ? () => Promise.reject(missing()) : sourceOf(new BodyView(body, headers)).read,
+    read: view ? sourceOf(view).read : () => Promise.reject(missing()),
     findings: policy_hash === undefined ? undefined : findings,
   });
   request.job = record.facts ?? request.job;

@@ -1,7 +1,9 @@
 /** One entry of `deny`, `ask` or `allow`. */
 import { z } from "zod";
 import { LEAK_MODES } from "../decision.ts";
+import { gitCondition } from "../git_condition.ts";
 import { PATTERN_KINDS, readPattern } from "../pattern.ts";
+import { isListed } from "../values.ts";
 import { list, optional, rate, reading, typed, word } from "./parts.ts";
 
 /** Every method that the proxy's parser takes, so that a misspelt one cannot leave a deny rule dead. */
@@ -29,8 +31,24 @@ const when = z.strictObject({
   headers: wanted.optional(),
   form: wanted.optional(),
   json: wanted.optional(),
-  graphql: z.strictObject({ operation: list(word(["query", "mutation", "subscription"])), fields: list(z.string()) })
-    .refine(({ operation, fields }) => operation.length + fields.length > 0, "needs an operation or fields").optional(),
+  graphql: z.strictObject({
+    operation: list(word(["query", "mutation", "subscription"])),
+    fields: list(z.string()),
+    arguments: wanted.refine(
+      (paths) => Object.keys(paths).every((path) => /^\w+(?:\.\w+)+$/.test(path)),
+      "needs keys that name a field and its argument, such as repository.owner",
+    ).optional(),
+    through: list(z.string()).optional(),
+  }).refine(
+    (given) => given.operation.length + given.fields.length > 0 || given.arguments,
+    "needs an operation, fields or arguments",
+  ).refine(
+    ({ fields, arguments: paths = {} }) =>
+      fields.length === 0 || Object.keys(paths).every((path) => isListed(fields, path.split(".")[0])),
+    "has arguments of a field that its fields do not list",
+  ).optional(),
+  git: gitCondition.optional(),
+  mcp: z.strictObject({ tools: list(z.string()) }).optional(),
   hosted: list(z.string()).refine((names) => names.length > 0, 'is an empty list; write "none"').optional(),
 }).refine((kinds) => Object.keys(kinds).length > 0, "is empty");
 
