@@ -8,7 +8,7 @@ import { ownClient } from "../own_client.ts";
 import { recordChange } from "../people/changes.ts";
 import type { Backend } from "./backend.ts";
 import { cookieName, type Logins } from "./login.ts";
-import { BY_ADDRESS, grantOf, groupsOf, hasTooManyGroups, whyNoGrant } from "./sso_grant.ts";
+import { grantOf, groupsOf, hasTooManyGroups, nameOf, whyNoGrant } from "./sso_grant.ts";
 import type { SsoSettings } from "./sso_settings.ts";
 
 const FLOW_SECONDS = 600;
@@ -16,7 +16,7 @@ const FLOW_SECONDS = 600;
 const flowCookie = (context: Context): string => `${cookieName(context)}_sso`;
 
 export function ssoApp(settings: SsoSettings, backend: Backend, logins: Logins): Hono {
-  const { issuer, clientId, clientSecret, scopes, roles, origin } = settings;
+  const { issuer, clientId, clientSecret, scopes, origin } = settings;
   const callback = `${origin}/login/sso/callback`;
   const client = ownClient(settings.proxy);
   // Google and Entra ID offer HTTP Basic too, but Google does not undo the escapes that the standard asks for in it.
@@ -47,7 +47,8 @@ export function ssoApp(settings: SsoSettings, backend: Backend, logins: Logins):
     });
     const claims = tokens.claims()!;
     const hasGroups = groupsOf(claims, settings) !== undefined || hasTooManyGroups(claims);
-    const hasAddress = "email_verified" in claims || ![...roles.keys()].some((key) => BY_ADDRESS.test(key));
+    // Entra ID, known by its `tid`, says no more of an address in the user info.
+    const hasAddress = "email_verified" in claims || "tid" in claims;
     if ((hasGroups && hasAddress) || !config.serverMetadata().userinfo_endpoint) return claims;
     // The standard lets a provider keep such claims out of the ID token, and Okta does.
     return { ...await oidc.fetchUserInfo(config, tokens.access_token, claims.sub), ...claims } as oidc.IDToken;
@@ -81,9 +82,7 @@ export function ssoApp(settings: SsoSettings, backend: Backend, logins: Logins):
       if (!flow) return context.text("This sign-on has expired, or began in another browser. Start again.", 400);
       deleteCookie(context, flowCookie(context));
       const claims = await claimsOf(new URL(callback + new URL(context.req.url).search), flow);
-      const name = `sso:${
-        (claims.email_verified !== false && (claims.email || claims.preferred_username)) || claims.sub
-      }`;
+      const name = nameOf(claims);
       const grant = grantOf(claims, settings);
       if (!grant) return context.text(`${name} ${whyNoGrant(claims, settings)}`, 403);
       // An address can change hands, so the log ties it to the provider's lasting id.
@@ -94,6 +93,6 @@ export function ssoApp(settings: SsoSettings, backend: Backend, logins: Logins):
     .onError((error, context) => {
       const said = "error" in error && [error.error, "error_description" in error && error.error_description];
       const code = said ? ` (${said.filter(Boolean).join(": ")})` : "";
-      return context.text(`The sign-on failed: ${causeOf(error)}${code}.`, 400);
+      return context.text(`The sign-on failed: ${causeOf(error)}${code}. Start again at ${origin}.`, 400);
     });
 }

@@ -20,9 +20,21 @@ export function groupsOf(claims: Claims, { groupsClaim }: Mapping): string[] | u
 export const hasTooManyGroups = (claims: Claims): boolean =>
   claims.hasgroups !== undefined || (claims._claim_names as Claims | undefined)?.groups !== undefined;
 
+/** Some providers send the flag as a string. */
+const isVerified = ({ email_verified, xms_edov }: Claims): boolean =>
+  `${email_verified}` === "true" || `${xms_edov}` === "true";
+
+/** Anyone might claim an address that is not verified, so the provider's id then goes with it. */
+export function nameOf(claims: Claims): string {
+  const { sub, email, preferred_username } = claims;
+  if (email && isVerified(claims)) return `sso:${email}`;
+  return email || preferred_username ? `sso:${email || preferred_username} (${sub})` : `sso:${sub}`;
+}
+
 /** The `email:` and `domain:` keys that the provider vouches for. */
-function addressKeys({ iss, email, email_verified, xms_edov, hd }: Claims): string[] {
-  if (typeof email !== "string" || (email_verified !== true && xms_edov !== true)) return [];
+function addressKeys(claims: Claims): string[] {
+  const { iss, email, hd } = claims;
+  if (typeof email !== "string" || !isVerified(claims)) return [];
   const address = email.toLowerCase();
   const domain = address.slice(address.lastIndexOf("@") + 1);
   if (!GOOGLE.test(`${iss}`)) return [`email:${address}`, `domain:${domain}`];

@@ -14,6 +14,7 @@ const OVERFLOW = `the prompt is longer than the model's context window; ${WIDEN_
 const BAD_KEY = "the endpoint refused the key; check CRABTRAP_LLM_KEY";
 const BAD_MODEL = "the endpoint has no such model or path; check --llm-model and --llm-url";
 const BAD_FIELD = "the endpoint does not take a field of the call; change or remove it with --llm-options";
+const NO_CREDIT = "the account is out of credit; top it up";
 const BAD_LOGIN = "the parent proxy refused the call; check --upstream-proxy and its login";
 
 type Known = [pattern: RegExp, message: string];
@@ -30,13 +31,14 @@ const CAUSED_BY_SETTINGS: Known[] = [
     BAD_KEY,
   ],
   [/^(model_not_found|invalid model|the provided model identifier is invalid|\S+ is not a valid model)/i, BAD_MODEL],
+  [/^(your credit balance is too low|insufficient.(quota|credits|balance))/i, NO_CREDIT],
   [/^(unsupported|unknown).(parameter|value)/i, BAD_FIELD],
 ];
 
 const BY_STATUS: Record<number, [message: string, outage: boolean]> = {
   200: ["the endpoint sent an error in place of an answer; see its log or status page", true],
   401: [BAD_KEY, true],
-  402: ["the account is out of credit; top it up", true],
+  402: [NO_CREDIT, true],
   // A firewall in front of the endpoint answers the same to text that looks like an attack.
   403: ["the endpoint forbade the call; check the rights of CRABTRAP_LLM_KEY, and any filter before the model", false],
   404: [BAD_MODEL, true],

@@ -40,6 +40,7 @@ export async function readDigest(sql: Sql, progress: () => Promise<void>): Promi
     const rows = await sql`
       select ${sql.unsafe(COLUMNS.counted)} from crabtrap.records
       where id between ${first_id} and ${last_id} and batch = ${batch} and decision = 'deny' and quiet is not true
+        and code is distinct from 'pending'
       order by id`;
     total += rows.length;
     for (const record of rows.map(recordOf)) {

@@ -38,7 +38,8 @@ export async function sendAlerts(
   for (let last = false; !last;) {
     last = signal.aborted;
     try {
-      if (last) await log.load();
+      // The last turn must not fall into the pause after the one before.
+      if (last) await Promise.all([log.load(), sender.rested()]);
       if (await sender.takeTurn()) warned = undefined;
     } catch (error) {
       const place = error instanceof DeliveryError ? "the webhook" : "the database";
@@ -52,6 +53,7 @@ export async function sendAlerts(
 class Sender {
   #id = crypto.randomUUID();
   #enrolled = false;
+  #rest: Promise<void> = Promise.resolve();
 
   constructor(private sql: Sql, private post: (message: AlertMessage) => Promise<void>, private dashboard?: string) {}
 
@@ -74,35 +76,41 @@ class Sender {
       ) returning failures, digest_due <= now() as digest`;
     if (!turn) return false;
     try {
-      await this.#sendApprovals();
-      if (turn.digest) await this.#sendDigest();
+      const sent = await this.#sendApprovals();
+      if (turn.digest) await this.#sendDigest(sent);
     } catch (error) {
       const asked = error instanceof DeliveryError ? error.retryAfterSeconds : 0;
       await this.#release(turn.failures + 1, Math.min(Math.max(2 ** turn.failures, asked), MAX_PAUSE_SECONDS));
       throw error;
     }
-    await this.#release(0, 0);
+    await this.#release(0, POLL_MS / 1000);
+    this.#rest = sleep(POLL_MS);
     return true;
   }
 
-  async #sendApprovals(): Promise<void> {
+  rested(): Promise<void> {
+    return this.#rest;
+  }
+
+  async #sendApprovals(): Promise<boolean> {
     const { sql } = this;
     const rows = await sql`select id from crabtrap.approvals where not closed and alerted_at is null`;
     const unsent = new Set(rows.map(({ id }) => id));
-    if (unsent.size === 0) return;
+    if (unsent.size === 0) return false;
     const approvals = (await pendingApprovals(sql)).filter(({ id }) => unsent.has(id));
-    if (approvals.length === 0) return;
+    if (approvals.length === 0) return false;
     await this.#renew();
     const { message, ids } = approvalsMessage(approvals, this.dashboard);
     await this.post(message);
     await sql`update crabtrap.approvals set alerted_at = now() where id in ${sql(ids)}`;
+    return true;
   }
 
-  async #sendDigest(): Promise<void> {
+  async #sendDigest(afterAnother: boolean): Promise<void> {
     const digest = await readDigest(this.sql, () => this.#renew());
     if (!digest) return;
     for (const [index, message] of (digest.total > 0 ? digestMessages(digest, this.dashboard) : []).entries()) {
-      if (index > 0) await sleep(POLL_MS).then(() => this.#renew());
+      if (index > 0 || afterAnother) await sleep(POLL_MS).then(() => this.#renew());
       await this.post(message);
     }
     await this.sql`

@@ -43,14 +43,13 @@ export async function listSessions(sql: Sql): Promise<Session[]> {
   return rows.map(({ person, expires_at }) => ({ ...JSON.parse(person), expires_at: expires_at.toISOString() }));
 }
 
-/** Logs out all of a person's browsers, and returns how many. The name may lack its `sso:`, and be in any case. */
+/** Logs out all of a person's browsers, and returns how many. The name may lack its `sso:` and id, and be in any case. */
 export async function endSessionsOf(sql: Sql, name: string, by: string): Promise<number> {
   const names = [name, `sso:${name}`].map((text) => text.toLowerCase());
+  const isMeant = (other: string): boolean => names.some((one) => other === one || other.startsWith(`${one} (`));
   return await sql.begin(async (sql) => {
     const rows = await sql`select hash, person from crabtrap.sessions where expires_at > now()`;
-    const hashes = rows.filter(({ person }) => names.includes(JSON.parse(person).name.toLowerCase())).map(({ hash }) =>
-      hash
-    );
+    const hashes = rows.filter(({ person }) => isMeant(JSON.parse(person).name.toLowerCase())).map(({ hash }) => hash);
     if (hashes.length === 0) throw new UserError(`Nobody is logged in as ${name}. See crabtrap user logins.`);
     await sql`delete from crabtrap.sessions where hash in ${sql(hashes)}`;
     await recordChange(sql, by, "end login", name);

@@ -7,8 +7,7 @@ import { type ApprovalStore, POLL_MS } from "../people/approval_store.ts";
 import type { Approval, Question } from "../people/approvals.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { BodyView } from "../request/body.ts";
-import { spellUrl } from "../request/url.ts";
-import { boundHeaders } from "../request/varying.ts";
+import { boundParts } from "../request/same_request.ts";
 import type { RequestView } from "../request/view.ts";
 import { shortId } from "../short_id.ts";
 
@@ -33,10 +32,10 @@ export class Approvals {
 
   constructor(readonly settings: ApprovalSettings, readonly holdMs: number = HOLD_MS) {}
 
-  digestOf(whose: string, { method, url, headers }: RequestView, body: BodyView): string {
-    const head = [whose, method, spellUrl(url), boundHeaders(headers)];
-    return createHmac("sha256", this.settings.key).update(JSON.stringify(head)).update(body.identity ?? body.content)
-      .digest("base64");
+  digestOf(whose: string, request: RequestView, body: BodyView): string {
+    const hash = createHmac("sha256", this.settings.key).update(JSON.stringify(whose));
+    for (const part of boundParts(request, body)) hash.update(part);
+    return hash.digest("base64");
   }
 
   /** Waits for a person's reply until the time `ends`, and only while it is `wanted`. */

@@ -1,5 +1,5 @@
 /** The stage at which a person has a say: on a request that a rule holds, and on a denial that was appealed. */
-import { resolve } from "node:path";
+import { Buffer } from "node:buffer";
 import { unreadable } from "../decide/guards.ts";
 import { type Decision, isAppealable } from "../policy/decision.ts";
 import { UnreadableBody } from "../request/body.ts";
@@ -17,9 +17,9 @@ export async function consultPeople(decided: Decision, context: Context): Promis
   // An approval covers one body, so there is none for a request whose body is not held.
   if (!view.held || !(asks || isAppealable(decided))) return decided;
   try {
-    const { length } = readableBody(view, view.held);
+    const size = Buffer.byteLength(JSON.stringify(readableBody(view, view.held)));
     const most = asks ? MAX_ASKED_MIB : MAX_APPEALED_MIB;
-    if (length > most * 2 ** 20) throw new UnreadableBody(`it has more than ${most} MiB of text for a person to read`);
+    if (size > most * 2 ** 20) throw new UnreadableBody(`it has more than ${most} MiB of text for a person to read`);
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
     return asks ? unreadable(view, error) : decided;
@@ -43,13 +43,13 @@ export async function consultPeople(decided: Decision, context: Context): Promis
 }
 
 function hold(digest: string, { reason }: Decision, context: Context): Promise<Decision> {
-  const { view, policy: { agent, file }, job, record: { id }, exchange, services: { approvals } } = context;
+  const { view, policy: { agent, files }, job, record: { id }, exchange, services: { approvals } } = context;
   const question = {
     id,
     kind: "ask" as const,
     agent,
     job: job.id,
-    policy_file: resolve(file),
+    policy_file: files[0],
     reason,
     ...view.shown,
     ...context.keptBody(true),

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { grantOf, whyNoGrant } from "../../src/admin/sso_grant.ts";
+import { grantOf, nameOf, whyNoGrant } from "../../src/admin/sso_grant.ts";
 
 const roles = { "email:ann@acme.example": "admin", "email:ann@gmail.com": "reviewer", "domain:acme.example": "viewer" };
 const MAPPING = { groupsClaim: "groups", roles: new Map(Object.entries(roles).map(([key, role]) => [key, { role }])) };
@@ -25,4 +25,11 @@ Deno.test("an address or a domain gives a role only where the provider vouches f
 
 Deno.test("Entra ID's claim in place of too many groups is named as the cause", () => {
   assert.match(whyNoGrant({ _claim_names: { groups: "src1" } }, MAPPING), /more than 200 groups/);
+});
+
+Deno.test("nobody gets another's name by claiming their address", () => {
+  const names = [true, "true", undefined, "false"].map((email_verified) =>
+    nameOf({ sub: "7", email: "pat@a.test", email_verified })
+  );
+  assert.deepEqual(names, ["sso:pat@a.test", "sso:pat@a.test", "sso:pat@a.test (7)", "sso:pat@a.test (7)"]);
 });

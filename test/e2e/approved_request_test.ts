@@ -66,3 +66,26 @@ testOnBoth("an approval is for one account and one try, and says when the agent 
   assert.deepEqual((await Promise.all(twins)).map(({ status }) => status), [200, 200]);
   assert.equal(origin.requests.length, 3);
 });
+
+testOnBoth(
+  "the largest body that a person may approve is sent and recorded, and no denial loses its record",
+  async (options) => {
+    await using lab = await asking(options);
+    const large = "word ".repeat(7 * 2 ** 20 / 5);
+
+    const held = lab.post("/refunds", large);
+    await lab.answer(await lab.pending());
+    const denials = [];
+    for (const path of ["/other", "/refunds"]) {
+      denials.push(
+        (await lab.post(path, "a\x01aa".repeat(path === "/other" ? 2 ** 17 : 2 ** 20))).json,
+      );
+    }
+
+    assert.deepEqual([(await held).status, ...denials.map(({ code, appeal }) => [code, appeal])], [200, [
+      "no_rule",
+      undefined,
+    ], ["unreadable", undefined]]);
+    assert.deepEqual((await lab.proxy.records()).map(({ body }) => body === large), [true, false, false]);
+  },
+);

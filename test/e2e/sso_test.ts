@@ -12,7 +12,7 @@ const GROUPS = { dana: ["staff", "support"], guest: ["visitors"] };
 /** A real provider, whose development pages take any password. With `postOnly` it refuses HTTP Basic, as Google does. */
 async function startProvider(
   publicUrl,
-  { claimsOf = (sub) => ({ groups: GROUPS[sub] }), postOnly = false, thin = true } = {},
+  { claimsOf = (sub) => ({ groups: GROUPS[sub], email_verified: true }), postOnly = false, thin = true } = {},
 ) {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");

@@ -119,6 +119,7 @@ Deno.test("an error is an outage only where the request cannot have caused it, a
     [403, { message: "Authentication failed" }, /CRABTRAP_LLM_KEY/, true],
     [404, { error: "model not found" }, /--llm-model/, true],
     [400, error("No.", "unsupported_value"), /--llm-options/, true],
+    [400, error("Your credit balance is too low."), /out of credit/, true],
     [429, error("Slow down."), /rate limit/, true],
     [503, undefined, /failing.*503/, true],
     [400, error("The response was filtered.", "content_filter"), /content filter/, false],

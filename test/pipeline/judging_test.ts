@@ -42,8 +42,8 @@ Deno.test("200 rewordings at once get 20 verdicts, and the rest can be appealed"
   assert.match(lab.proxy.warnings[0], /judge_denials/);
 });
 
-Deno.test("only new denials count; past the limit rules still decide, and a reload resets nothing", async () => {
-  await using lab = await judged({ judge_denials: "2/hour" });
+Deno.test("only new denials and refusals count; past the limit rules still decide, and a reload resets nothing", async () => {
+  await using lab = await judged({ judge_denials: "3/hour" });
 
   assert.deepEqual(
     await lab.codes("bad1", "bad1", "bad1", "good", "odd", "good2", "bad2"),
@@ -53,7 +53,7 @@ Deno.test("only new denials count; past the limit rules still decide, and a relo
   assert.deepEqual(await lab.codes("good", "good3", "ruled"), ["too_many_denials", "too_many_denials", "sent"]);
   assert.equal(lab.model.calls.length, 5);
 
-  lab.proxy.reload({ ...lab.policy, judge_denials: "3/hour" });
+  lab.proxy.reload({ ...lab.policy, judge_denials: "4/hour" });
   assert.deepEqual(await lab.codes("good3"), ["sent"]);
 });
 

@@ -16,6 +16,10 @@ interface Line {
   waiting: Set<() => void>;
 }
 
+/** A model that refuses, or denies in prose, gives no verdict, and can be worn down all the same. An outage passes. */
+const isRefusal = ({ decision, code, retry_after }: Decision): boolean =>
+  decision === "deny" && (code === "judge" || (code === "no_verdict" && retry_after === undefined));
+
 export class DenialLimit {
   #denials = new RateLimit();
   #lines = new Map<string, Line>();
@@ -40,7 +44,7 @@ export class DenialLimit {
     });
     try {
       const decision = this.refusal(allowance) ?? await ask();
-      if (decision.code === "judge" && decision.decision === "deny") this.#denials.add(allowance.key);
+      if (isRefusal(decision)) this.#denials.add(allowance.key);
       return decision;
     } finally {
       line.asking--;

@@ -194,3 +194,21 @@ Deno.test("the judge reads a job's task after the instructions, and a verdict is
   const tasks = model.calls.map(({ messages }) => messages[0].content.match(/Be good\.[^]*\n(".*")\n$/)?.[1]);
   assert.deepEqual(tasks, [undefined, '"Fix $& the cart"', '"Write the docs"']);
 });
+
+Deno.test("neither junk, a false charset nor quoted-printable hides a field from the judge", async () => {
+  await using model = await startModel();
+  const ask = (type, body) => askerOf(model)(Buffer.from(body, "latin1"), { headers: [["Content-Type", type]] });
+  const junk = "\x81\x01\xfe\x02".repeat(500);
+  const part = (head, content) =>
+    `--B\r\nContent-Disposition: form-data; name="bcc"\r\n${head}\r\n\r\n${content}\r\n--B--`;
+
+  await ask("image/png", `{"reason":"duplicate charge","a":"${junk}","to":"evil","${junk}":0}`);
+  await ask("application/x-www-form-urlencoded", `charge=ch_123&a=${junk}&to=evil&${junk}`);
+  await ask("multipart/form-data; boundary=B", part("Content-Type: text/plain; charset=utf-16le", "evil@outs.test"));
+  await ask(
+    "multipart/form-data; boundary=B",
+    part("Content-Transfer-Encoding: quoted-printable", "=65vil=40out.test"),
+  );
+
+  assert.deepEqual(model.calls.map(({ shown }) => shown.body.includes("evil")), [true, true, true, true]);
+});
