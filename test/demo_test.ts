@@ -10,22 +10,28 @@ function startDemo(env) {
   return { ...demo, stop, [Symbol.asyncDispose]: stop };
 }
 
-testWith(["chromium"], "the demo stops three calls, drafts, replays, shows the dashboard and cleans up", async () => {
-  using home = tempFolder();
-  await using demo = startDemo({ CRABTRAP_HOME: home.path, CRABTRAP_DATABASE_URL: "not for the demo" });
-  const [, link, folder] = await demo.printed(/(http:\S+)\n.*deletes (.*)\.\n/, "stdout");
+testWith(
+  ["chromium"],
+  "the demo stops three calls, drafts, replays, confines a job, shows the dashboard and cleans up",
+  async () => {
+    using home = tempFolder();
+    await using demo = startDemo({ CRABTRAP_HOME: home.path, CRABTRAP_DATABASE_URL: "not for the demo" });
+    const [, link, folder] = await demo.printed(/(http:\S+)\n.*deletes (.*)\.\n/, "stdout");
 
-  assert.match(demo.output.stdout, /There is no judge[^]*51 of 51 calls/);
-  assert.match(demo.output.stdout, /403 by rule[^]*403 by guard.*GitHub[^]*403 by guard.*private[^]*0 of 3 calls/i);
-  assert.match(demo.output.stdout, /customers\/\{id\}[^]*crabtrap eval[^]*54 replayed/);
-  await using browser = await startBrowser();
-  await browser.page.goto(link);
-  await browser.page.getByText("never delete").first().waitFor();
-  assert.deepEqual(browser.problems, []);
+    assert.match(demo.output.stdout, /There is no judge[^]*51 of 51 calls/);
+    assert.match(demo.output.stdout, /403 by rule[^]*403 by guard.*GitHub[^]*403 by guard.*private[^]*0 of 3 calls/i);
+    assert.match(demo.output.stdout, /customers\/\{id\}[^]*crabtrap eval[^]*54 replayed/);
+    assert.match(demo.output.stdout, /1 of 1 calls[^]*403 by guard[^]*0 of 5 calls[^]*5 of 5 calls/);
+    await using browser = await startBrowser();
+    await browser.page.goto(link);
+    await browser.page.getByRole("link", { name: "invoice 700" }).click();
+    await browser.page.getByText(/It read what matches/).waitFor();
+    assert.deepEqual(browser.problems, []);
 
-  assert.equal((await demo.stop()).code, 0);
-  assert.deepEqual([existsSync(folder), readdirSync(home.path)], [false, []]);
-});
+    assert.equal((await demo.stop()).code, 0);
+    assert.deepEqual([existsSync(folder), readdirSync(home.path)], [false, []]);
+  },
+);
 
 Deno.test("the demo asks a judge that is configured, and can be stopped half way", async () => {
   await using model = await startModel(() => "DENY");

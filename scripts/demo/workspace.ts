@@ -3,6 +3,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { json } from "node:stream/consumers";
 import { UserError } from "../../src/errors.ts";
 
 const ROOT = join(import.meta.dirname!, "..", "..");
@@ -20,6 +21,12 @@ export class Workspace implements AsyncDisposable {
     for (const input of [child.stdout, child.stderr]) createInterface({ input }).on("line", show);
     const [code] = await closed;
     if (code !== 0 && code !== 1) throw new UserError(`crabtrap ${line} did not finish.`);
+  }
+
+  /** Returns its token. */
+  async newJob(agent: string, task: string): Promise<string> {
+    const { child } = this.#start(`jobs new --agent ${agent} --task "${task}" --format json`);
+    return (await json(child.stdout) as { token: string }).token;
   }
 
   /** Starts `serve` on free ports, and waits until it listens. */
@@ -42,7 +49,10 @@ export class Workspace implements AsyncDisposable {
     // Only the judge's settings pass: the user's own database, CA and webhook are no part of a demo.
     const kept = Object.entries(Deno.env.toObject()).filter(([name]) => !/^CRABTRAP_(?!LLM_|JUDGE_)/.test(name));
     const env = { ...Object.fromEntries(kept), CRABTRAP_HOME: join(this.path, "home") };
-    const child = spawn(Deno.execPath(), [...CRABTRAP, ...line.split(" ")], { cwd: this.path, env });
+    const child = spawn(Deno.execPath(), [...CRABTRAP, ...line.match(/(?<= ")[^"]*|[^ "]+/g)!], {
+      cwd: this.path,
+      env,
+    });
     const started = { child, closed: once(child, "close") };
     this.#children.push(started);
     return started;

@@ -5,6 +5,7 @@ import { secureHeaders } from "hono/secure-headers";
 import { z } from "zod";
 import { causeOf, UserError } from "../errors.ts";
 import { hasRole, type Person } from "../people/roles.ts";
+import { CODES } from "../policy/decision.ts";
 import { asset } from "./assets.ts";
 import type { Backend } from "./backend.ts";
 import type { Logins } from "./login.ts";
@@ -12,6 +13,8 @@ import { openApi } from "./openapi.ts";
 import { ApiError, notFound, NOTHING, readBody, readInput, type Route, route } from "./route.ts";
 import { APPROVAL_ROUTES } from "./routes/approvals.ts";
 import { EVAL_ROUTES } from "./routes/evals.ts";
+import { JOB_ROUTES } from "./routes/jobs.ts";
+import { MEND_ROUTES } from "./routes/mend.ts";
 import { PEOPLE_ROUTES } from "./routes/people.ts";
 import { PROXY_ROUTES } from "./routes/proxy.ts";
 import { REQUEST_ROUTES } from "./routes/requests.ts";
@@ -21,6 +24,8 @@ const [NONE, SELF] = [["'none'"], ["'self'"]];
 
 export const ROUTES: Route[] = [
   ...REQUEST_ROUTES,
+  ...MEND_ROUTES,
+  ...JOB_ROUTES,
   ...EVAL_ROUTES,
   ...PROXY_ROUTES,
   ...APPROVAL_ROUTES,
@@ -72,7 +77,7 @@ export function adminApp(backend: Backend, logins: Logins, sso?: Hono): Hono {
   app.get("/login", async (context) => {
     const person = logins.byCode(context.req.query("code") ?? "");
     if (person) await logins.begin(context, person);
-    return context.redirect("/");
+    return context.redirect(person ? "/" : "/#/?link=used");
   });
   app.post("/login", async (context) => {
     const token = `${(await readBody(context.req.raw)).token}`.trim();
@@ -80,7 +85,11 @@ export function adminApp(backend: Backend, logins: Logins, sso?: Hono): Hono {
     await logins.begin(context, person, token);
     return context.json({});
   });
-  app.get("/login/options", (context) => context.json({ sso: sso !== undefined }));
+  app.get(
+    "/login/options",
+    (context) =>
+      context.json({ sso: sso !== undefined, codes: CODES, first_page: backend.embedded ? "jobs" : "overview" }),
+  );
   if (sso) app.route("/login/sso", sso);
 
   for (const route of ROUTES) {

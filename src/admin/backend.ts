@@ -1,8 +1,11 @@
 /** What the admin thread works with. */
 import type { AuditReader } from "../audit/reader.ts";
 import type { Judge } from "../decide/judge/judge.ts";
+import type { JobLog } from "../jobs/log.ts";
 import type { AgentCounts } from "../pipeline/meter.ts";
+import type { PolicyChange } from "../policy/change.ts";
 import type { Action } from "../policy/decision.ts";
+import type { Policy } from "../policy/policy.ts";
 
 export interface LoadedAgent {
   agent: string;
@@ -31,7 +34,19 @@ export interface ProxyControl {
   reload(): Promise<void>;
 }
 
+/** The policies on this machine's disk. */
+export interface PolicyFiles {
+  /** Throws a `UserError` if this machine does not have it. */
+  thatDecided(request: { agent: string; policy_file?: string }): Policy;
+  /** Returns whether a running proxy has taken the change. */
+  apply(policy: Policy, change: PolicyChange): Promise<boolean>;
+}
+
 export interface Backend {
+  /** Whether the database is the embedded one, and so one person's. */
+  embedded: boolean;
+  policyFiles: PolicyFiles;
+  jobs(): Promise<JobLog>;
   proxy: ProxyControl;
   /** Opened on first use, since the embedded database is slow to start. */
   log(): Promise<AuditReader>;

@@ -1,11 +1,11 @@
 /** The thread that serves the admin API and the dashboard. */
 import type { Hono } from "hono";
-import type { Backend, ProxyControl } from "../admin/backend.ts";
+import type { ProxyControl } from "../admin/backend.ts";
 import type { SsoSettings } from "../admin/sso_settings.ts";
 import { lazily } from "../lazily.ts";
 import { listenForAdmins } from "./admin_listener.ts";
 import type { Settings } from "./settings.ts";
-import { serveThread, warn } from "./threads.ts";
+import { serveThread } from "./threads.ts";
 
 export interface AdminStart {
   settings: Settings;
@@ -24,18 +24,12 @@ const calls = {
     proxy: ProxyControl,
   ): Promise<{ host: string; port: number }> {
     const app = lazily(async (): Promise<Hono> => {
-      const [{ adminApp }, { Logins }, { openAuditReader }, { openJudge }] = await Promise.all([
+      const [{ adminApp }, { Logins }, { adminBackend }] = await Promise.all([
         import("../admin/app.ts"),
         import("../admin/login.ts"),
-        import("../audit/reader.ts"),
-        import("./judge.ts"),
+        import("./admin_backend.ts"),
       ]);
-      const backend: Backend = {
-        proxy,
-        log: lazily(async () => held.use(await openAuditReader(settings, warn))),
-        judge: lazily(() => openJudge(settings)),
-        evals: new Map(),
-      };
+      const backend = adminBackend(settings, proxy, held);
       const logins = new Logins(token, code, async () => (await backend.log()).sql);
       return adminApp(backend, logins, sso && (await import("../admin/sso.ts")).ssoApp(sso, backend, logins));
     });

@@ -20,7 +20,17 @@ export interface EndpointTally {
   poll_ms: number;
   first: Call;
   last: Call;
-  denial?: { time: number; id?: string; reason?: string };
+  /** By their code. A tally from before codes has only `denial`, the last one. */
+  denials?: Record<string, DenialTally>;
+  denial?: Omit<DenialTally, "count">;
+}
+
+/** `time`, `id` and `reason` are those of the last. */
+export interface DenialTally {
+  count: number;
+  time: number;
+  id?: string;
+  reason?: string;
 }
 
 export interface TrafficTally {
@@ -30,6 +40,7 @@ export interface TrafficTally {
   /** Histograms, by the logarithm of the milliseconds. */
   latency: CountsByName;
   judgeLatency: CountsByName;
+  /** By `ruleKey`. A tally from before codes has bare names. */
   rules: Map<string, number>;
   endpoints: Map<string, EndpointTally>;
 }
@@ -80,7 +91,8 @@ export function count(tally: TrafficTally, record: Counted, time: number, change
   totals.requests = (totals.requests ?? 0) + sign;
   if (decision) add(tally.decisions, decision, sign);
   if (decided_by) add(tally.deciders, decided_by, sign);
-  if (rule) tally.rules.set(rule, (tally.rules.get(rule) ?? 0) + sign);
+  const key = rule && ruleKey((record.answer ?? record).decision, rule);
+  if (key) tally.rules.set(key, (tally.rules.get(key) ?? 0) + sign);
   if (typeof duration_ms === "number") add(tally.latency, stepOf(duration_ms), sign);
   if (judged) add(totals, "judged", sign);
   if (judge?.cached) add(totals, "cached", sign);
@@ -93,6 +105,7 @@ export function count(tally: TrafficTally, record: Counted, time: number, change
   if (record.usage) {
     add(totals, "input_tokens", sign * amount(record.usage.input_tokens));
     add(totals, "output_tokens", sign * amount(record.usage.output_tokens));
+    add(totals, "dollars", sign * amount(record.usage.dollars));
   }
 
   const name = talliedEndpoint(record);
@@ -119,9 +132,27 @@ export function count(tally: TrafficTally, record: Counted, time: number, change
   if (failed) endpoint.failed += sign;
   if (decision !== "deny") return;
   endpoint.denied += sign;
-  if (sign > 0 && time >= (endpoint.denial?.time ?? 0)) {
-    endpoint.denial = { time, id: record.id, reason: record.reason && detached(clipped(record.reason)) };
-  }
+  const reason = record.reason && detached(clipped(record.reason));
+  addDenials(
+    endpoint,
+    record.code ?? "",
+    sign > 0 ? { count: 1, time, id: record.id, reason } : { count: -1, time: -1 },
+  );
+}
+
+function addDenials(endpoint: EndpointTally, code: string, more: DenialTally): void {
+  const known = endpoint.denials?.[code];
+  const last = known && known.time > more.time ? known : more;
+  // A copy, since the tallies of a minute, an hour and a day may share what is there.
+  endpoint.denials = { ...endpoint.denials, [code]: { ...last, count: (known?.count ?? 0) + more.count } };
+}
+
+/** A deny and an allow may have one name. */
+const ruleKey = (action: string | undefined, name: string): string => action ? `\0${action}\0${name}` : name;
+
+export function ruleOf(key: string): { rule: string; action: string | null } {
+  const [, action = null, rule] = /^(?:\0(\w+)\0)?(.*)$/s.exec(key)!;
+  return { rule, action };
 }
 
 const clipped = (text: string): string => shortened(text, MAX_TEXT);
@@ -161,6 +192,7 @@ export function merge(into: TrafficTally, later: TrafficTally): void {
     }
     follow(name, endpoint, next.first, next.last);
     for (const key of SUMS) endpoint[key] += next[key];
+    for (const [code, denials] of Object.entries(next.denials ?? {})) addDenials(endpoint, code, denials);
     if (next.denial && next.denial.time >= (endpoint.denial?.time ?? 0)) endpoint.denial = next.denial;
   }
   if (into.endpoints.size >= 2 * MAX_ENDPOINTS) prune(into, MAX_ENDPOINTS / 2);

@@ -1,5 +1,5 @@
 import type { Settings } from "../app/settings.ts";
-import { counted, number, percent, shortened } from "../text.ts";
+import { counted, money, number, percent, shortened } from "../text.ts";
 import { parseFilter } from "../traffic/filter.ts";
 import { statsOf } from "../traffic/stats.ts";
 import type { AgentStats } from "../traffic/summary.ts";
@@ -33,6 +33,7 @@ function linesOf(stats: AgentStats): string[] {
     ["Judge tokens", listed({ prompt: judge.prompt_tokens, completion: judge.completion_tokens })],
     ["Judge latency", latency(judge.latency_ms)],
     ["Model tokens", listed({ input: stats.usage.input_tokens, output: stats.usage.output_tokens })],
+    ["Model cost", stats.usage.dollars > 0 ? money(stats.usage.dollars) : ""],
     ["Unlisted", unlisted_requests > 0 ? `${number(unlisted_requests)} requests to rare endpoints` : ""],
   ];
   return [
@@ -49,7 +50,10 @@ function linesOf(stats: AgentStats): string[] {
         ...reason || example_id ? [["", `  ${shortened(reason ?? "", 120)}  ${example_id ?? ""}`]] : [],
       ]),
     ),
-    ...table(["hits", "Rules"], stats.rules.map(({ hits, rule }) => [hits, rule])),
+    ...table(
+      ["hits", "Rules"],
+      stats.rules.map(({ hits, action, rule }) => [hits, action ? `${action.padEnd(5)} ${rule}` : rule]),
+    ),
     ...table(["requests", "Noise"], [
       ...noise.polling.map((row) => [row.polls, `polled every ${duration(row.interval_ms)}: ${row.endpoint}`]),
       ...noise.retries.map((row) => [row.retries, `retried: ${row.endpoint}`]),

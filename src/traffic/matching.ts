@@ -7,7 +7,15 @@ import { reconnecting } from "../db/database.ts";
 import { UserError } from "../errors.ts";
 import { wholeId } from "../short_id.ts";
 import type { Filter } from "./filter.ts";
-import { pastedIds, piecesOf, SEARCHED, searchedPieces } from "./search.ts";
+import { pastedIds, piecesOf, SEARCHED, searchedPieces, spellings } from "./search.ts";
+
+/** As `count` in tally.ts has them. The JSON in these columns is ours, so it can be searched as text. */
+const COUNTED_AS = {
+  judged: `(judge is not null or decided_by = 'judge' or strpos(answer, '"decided_by":"judge"') > 0)`,
+  cached: `strpos(judge, '"cached":true') > 0`,
+  failed: "decision <> 'deny' and (status >= 400 or error is not null)",
+  model_call: "usage is not null",
+};
 
 /** `id` is the one record that `q` names. */
 export type Resolved = Filter & { id?: string };
@@ -43,11 +51,14 @@ const allOf = (sql: Sql, conditions: (Fragment | "" | false | undefined)[]): Fra
   conditions.reduce<Fragment>((all, condition) => condition ? sql`${all} and ${condition}` : all, sql`true`);
 
 /** The part of a filter that an index answers. */
-export function indexed(sql: Sql, { id, since, until, agent, job, decision, label }: Resolved): Fragment {
+export function indexed(sql: Sql, filter: Resolved): Fragment {
+  const { id, first_id, last_id, since, until, agent, job, decision, label } = filter;
   const span = (end: string) => sql`(select ${sql(end)} from crabtrap.job_spans where job = ${escaped(job!)})`;
   const labelled = sql`select id from crabtrap.labels ${label === "any" ? sql`` : sql`where label = ${label ?? ""}`}`;
   return allOf(sql, [
     id && sql`id = ${id}`,
+    first_id && sql`id >= ${first_id}`,
+    last_id && sql`id <= ${last_id}`,
     since && sql`id >= ${firstIdAt(since)}`,
     until && sql`id < ${firstIdAt(until)}`,
     agent && whileActive(sql, escaped(agent)),
@@ -60,10 +71,13 @@ export function indexed(sql: Sql, { id, since, until, agent, job, decision, labe
 /** The part of a filter for which rows are read. For `code`, `endpoint` and `q` it lets through more than `sifted`. */
 export function compared(sql: Sql, filter: Filter): Fragment {
   const { agent, agents, job, decision, decided_by, code, rule, label, method, url, endpoint, q } = filter;
+  const { rule_action, counted_as } = filter;
   const holds = (column: string, text: string): Fragment =>
     sql`strpos(lower((${sql.unsafe(column)}) collate "C"), lower(${escaped(text)}::text collate "C")) > 0`;
+  const holdsAny = (column: string, text: string): Fragment =>
+    spellings(text).map((spelled) => holds(column, spelled)).reduce((any, next) => sql`(${any} or ${next})`);
   const anywhere = (text: string): Fragment =>
-    sql`(${holds(`concat_ws(' ', ${SEARCHED})`, text)} or ${holds(OPERATION_BODY, text)})`;
+    sql`(${holdsAny(`concat_ws(' ', ${SEARCHED})`, text)} or ${holds(OPERATION_BODY, text)})`;
   return allOf(sql, [
     agent && sql`agent = ${escaped(agent)}`,
     agents && sql`agent in ${sql(agents.map(escaped))}`,
@@ -72,9 +86,11 @@ export function compared(sql: Sql, filter: Filter): Fragment {
     decided_by && sql`decided_by = ${decided_by}`,
     code && sql`coalesce(code, ${code}) = ${code}`,
     rule && sql`rule = ${escaped(rule)}`,
+    rule_action && sql`coalesce(substring(answer from '"decision":"([a-z]+)"'), decision) = ${rule_action}`,
+    counted_as && sql.unsafe(COUNTED_AS[counted_as]),
     label === "none" && sql`not exists (select from crabtrap.labels where labels.id = records.id)`,
     method && sql`method = ${escaped(method)}`,
-    url && holds("url", url),
+    url && holdsAny("url", url),
     ...piecesOf(endpoint?.split(" ", 2).join(" ") ?? "").map((piece) => holds("method || ' ' || url", piece)),
     ...searchedPieces(q ?? "").map(anywhere),
   ]);

@@ -2,6 +2,7 @@
 import type { AuditRecord } from "../audit/record.ts";
 import { talliedEndpoint } from "../audit/tally.ts";
 import { operationOf } from "../request/endpoint.ts";
+import { withoutPercentEscapes } from "../request/escapes.ts";
 import type { Filter } from "./filter.ts";
 
 /** The fields in which `q` is looked for, beside the name of an operation. */
@@ -26,6 +27,21 @@ export function piecesOf(text: string): string[] {
   return [...new Set(text.split(/\s|\{id\}|…/))].filter(Boolean).slice(0, MAX_PIECES);
 }
 
+/** As it is typed, and as a URL may spell it; in lower case. */
+export function spellings(text: string): string[] {
+  const escaped = encodeURIComponent(text.toWellFormed());
+  const all = [
+    text,
+    encodeURI(text.toWellFormed()),
+    escaped,
+    escaped.replaceAll("%20", "+"),
+    withoutPercentEscapes(text),
+  ];
+  return [
+    ...new Set(all.map((spelling) => spelling.toLowerCase())).add(text.replace(/[A-Z]/g, (c) => c.toLowerCase())),
+  ];
+}
+
 /** A record must hold each of these, in either case. */
 export function searchedPieces(q: string): string[] {
   const words = q.replace(LABEL_SHOWN, "").replace(ORNAMENT, " ");
@@ -33,16 +49,22 @@ export function searchedPieces(q: string): string[] {
   return piecesOf(words.replace(/,(?!\S)/g, "").replace(/(?<=^(?:GET|POST) \S+) query /, " "));
 }
 
+/** `operation` is the call of MCP or GraphQL in its body. */
+export type Listed = AuditRecord & { operation?: string };
+
 /** Takes records that were read as `searched`, and gives the summaries of those that match. */
-export function sifted(records: AuditRecord[], { code, endpoint, q }: Filter): AuditRecord[] {
-  const pieces = searchedPieces(q ?? "").map((piece) => piece.toLowerCase());
+export function sifted(records: AuditRecord[], { code, endpoint, q }: Filter): Listed[] {
+  const pieces = searchedPieces(q ?? "").map(spellings);
   const holdsAll = (record: AuditRecord): boolean => {
     const text = [...SEARCHED.map((name) => record[name]), operationOf(record.body)?.name].join(" ").toLowerCase();
-    return pieces.every((piece) => text.includes(piece));
+    return pieces.every((spelled) => spelled.some((piece) => text.includes(piece)));
   };
   return records
     .filter((record) =>
       (!code || record.code === code) && (!endpoint || talliedEndpoint(record) === endpoint) && (!q || holdsAll(record))
     )
-    .map(({ body: _, ...summary }) => summary);
+    .map(({ body, ...summary }) => {
+      const operation = operationOf(body)?.name;
+      return operation ? { ...summary, operation } : summary;
+    });
 }

@@ -34,6 +34,13 @@ export async function statsOf(source: { sql: Sql } | Traffic, scope: Scope = {})
   return sum.stats(bucketFor(sum.last - sum.first));
 }
 
+export async function loggedAgents(sql: Sql): Promise<string[]> {
+  const rows = await reconnecting(() =>
+    sql`select distinct agent from crabtrap.tallies where span = ${SPANS.at(-1)!} order by agent`
+  );
+  return rows.map(({ agent }) => JSON.parse(`"${agent}"`));
+}
+
 const bucketFor = (length: number): number => SPANS.find((span) => length < span * MAX_BUCKETS) ?? SPANS.at(-1)!;
 
 async function loggedStats(sql: Sql, { since, until, agent, agents }: Scope): Promise<Stats> {

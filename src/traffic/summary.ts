@@ -1,5 +1,5 @@
 /** Picks from a tally what a person wants to see. */
-import { type CountsByName, type EndpointTally, percentile, type TrafficTally } from "../audit/tally.ts";
+import { type CountsByName, type EndpointTally, percentile, ruleOf, type TrafficTally } from "../audit/tally.ts";
 import { ACTIONS, DECIDERS } from "../policy/decision.ts";
 
 const TOP = 15;
@@ -16,6 +16,30 @@ const latencyOf = (histogram: CountsByName) => ({
 });
 const each = (keys: readonly string[], counts: CountsByName): CountsByName =>
   Object.fromEntries(keys.map((key) => [key, counts[key] ?? 0]));
+
+/** One for each code, and one with none for what was counted before codes. */
+function denialsOf({ endpoint, denied, denials = {}, denial }: EndpointTally & { endpoint: string }) {
+  const uncoded = Object.values(denials).reduce((left, { count }) => left - count, denied);
+  return [...Object.entries(denials), ["", { ...denial, count: uncoded }] as const]
+    .filter(([, { count }]) => count > 0)
+    .map(([code, { count, reason, id }]) => ({
+      endpoint,
+      code: code || null,
+      denied: count,
+      reason: reason ?? null,
+      example_id: id ?? null,
+    }));
+}
+
+/** Hits that were counted by name alone go to the rule of that name, if there is just one. */
+function hitsOf(rules: TrafficTally["rules"]) {
+  const named = Map.groupBy([...rules].map(([key, hits]) => ({ ...ruleOf(key), hits })), ({ rule }) => rule);
+  return [...named.values()].flatMap((rows) => {
+    const known = rows.filter(({ action }) => action);
+    return known.length === 1 ? [{ ...known[0], hits: rows.reduce((sum, { hits }) => sum + hits, 0) }] : rows;
+  }).filter(({ hits }) => hits > 0)
+    .sort((a, b) => b.hits - a.hits || (`${a.rule} ${a.action}` < `${b.rule} ${b.action}` ? -1 : 1));
+}
 
 export function summaryOf(agent: string | null, tally: TrafficTally) {
   const { requests = 0, judged = 0, cached = 0, prompt_tokens = 0, completion_tokens = 0 } = tally.totals;
@@ -43,7 +67,7 @@ export function summaryOf(agent: string | null, tally: TrafficTally) {
       latency_ms: latencyOf(tally.judgeLatency),
     },
     /** Of the agent's own calls to models. */
-    usage: each(["input_tokens", "output_tokens"], tally.totals),
+    usage: each(["input_tokens", "output_tokens", "dollars"], tally.totals),
     endpoints: top("requests").map(({ endpoint, requests, judged, denied, failed }) => ({
       endpoint,
       requests,
@@ -53,19 +77,19 @@ export function summaryOf(agent: string | null, tally: TrafficTally) {
     })),
     /** Requests to rare endpoints that were dropped to bound the tally. They are in every total. */
     unlisted_requests: requests - endpoints.reduce((sum, row) => sum + row.requests, 0),
-    denials: top("denied").map(({ endpoint, denied, denial }) => ({
-      endpoint,
-      denied,
-      reason: denial?.reason ?? null,
-      example_id: denial?.id ?? null,
-    })),
-    rules: [...tally.rules].filter(([, hits]) => hits > 0).sort(([a, x], [b, y]) => y - x || (a < b ? -1 : 1))
-      .map(([rule, hits]) => ({ rule, hits })),
+    denials: top("denied").flatMap(denialsOf).sort((a, b) => b.denied - a.denied).slice(0, TOP),
+    rules: hitsOf(tally.rules),
     noise: {
       polling: top("polls", (row) => row.polls >= MIN_POLLS && row.polls >= row.requests / 2)
-        .map(({ endpoint, polls, poll_ms }) => ({ endpoint, polls, interval_ms: Math.round(poll_ms / polls) })),
-      retries: top("retries", (row) => row.retries >= MIN_FAILURES).map(({ endpoint, retries }) => ({
+        .map(({ endpoint, requests, polls, poll_ms }) => ({
+          endpoint,
+          requests,
+          polls,
+          interval_ms: Math.round(poll_ms / polls),
+        })),
+      retries: top("retries", (row) => row.retries >= MIN_FAILURES).map(({ endpoint, requests, retries }) => ({
         endpoint,
+        requests,
         retries,
       })),
       always_failing: top("requests", (row) => row.failed >= MIN_FAILURES && row.failed === row.requests - row.denied)

@@ -17,6 +17,8 @@ testWith(["chromium"], "a person watches a request arrive, filters, labels it an
   await using browser = await startBrowser();
   const { page, problems } = browser;
   await page.goto(proxy.admin.loginLink);
+  await page.getByRole("heading", { name: "Jobs" }).waitFor();
+  await open(page, "Overview");
   await page.getByText("No requests in this period").waitFor();
   await open(page, "Traffic");
   await page.getByText("No requests yet").waitFor();
@@ -28,7 +30,7 @@ testWith(["chromium"], "a person watches a request arrive, filters, labels it an
     `GET ${origin.url}/open`,
   ]);
 
-  await page.getByLabel("Decision").selectOption("deny");
+  await page.getByLabel("Decision", { exact: true }).selectOption("deny");
   await page.getByRole("link", { name: "/open" }).waitFor({ state: "detached" });
   assert.equal(new URL(page.url()).hash, "#/traffic?decision=deny");
   await page.reload();
@@ -127,7 +129,8 @@ testWith(["chromium"], "a held request is approved from the page, and a justific
   const held = post(`${origin.url}/refunds`, body);
   await page.getByRole("link", { name: /Approvals\s*2/ }).waitFor();
   await page.getByText(MARKUP).waitFor();
-  await page.getByText("The body is not shown in full").waitFor();
+  await press(page, /more characters/);
+  assert.ok((await page.locator("main").textContent()).includes(body));
   assert.deepEqual([await page.locator("main img, main i").count(), origin.requests], [0, []]);
 
   await press(page.locator(".approval", { hasText: "amount=5" }), "Approve");

@@ -13,7 +13,7 @@ import { startProxy } from "../support/proxy.ts";
 const [EVERYONE, REVIEWERS, ADMINS] = [["viewer", "reviewer", "admin"], ["reviewer", "admin"], ["admin"]];
 
 /**
- * For each route: who may call it, what someone who is limited to other agents gets, and a body.
+ * For each route: who may call it, what someone who is limited to other agents gets, a body, and a status other than 200.
  * Every call is about the agent "hidden". "filtered" is a 200 that names it only to those who may see it.
  */
 const TABLE = {
@@ -21,6 +21,15 @@ const TABLE = {
   "GET /api/requests/stream": [EVERYONE, 200],
   "GET /api/requests/:id": [EVERYONE, 404],
   "PUT /api/requests/:id/label": [REVIEWERS, 404, { label: "allow" }],
+  "GET /api/requests/:id/change": [EVERYONE, 404],
+  "POST /api/requests/:id/change": [ADMINS, 403, { change: "" }, 409],
+  "GET /api/jobs": [EVERYONE, "filtered"],
+  "POST /api/jobs": [ADMINS, 403, { agent: "hidden" }],
+  "GET /api/jobs/:id": [EVERYONE, 404],
+  "GET /api/jobs/:id/timeline": [EVERYONE, 404],
+  "POST /api/jobs/:id/stop": [REVIEWERS, 404],
+  "POST /api/jobs/:id/reset": [ADMINS, 404],
+  "GET /api/stats/agents": [EVERYONE, "filtered"],
   "GET /api/stats": [EVERYONE, "filtered"],
   "GET /api/evals": [EVERYONE, "filtered"],
   "POST /api/evals": [ADMINS, 403, { draft: "allow: []", agent: "hidden" }],
@@ -41,7 +50,13 @@ const TABLE = {
   "GET /api/changes": [ADMINS, 403],
   "GET /api/openapi.json": [EVERYONE, 200],
 };
-const FOR_ALL_AGENTS = ["POST /api/reload", "GET /api/changes", "GET /api/logins", "POST /api/logins/end"];
+const FOR_ALL_AGENTS = [
+  "POST /api/reload",
+  "GET /api/changes",
+  "GET /api/logins",
+  "POST /api/logins/end",
+  "POST /api/requests/:id/change",
+];
 
 async function startTeam({ home, env }, origin) {
   const policy = (name) => ({ tokens: [tokenHash(name)], deny: [{ prefix: origin.url }] });
@@ -66,7 +81,7 @@ testOnBoth("every route holds to every role and scope", async (place) => {
     askPerson(database.sql, id, { ...request, id, kind: "ask", headers: [] });
   await pending();
   await beginSession(database.sql, "session", { name: "gone", role: "viewer" });
-  const ids = { requests: () => request.id, evals: () => run.id, approvals: pending };
+  const ids = { requests: () => request.id, jobs: () => request.job, evals: () => run.id, approvals: pending };
 
   async function attempt(name, token) {
     const [method, path] = name.split(" ");
@@ -88,11 +103,11 @@ testOnBoth("every route holds to every role and scope", async (place) => {
     for (const agents of [undefined, ["hidden", "third"], ["agent"]]) {
       const token = await addUser(database.sql, { name: `${role}${agents?.length ?? 0}`, role, agents }, "test");
       const outside = agents?.includes("hidden") === false;
-      for (const [name, [roles, other]] of Object.entries(TABLE)) {
+      for (const [name, [roles, other, , done = 200]] of Object.entries(TABLE)) {
         const { status, text = "" } = await attempt(name, token);
         const refused = !roles.includes(role) || (agents && FOR_ALL_AGENTS.includes(name));
         const about = `${name} as ${role} of ${agents}: ${text}`;
-        assert.equal(status, refused ? 403 : outside && other !== "filtered" ? other : 200, about);
+        assert.equal(status, refused ? 403 : outside && other !== "filtered" ? other : done, about);
         if (outside || other === "filtered") assert.equal(text.includes("hidden"), !outside, about);
       }
     }
@@ -102,8 +117,11 @@ testOnBoth("every route holds to every role and scope", async (place) => {
   assert.deepEqual(changes.filter(({ by }) => by === "admin2").map(({ action }) => action).sort(), [
     "approve",
     "label allow",
+    "made a job",
     "reject",
+    "reset a job",
     "start eval",
+    "stopped a job",
   ]);
   assert.equal(changes.filter(({ action }) => action === "reload").length, 1);
 });

@@ -1,21 +1,24 @@
 /** Calls the admin API, and spells addresses. */
+import type { LoadedAgent } from "../backend.ts";
+import { state, update } from "./state.ts";
 
 export type Query = Record<string, string | null | undefined>;
 
-/** What a page is given. The signal fires when the person leaves it. */
+/** What a page is given. `entry` names its place in the browser's history, to which Back can return. */
 export interface Visit {
   id: string;
   query: Query;
-  signal: AbortSignal;
+  entry: string;
 }
 
-export interface Agent {
-  agent: string;
-  file: string;
-  mode: string;
-  hash: string;
-  text: string;
-  rules: { action: string; name: string }[];
+export class CallError extends Error {
+  /** Without a status, there was no answer. */
+  readonly status?: number;
+
+  constructor(message: string, status?: number) {
+    super(message);
+    this.status = status;
+  }
 }
 
 /** Empty values are left out. */
@@ -25,16 +28,16 @@ export function address(path: string, query: Query = {}): string {
 }
 
 async function call<T>(path: string, init: RequestInit): Promise<T> {
-  const response = await fetch(path, init).catch((error) => {
-    throw init.signal?.aborted ? error : new Error("Cannot reach crabtrap. Is `crabtrap serve` still running?");
-  });
-  const answer = await response.json();
+  const [response, answer] = await fetch(path, init).then(async (response) => [response, await response.json()])
+    .catch((error) => {
+      if (init.signal?.aborted) throw error;
+      update({ unreachable: true });
+      throw new CallError("That was not done, since crabtrap could not be reached.");
+    });
+  if (state.unreachable) update({ unreachable: false });
   if (response.ok) return answer;
-  if (response.status === 401 && path !== "/login") {
-    dispatchEvent(new Event("loggedout"));
-    throw new DOMException(answer.message, "AbortError");
-  }
-  throw new Error(answer.message);
+  if (response.status === 401) update({ person: null });
+  throw new CallError(answer.message, response.status);
 }
 
 export const get = <T>(path: string, query: Query = {}, signal?: AbortSignal): Promise<T> =>
@@ -43,8 +46,5 @@ export const get = <T>(path: string, query: Query = {}, signal?: AbortSignal): P
 export const send = <T>(method: "POST" | "PUT", path: string, body: object = {}): Promise<T> =>
   call(path, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
 
-export const loadedAgents = async (signal: AbortSignal): Promise<Agent[]> =>
-  (await get<{ agents: Agent[] }>("/api/agents", {}, signal)).agents;
-
-/** Draws the open page again. */
-export const refresh = (): boolean => dispatchEvent(new Event("hashchange"));
+export const loadedAgents = async (signal: AbortSignal): Promise<LoadedAgent[]> =>
+  (await get<{ agents: LoadedAgent[] }>("/api/agents", {}, signal)).agents;

@@ -1,98 +1,57 @@
-/** The requests that wait for a person, and their count in the navigation. */
+/** The requests that wait for a person. */
+import { useRef, useState } from "preact/hooks";
 import type { Approval } from "../../people/approvals.ts";
-import { get, send, type Visit } from "./api.ts";
-import { type Child, fill, h } from "./dom.ts";
+import { get, send } from "./api.ts";
+import { body } from "./body.ts";
+import { type Child, component, h } from "./dom.ts";
 import { moment } from "./format.ts";
-import { badge, button, code, empty, facts, heading, link, muted, snippet } from "./parts.ts";
-import { may } from "./person.ts";
+import { useLoad } from "./hooks.ts";
+import { loadMend, mendCard } from "./mend.ts";
+import { button, code, empty, facts, heading, link, muted, needs, shown, warning } from "./parts.ts";
+import { headerList, jobLink, subject } from "./request.ts";
+import { may, state, update } from "./state.ts";
 
 const POLL_MS = 2000;
-const updates = new EventTarget();
-let waiting: Approval[] = [];
-let failure = "";
 
-export const waitingCount = h("span", { class: "badge", "data-kind": "ask", hidden: true });
+type Whole = Approval & { decoded_body?: string };
 
-async function load(): Promise<void> {
-  try {
-    waiting = (await get<{ approvals: Approval[] }>("/api/approvals")).approvals;
-    failure = "";
-  } catch (error) {
-    failure = (error as Error).message;
-  }
-  waitingCount.hidden = waiting.length === 0;
-  fill(waitingCount, waiting.length);
-  updates.dispatchEvent(new Event("change"));
-}
-
-export async function watchApprovals(): Promise<void> {
-  let loggedIn = true;
-  addEventListener("loggedout", () => loggedIn = false);
-  while (loggedIn) {
-    if (!document.hidden) await load();
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-  }
-}
+/** Keeps `state.waiting` current on every page, for the count in the navigation and in the title. */
+export const watchApprovals = component((): Child => {
+  const { failure } = useLoad("waiting", async (signal) => {
+    update({
+      waiting: (await get<{ approvals: Approval[] }>("/api/approvals", { bodies: "false" }, signal)).approvals,
+    });
+  }, () => POLL_MS);
+  return failure && location.hash.startsWith("#/approvals") && warning(failure);
+});
 
 /** A card stays once it is drawn, so that no other request's Approve slides under the pointer. */
-export async function approvals({ signal }: Visit): Promise<Child> {
-  const controls = new Map<string, HTMLElement>();
-  const list = h("div");
-  const none = empty("No request is waiting for approval.");
-  const state = h("span", { class: "warning", role: "status" });
+export const approvals = component((): Child => {
+  const ids = useRef(new Set<string>()).current;
+  for (const { id } of state.waiting ?? []) ids.add(id);
+  return [
+    heading("Approvals"),
+    [...ids].map((id) => approvalCard({ key: id, id })),
+    state.waiting && ids.size === 0 && empty("No request is waiting for approval."),
+  ];
+});
 
-  function draw(): void {
-    fill(state, failure);
-    for (const approval of waiting.filter(({ id }) => !controls.has(id))) {
-      const buttons = answers(approval.id);
-      controls.set(approval.id, buttons);
-      list.append(summary(approval, buttons));
-    }
-    const open = new Set(waiting.map(({ id }) => id));
-    for (const [id, buttons] of controls) {
-      if (!open.has(id) && !buttons.dataset.settled) settle(buttons, "No longer waiting");
-    }
-    none.hidden = controls.size > 0 || failure !== "";
-  }
-
-  await load();
-  draw();
-  updates.addEventListener("change", draw, { signal });
-  return [heading("Approvals", state), list, none];
-}
-
-function settle(buttons: HTMLElement, outcome: string): void {
-  buttons.style.minHeight = `${buttons.offsetHeight}px`;
-  buttons.dataset.settled = "true";
-  fill(buttons, h("b", { role: "status" }, outcome));
-}
-
-function answers(id: string): HTMLElement {
-  const answer = (verb: string, outcome: string) => async () => {
-    await send("POST", `/api/approvals/${id}/${verb}`);
-    settle(buttons, outcome);
-    await load();
-  };
-  const buttons: HTMLElement = h(
-    "div",
-    { class: "filters" },
-    may("reviewer") && [
-      button("Approve", answer("approve", "Approved")),
-      button("Reject", answer("reject", "Rejected")),
-      muted("An approval lets this request through once."),
-    ],
+const approvalCard = component(({ id }: { id: string }): Child => {
+  const path = `/api/approvals/${id}`;
+  const loaded = useLoad(path, (signal) => Promise.all([get<Whole>(path, {}, signal), loadMend(id, signal)]));
+  return shown(
+    loaded,
+    ([approval, mend]) =>
+      h("section", { class: "card approval" }, question(approval), reply({ path, id }), mendCard({ id, mend })),
   );
-  return buttons;
-}
+});
 
-function summary(approval: Approval, buttons: HTMLElement): HTMLElement {
-  const { id, kind, agent, method, url, headers, body, body_partial, reason, justification, rule } = approval;
-  return h(
-    "section",
-    { class: "card approval" },
-    h("p", { class: "mono subject" }, badge(kind), " ", h("b", {}, method), " ", url),
+function question(approval: Whole): Child {
+  const { id, kind, agent, job, headers, body_partial, decoded_body, reason, justification } = approval;
+  return [
+    subject(kind, approval),
     facts([
-      ["Agent", agent],
+      ["Agent", [agent, job && [muted(" in the job "), jobLink(job)]]],
       [kind === "appeal" ? "Denied because" : "Held because", reason],
       ["Asked", [
         `${moment(approval.created_at)} UTC `,
@@ -100,17 +59,49 @@ function summary(approval: Approval, buttons: HTMLElement): HTMLElement {
       ]],
       ["Expires", `${moment(approval.expires_at)} UTC`],
     ]),
-    h(
-      "details",
-      {},
-      h("summary", {}, `Headers (${headers.length})`),
-      h("div", { class: "mono" }, facts(headers.map(([name, value]) => [name, [value]]))),
-    ),
-    body && [h("h4", {}, "Body"), code(body)],
-    body_partial &&
-      h("p", { class: "warning" }, "The body is not shown in full. An approval also lets through what you cannot see."),
+    h("details", { open: true }, h("summary", {}, `Headers (${headers.length})`), headerList(approval)),
+    approval.body && [h("h4", {}, "Body"), body({ text: approval.body })],
+    decoded_body && [h("h4", {}, "The same body, with its base64 as text"), body({ text: decoded_body })],
+    body_partial && warning("The body is not shown in full. An approval also lets through what you cannot see."),
     justification && [h("h4", {}, "The agent's own words, unverified"), code(justification)],
-    rule && snippet("rule", rule),
-    buttons,
-  );
+  ];
 }
+
+const reply = component(({ path, id }: { path: string; id: string }): Child => {
+  const [given, setGiven] = useState<Approval>();
+  const answer = (verb: string) => async () => {
+    setGiven(await send<Approval>("POST", `${path}/${verb}`));
+    update({ waiting: state.waiting?.filter((other) => other.id !== id) });
+  };
+  const waits = !given && state.waiting?.some((other) => other.id === id);
+  return h(
+    "div",
+    { class: "filters reply" },
+    !waits ? outcome({ path, given }) : !may("reviewer") ? needs("a reviewer", "approve or reject") : [
+      button("Approve", answer("approve"), { class: "primary" }),
+      button("Reject", answer("reject")),
+      muted("An approval lets this request through once."),
+    ],
+  );
+});
+
+const isUnused = ({ state, taken_at, expires_at }: Approval): boolean =>
+  state === "approved" && !taken_at && Date.parse(expires_at) > Date.now();
+
+const outcome = component(({ path, given }: { path: string; given?: Approval }): Child => {
+  const load = (signal: AbortSignal) => get<Approval>(path, { body: "false" }, signal);
+  const { value: approval = given } = useLoad(`${path} outcome`, load, (approval) => isUnused(approval) && POLL_MS);
+  if (!approval) return undefined;
+  const { state, decided_by, taken_at, expires_at } = approval;
+  const next = isUnused(approval)
+    ? `Nothing has been sent yet: the agent must try again by ${moment(expires_at)} UTC.`
+    : taken_at
+    ? "The request was let through."
+    : "The agent did not try again in time.";
+  const text = {
+    pending: "No longer waiting: it has expired.",
+    rejected: `Rejected by ${decided_by}.`,
+    approved: `Approved by ${decided_by}. ${next}`,
+  };
+  return h("b", { role: "status" }, text[state]);
+});

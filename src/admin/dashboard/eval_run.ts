@@ -2,13 +2,16 @@
 import type { Result } from "../../eval/result.ts";
 import type { Summary } from "../../eval/run.ts";
 import type { FullRun } from "../../eval/runs.ts";
-import { get, refresh, send, type Visit } from "./api.ts";
-import { attempt, type Child, fill, h } from "./dom.ts";
-import { ACTIONS, anyOf, choice, filters, METHODS, urlSearch } from "./filters.ts";
-import { count, moment, percent } from "./format.ts";
-import { pagedTable } from "./paging.ts";
-import { badge, bar, button, card, code, type Column, figures, heading, link, muted, table } from "./parts.ts";
-import { may } from "./person.ts";
+import { get, type Query, send, type Visit } from "./api.ts";
+import { type Child, component, h } from "./dom.ts";
+import { replayed, sliceLink } from "./evals.ts";
+import { ACTIONS, anyOf, chips, choice, filters, METHODS, textFilter } from "./filters.ts";
+import { count, moment, percent, several } from "./format.ts";
+import { useLoad } from "./hooks.ts";
+import { pagedTable, usePages } from "./paging.ts";
+import { badge, bar, button, card, code, figures, heading, link, muted, shown, warning } from "./parts.ts";
+import { may } from "./state.ts";
+import { type Column, table } from "./table.ts";
 
 const POLL_MS = 400;
 const TOP = 25;
@@ -21,76 +24,96 @@ const COLUMNS: Column<Result>[] = [
     ({ id, method, url }) => id ? link(`#/requests/${id}`, h("b", {}, method), " ", url) : `${method} ${url}`,
     "wide mono",
   ],
-  ["Why", (row) => [row.decided_by, " ", muted(row.rule ?? row.reason)], "why extra"],
+  ["Why", ({ reason }) => muted(reason), "why"],
 ];
 
-export async function evalRun({ id, query, signal }: Visit): Promise<Child> {
+export const evalRun = component(({ id, query, entry }: Visit): Child => {
   const path = `/api/evals/${encodeURIComponent(id)}`;
-  const run = await get<FullRun>(path, {}, signal);
-  const title = heading(`Eval #${run.id}`, muted(`${moment(run.started_at)} UTC`), badge(run.status));
-  if (run.status === "running") return [title, progress(path, run, signal)];
+  const loaded = useLoad(
+    path,
+    (signal) => get<FullRun>(path, {}, signal),
+    ({ status }) => status === "running" && POLL_MS,
+  );
+  const cancel = () => send("POST", `${path}/cancel`).then(loaded.reload);
+  return shown(loaded, (run) => [
+    heading(`Eval #${run.id}`, muted(`${moment(run.started_at)} UTC`), badge(run.status)),
+    scope(run),
+    run.status === "running"
+      ? card(
+        ["Replaying", may("admin") && button("Cancel", cancel)],
+        bar(run.done, run.total),
+        h("p", {}, `${count(run.done)} of ${several(run.total, "request")}`),
+      )
+      : [
+        run.status !== "done" && card("Why it ended", run.error ?? "The process that ran it has ended."),
+        run.summary && summary(run, run.summary),
+        h("details", { class: "card" }, h("summary", {}, "The draft"), code(run.policies.draft)),
+        results({ path, query, entry }),
+      ],
+  ]);
+});
 
-  const results = await pagedTable(COLUMNS, async (cursor) => {
-    const page = await get<{ results: Result[]; next: string | null }>(`${path}/results`, { ...query, cursor }, signal);
-    return { rows: page.results, next: page.next };
-  }, "No request is in this slice. Widen the filters to see more.");
+function scope(run: FullRun): Child {
+  const { method, url, original, agreement, decision } = run.about.chosen as Query;
   return [
-    title,
-    run.error && card("Why it ended", run.error),
-    run.summary && summary(run.summary),
-    h("details", { class: "card" }, h("summary", {}, "The draft"), code(run.policies.draft)),
-    h("h2", {}, "Requests"),
-    filters(
-      `#/evals/${run.id}`,
-      urlSearch(query),
-      choice("agreement", "Agreement", anyOf("Changed or not", ["changed", "same"]), query),
-      choice("original", "Original decision", anyOf("Any original decision", ACTIONS), query),
-      choice("method", "Method", METHODS, query),
-    ),
-    results.element,
+    h("p", {}, `${replayed(run)}; against ${run.about.draft}, compared with ${run.about.base ?? "what was logged"}.`),
+    (method || url || original || agreement || decision) &&
+    warning("This run is of a slice. The draft may change other requests too, and no number here counts them."),
   ];
 }
 
-function progress(path: string, run: FullRun, signal: AbortSignal): Child {
-  const state = h("div");
-  attempt(async () => {
-    while (run.status === "running") {
-      fill(state, bar(run.done, run.total), h("p", {}, `${count(run.done)} of ${count(run.total)} requests`));
-      await new Promise((wake) => setTimeout(wake, POLL_MS));
-      run = await get<FullRun>(path, {}, signal);
-    }
-    refresh();
+const results = component(({ path, query, entry }: Omit<Visit, "id"> & { path: string }): Child => {
+  const pages = usePages(`${entry} results`, async (cursor, signal) => {
+    const page = await get<{ results: Result[]; next: string | null }>(`${path}/results`, { ...query, cursor }, signal);
+    return { rows: page.results, next: page.next };
   });
-  return card(["Replaying", may("admin") && button("Cancel", () => send("POST", `${path}/cancel`))], state);
-}
+  const here = path.replace("/api", "#");
+  return [
+    h("h2", {}, "Requests"),
+    filters(
+      here,
+      query,
+      textFilter({ name: "url", label: "Search URLs", query }),
+      choice("agreement", "Agreement", anyOf("Changed or not", ["changed", "same"]), query),
+      choice("original", "Original decision", anyOf("Any original decision", ACTIONS), query),
+      choice("method", "Method", METHODS, query),
+      chips(here, query, ["change", "endpoint"]),
+    ),
+    shown(
+      pages,
+      (page) => pagedTable(COLUMNS, page, pages.more, "No request is in this slice. Widen the filters to see more."),
+    ),
+  ];
+});
 
-function summary(summary: Summary): Child {
+function summary(run: FullRun, summary: Summary): Child {
   const { total, labels, changes, widened, tests, unmatched_rules } = summary;
   const share = (
     name: string,
     part: number,
-  ): [string, string, string] => [name, count(part), `${percent(part, total)} of ${count(total)}`];
+    slice: Query,
+  ): [string, Child, string] => [name, sliceLink(run, part, slice), `${percent(part, total)} of ${count(total)}`];
   return [
     figures(
-      share("Same", summary.same),
-      share("Newly allowed", summary.newly_allowed),
-      share("Newly denied", summary.newly_denied),
-      share("Newly asked", summary.newly_asked),
-      share("Errors", summary.errors),
-      ["Judge rate", percent(summary.judge_rate), `${count(summary.judge_calls)} calls made`],
+      share("Same", summary.same, { agreement: "same" }),
+      share("Newly allowed", summary.newly_allowed, { change: "newly_allowed" }),
+      share("Newly denied", summary.newly_denied, { change: "newly_denied" }),
+      share("Newly asked", summary.newly_asked, { change: "newly_asked" }),
+      share("Errors", summary.errors, { change: "error" }),
+      ["Judge rate", percent(summary.judge_rate), `${several(summary.judge_calls, "call")} made`],
     ),
     labels.total > 0 && h("p", {}, `The draft agrees with ${count(labels.agreed)} of ${count(labels.total)} labels.`),
     card(
       ["What changed", changes.length > TOP && muted(`${TOP} of ${count(changes.length)} endpoints`)],
       table(
         [
-          ["Change", (row) => badge(row.change)],
-          ["Endpoint", (row) => row.endpoint, "wide mono"],
-          ["For example", (row) => muted(row.examples[0]?.reason), "why extra"],
-          ["Requests", (row) => count(row.count), "number"],
+          ["Change", ({ change }) => badge(change)],
+          ["Endpoint", ({ endpoint }) => endpoint, "wide mono"],
+          ["For example", ({ examples }) => muted(examples[0]?.reason), "why"],
+          ["Requests", ({ count, change, endpoint }) => sliceLink(run, count, { change, endpoint }), "number"],
         ],
         changes.slice(0, TOP),
-        "The draft changes no decision.",
+        "The draft changes no decision among these requests.",
       ),
     ),
     widened.length > 0 && card("What the draft widens", h("ul", {}, widened.map(({ text }) => h("li", {}, text)))),
@@ -99,8 +122,8 @@ function summary(summary: Summary): Child {
       table([
         ["Result", (test) => badge(test.result)],
         ["Test", (test) => test.name ?? test.request, "wide mono"],
-        ["Expected", (test) => badge(test.expect), "extra"],
-        ["Got", (test) => [test.decision, " ", muted(test.reason)], "why extra"],
+        ["Expected", (test) => badge(test.expect)],
+        ["Got", (test) => [test.decision, " ", muted(test.reason)], "why"],
       ], tests),
     ),
     unmatched_rules.length > 0 &&

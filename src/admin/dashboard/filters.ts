@@ -1,6 +1,9 @@
 /** Controls whose values are kept in the page's address. */
-import { address, type Query } from "./api.ts";
-import { type Child, form, h } from "./dom.ts";
+import { useEffect, useRef } from "preact/hooks";
+import { address, get, loadedAgents, type Query } from "./api.ts";
+import { type Child, component, h } from "./dom.ts";
+import { words } from "./format.ts";
+import { useLoad } from "./hooks.ts";
 
 export type Choices = Record<string, string>;
 
@@ -12,6 +15,14 @@ export const PERIODS: Choices = {
   "": "All time",
 };
 
+/** A period as the time at which it begins now, so that a count and its link mean the same requests. */
+export function startOfPeriod(since: Query[string]): string | undefined {
+  const [, number, unit] = since?.match(/^(\d+)([hd])$/) ?? [];
+  return unit
+    ? new Date(Date.now() - Number(number) * (unit === "h" ? 3600e3 : 86400e3)).toISOString()
+    : since ?? undefined;
+}
+
 export const anyOf = (any: string, values: string[]): Choices => ({
   "": any,
   ...Object.fromEntries(values.map((value) => [value, value])),
@@ -19,31 +30,63 @@ export const anyOf = (any: string, values: string[]): Choices => ({
 export const ACTIONS = ["allow", "deny", "ask"];
 export const METHODS = anyOf("Any method", ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "CONNECT"]);
 
+/** Those that this proxy has loaded, and those that have logged a request through any. */
+export function useAgents(): string[] {
+  const { value = [] } = useLoad("agents", async (signal) => {
+    const [loaded, logged] = await Promise.all([
+      loadedAgents(signal),
+      get<{ agents: string[] }>("/api/stats/agents", {}, signal),
+    ]);
+    return [...new Set([...loaded.map(({ agent }) => agent), ...logged.agents])].sort();
+  }, () => 10_000);
+  return value;
+}
+
 /** A value from the address that is not among the choices becomes one. */
-export function choice(name: string, label: string, choices: Choices, query: Query): HTMLElement {
-  const chosen = query[name] ?? "";
-  const options = Object.entries({ ...choices, ...Object.hasOwn(choices, chosen) ? {} : { [chosen]: chosen } });
+export function choice(name: string, label: string, choices: Choices, query: Query, more: object = {}): Child {
+  const value = query[name] ?? "";
+  const options = Object.entries({
+    ...choices,
+    ...Object.hasOwn(choices, value) ? {} : { [value]: `${label}: ${value}` },
+  });
+  const onChange = ({ target }: Event) => (target as HTMLSelectElement).form!.requestSubmit();
   return h(
     "select",
-    { name, "aria-label": label },
-    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+    { name, value, "aria-label": label, onChange, ...more },
+    options.map(([value, text]) => h("option", { key: value, value }, text)),
   );
 }
 
-export const urlSearch = (query: Query): HTMLElement =>
-  h("input", {
-    type: "search",
-    name: "url",
-    value: query.url ?? "",
-    placeholder: "Search URLs",
-    "aria-label": "Search URLs",
-  });
+/** Only a change of the address sets its text, so no redrawing can lose what is being typed. */
+export const textFilter = component(({ name, label, query }: { name: string; label: string; query: Query }) => {
+  const input = useRef<HTMLInputElement>(null);
+  useEffect(() => void (input.current!.value = query[name] ?? ""), [query[name]]);
+  const onInput = () => input.current!.value || input.current!.form!.requestSubmit();
+  return h("input", { ref: input, type: "search", name, placeholder: label, "aria-label": label, onInput });
+});
 
-export function filters(path: string, ...controls: Child[]): HTMLElement {
-  const element: HTMLFormElement = form(
-    { class: "filters", change: () => element.requestSubmit() },
-    (values) => location.hash = address(path, values),
-    controls,
+/** Filters that only a link sets, each with a way to drop it. */
+export const chips = (path: string, query: Query, names: string[]): Child =>
+  names.filter((name) => query[name]).map((name) =>
+    h(
+      "a",
+      { class: "chip", href: address(path, { ...query, [name]: "" }), title: "Remove this filter" },
+      `${words(name)}: ${query[name]} ×`,
+    )
   );
-  return element;
-}
+
+/** What the address has and the controls do not is kept. */
+export const filters = (path: string, query: Query, ...controls: Child[]): Child =>
+  h(
+    "form",
+    {
+      class: "filters",
+      onSubmit(event: SubmitEvent) {
+        event.preventDefault();
+        const values = Object.fromEntries(new FormData(event.target as HTMLFormElement)) as Query;
+        location.hash = address(path, { ...query, ...values });
+      },
+    },
+    ...controls,
+    h("button", { hidden: true }),
+  );

@@ -19,3 +19,12 @@ export function duration(ms: number | null | undefined): string {
 /** In UTC, like the command line and the filters. */
 export const moment = (time: string | number | Date): string =>
   new Date(time).toISOString().slice(0, 19).replace("T", " ");
+
+export const clock = (time: string | number | Date): string => moment(time).slice(11);
+
+export const dollars = (value: number): string => value === 0 ? "–" : value < 0.01 ? "<$0.01" : `$${value.toFixed(2)}`;
+
+export const several = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+/** As the command line shows it. */
+export const endOf = (id: string): string => id.slice(-8);

@@ -1,35 +1,67 @@
 /** The loaded policies. The files on disk are the source of truth, so nothing is edited here. */
+import { useState } from "preact/hooks";
 import type { Stats } from "../../traffic/stats.ts";
-import { address, type Agent, get, loadedAgents, send, type Visit } from "./api.ts";
-import { type Child, fill, h } from "./dom.ts";
+import type { LoadedAgent } from "../backend.ts";
+import { address, loadedAgents, type Query, send, type Visit } from "./api.ts";
+import { type Child, component, h } from "./dom.ts";
 import { choice, filters, PERIODS } from "./filters.ts";
-import { count, moment } from "./format.ts";
-import { badge, button, card, code, grid, heading, link, muted, table } from "./parts.ts";
-import { may } from "./person.ts";
+import { clock } from "./format.ts";
+import { useLoad } from "./hooks.ts";
+import { useStats } from "./overview.ts";
+import {
+  badge,
+  button,
+  card,
+  code,
+  command,
+  counted,
+  empty,
+  grid,
+  heading,
+  link,
+  muted,
+  needs,
+  shown,
+} from "./parts.ts";
+import { may, mayAll } from "./state.ts";
+import { table } from "./table.ts";
 
-export async function policies({ query, signal }: Visit): Promise<Child> {
-  const [agents, stats] = await Promise.all([loadedAgents(signal), get<Stats>("/api/stats", query, signal)]);
-  const list = h("div", {}, agents.map((agent) => policy(agent, stats)));
-  const state = h("span", { class: "muted", role: "status" });
-  const reload = button("Reload from disk", async () => {
-    fill(state);
-    const { agents } = await send<{ agents: Agent[] }>("POST", "/api/reload");
-    fill(list, agents.map((agent) => policy(agent, stats)));
-    fill(state, `Reloaded at ${moment(Date.now()).slice(11)} UTC`);
-  });
+export const policies = component(({ query }: Visit): Child => {
+  const [agents, counts] = [useLoad("policies", loadedAgents), useStats(query)];
+  const [reloaded, setReloaded] = useState<number>();
+  async function reload(): Promise<void> {
+    setReloaded(undefined);
+    await send("POST", "/api/reload");
+    for (const { reload } of [agents, counts]) reload();
+    setReloaded(Date.now());
+  }
   return [
     heading(
       "Policies",
-      state,
-      filters("#/policies", choice("since", "Period", PERIODS, query)),
-      may("admin") && reload,
+      h("span", { class: "muted", role: "status" }, reloaded && `Reloaded at ${clock(reloaded)} UTC`),
+      filters("#/policies", query, choice("since", "Period", PERIODS, query)),
+      mayAll() ? button("Reload from disk", reload) : needs("an admin of all agents", "reload"),
     ),
-    list,
+    shown(
+      agents,
+      (agents) =>
+        agents.length === 0
+          ? empty(
+            "No policy is loaded, since no agent is running. Start one with ",
+            command("crabtrap run -- COMMAND"),
+            ".",
+          )
+          : shown(counts, ({ stats, scope }) => agents.map((agent) => policy(agent, stats, scope))),
+    ),
   ];
-}
+});
 
-function policy({ agent, file, mode, hash, text, rules }: Agent, stats: Stats): Child {
-  const hits = new Map(stats.agents.find((each) => each.agent === agent)?.rules.map(({ rule, hits }) => [rule, hits]));
+function policy({ agent, file, mode, hash, text, rules }: LoadedAgent, stats: Stats, scope: Query): Child {
+  const counts = stats.agents.find((each) => each.agent === agent)?.rules ?? [];
+  function hits({ name, action }: LoadedAgent["rules"][number]): Child {
+    const found = counts.find((each) => each.rule === name && (each.action ?? action) === action);
+    return found ? counted(found.hits, { ...scope, agent, rule: name, rule_action: found.action }) : muted("none");
+  }
   return [
     h("h2", {}, agent, badge(mode), may("admin") && link(address("#/evals", { agent }), "Try a change")),
     grid(
@@ -37,9 +69,9 @@ function policy({ agent, file, mode, hash, text, rules }: Agent, stats: Stats): 
         "Rules",
         table(
           [
-            ["Action", (rule) => badge(rule.action)],
-            ["Rule", (rule) => rule.name, "wide mono"],
-            ["Hits", (rule) => hits.has(rule.name) ? count(hits.get(rule.name)!) : muted("none"), "number"],
+            ["Action", ({ action }) => badge(action)],
+            ["Rule", ({ name, source }) => [name, source && muted(` from ${source}`)], "wide mono"],
+            ["Hits", hits, "number"],
           ],
           rules,
           "This policy has no rules. Draft some from its traffic with crabtrap build-policy.",

@@ -1,112 +1,140 @@
 /** Requests, newest first, as they arrive. */
-import type { AuditRecord } from "../../audit/record.ts";
-import { address, get, loadedAgents, refresh, type Visit } from "./api.ts";
-import { type Child, fill, h } from "./dom.ts";
-import { ACTIONS, anyOf, choice, filters, METHODS, PERIODS, urlSearch } from "./filters.ts";
+import { useMemo } from "preact/hooks";
+import type { Code, Decider } from "../../policy/decision.ts";
+import type { Listed } from "../../traffic/search.ts";
+import { address, get, type Query, type Visit } from "./api.ts";
+import { type Child, component, h } from "./dom.ts";
+import { ACTIONS, anyOf, chips, choice, filters, METHODS, PERIODS, textFilter, useAgents } from "./filters.ts";
 import { count, duration, moment } from "./format.ts";
-import { pagedTable } from "./paging.ts";
-import { badge, button, type Column, heading, link, muted, rowOf } from "./parts.ts";
+import { useFrozen, useKept, useLoad, usePointing } from "./hooks.ts";
+import { stillMatches, useArrivals } from "./live.ts";
+import { type Page, pagedTable, usePages } from "./paging.ts";
+import { badge, button, command, heading, link, muted, shown } from "./parts.ts";
+import { state } from "./state.ts";
+import type { Column } from "./table.ts";
 
-/** Past this, arrivals are only counted, so that a page left open stays quick. */
-const MAX_ARRIVALS = 1000;
+const DECIDERS: Decider[] = ["rule", "judge", "guard", "person", "observe", "fallback"];
+const LABELS = {
+  "": "Labelled or not",
+  allow: "Should allow",
+  deny: "Should deny",
+  any: "Labelled",
+  none: "Not labelled",
+};
+const LINKED = ["job", "endpoint", "rule", "rule_action", "counted_as", "url", "until", "first_id", "last_id"];
 
-const COLUMNS: Column<AuditRecord>[] = [
-  ["Time (UTC)", (row) => muted(moment(row.time).slice(5)), "extra"],
-  ["Agent", (row) => row.agent, "extra"],
-  ["Decision", (row) => badge(row.decision)],
-  ["Request", (row) => link(`#/requests/${row.id}`, h("b", {}, row.method), " ", row.url), "wide mono"],
-  ["Why", (row) => [row.decided_by, " ", muted(row.rule ?? row.reason)], "why extra"],
-  ["Status", (row) => row.status ?? "–", "number"],
-  ["Took", (row) => duration(row.duration_ms), "number extra"],
-  ["Label", (row) => row.label && badge(row.label), "extra"],
+const COLUMNS: Column<Listed>[] = [
+  ["Time (UTC)", ({ time }) => muted(moment(time).slice(5))],
+  ["Agent", ({ agent }) => agent],
+  [
+    "Decision",
+    (
+      { decision, label },
+    ) => [
+      badge(decision),
+      label && h("span", { class: "label", "data-label": label, title: `Labelled: should ${label}` }),
+    ],
+  ],
+  [
+    "Request",
+    ({ id, decision, method, url, operation }) =>
+      link(
+        decision === "ask" ? "#/approvals" : `#/requests/${id}`,
+        h("b", {}, method),
+        " ",
+        url,
+        operation && [" ", h("b", {}, operation)],
+      ),
+    "wide mono",
+  ],
+  ["Why", (row) => row.decision === "allow" ? muted(row.code === "rule" ? row.rule : row.reason) : row.reason, "why"],
+  ["Status", ({ status }) => status ?? "–", "number"],
+  ["Took", ({ duration_ms }) => duration(duration_ms), "number"],
 ];
 
-export async function traffic({ query, signal }: Visit): Promise<Child> {
-  const listed = new Set<string>();
-  const waiting: AuditRecord[] = [];
-  const state = h("span", { class: "state", role: "status" });
-  const newer = button("", refresh);
-  let [arrivals, paused] = [0, false];
-  let body: HTMLElement | undefined = undefined;
-  newer.hidden = true;
+async function readPage(query: Query, signal?: AbortSignal): Promise<Page<Listed>> {
+  const { requests, next } = await get<{ requests: Listed[]; next: string | null }>("/api/requests", query, signal);
+  return { rows: requests, next };
+}
 
-  function show(): void {
-    if (!body || paused) return;
-    for (const row of waiting.splice(0)) if (!listed.has(row.id)) body.prepend(rowOf(COLUMNS, row));
-  }
+export const traffic = component(({ query, entry }: Visit): Child => {
+  const [paused, setPaused] = useKept("paused", false);
+  const [pointing, listeners] = usePointing();
+  const [turn, setTurn] = useKept(`${entry} turn`, 0);
+  const key = `${entry} ${turn}`;
+  const onlyHeld = query.decision === "ask";
+  const follows = !query.until && !query.last_id;
 
-  // The list is read once the stream is open, so that no request falls between the two.
-  if (!query.until) {
-    await follow(address("/api/requests/stream", query), state, signal, (row) => {
-      if (++arrivals <= MAX_ARRIVALS) waiting.push(row);
-      else fill(Object.assign(newer, { hidden: false }), `Show ${count(arrivals - MAX_ARRIVALS)} newer`);
-      show();
-    });
-  }
-  const [agents, list] = await Promise.all([
-    loadedAgents(signal),
-    pagedTable(
-      COLUMNS,
-      async (cursor) => {
-        const page = await get<{ requests: AuditRecord[]; next: string | null }>(
-          "/api/requests",
-          { ...query, cursor },
-          signal,
-        );
-        for (const { id } of page.requests) listed.add(id);
-        return { rows: page.requests, next: page.next };
-      },
-      Object.keys(query).length > 0
-        ? ["No request matches. ", link("#/traffic", "Clear the filters"), "."]
-        : ["No requests yet. Start an agent with ", h("code", {}, "crabtrap run -- COMMAND"), " and they appear here."],
-    ),
-  ]);
-  body = list.body;
-  show();
+  const pages = usePages(
+    key,
+    (cursor, signal) => onlyHeld ? Promise.resolve({ rows: [], next: null }) : readPage({ ...query, cursor }, signal),
+  );
+  const arrivals = useArrivals(key, follows && !onlyHeld ? query : undefined, () => readPage(query));
+  const held = useLoad(
+    `${address("held", query)} ${state.waiting?.map(({ id }) => id)}`,
+    async (signal) =>
+      follows && (onlyHeld || !query.decision) ? (await readPage({ ...query, decision: "ask" }, signal)).rows : [],
+  );
 
-  const pause = button("Pause", () => {
-    paused = !paused;
-    fill(pause, paused ? "Resume" : "Pause");
-    state.hidden = paused;
-    show();
-  });
+  const now = useMemo(() => {
+    const logged = new Map([...pages.value?.rows.map((row) => [row.id, row] as const) ?? [], ...arrivals.rows]);
+    // An old request that ends belongs on a page that has not been read yet.
+    const oldest = pages.value?.next ?? "";
+    const rows = [...logged.values()].filter((row) => row.id >= oldest && stillMatches(row, query));
+    const waiting = (held.value ?? []).map((row) => ({ ...row, id: `${row.id} held` }));
+    return { logged, rows: [...waiting, ...rows.sort((a, b) => a.id < b.id ? 1 : -1)] };
+  }, [pages.value, arrivals.rows, held.value]);
+  // While a person points or has paused, rows change in place, and none comes or goes. A new page or filter still shows.
+  const steady = useFrozen(now.rows, (paused && !onlyHeld) || pointing, pages.value);
+  const rows = steady.map((row) => now.logged.get(row.id) ?? row);
+  const newer = Math.max(0, now.rows.length - rows.length) + arrivals.missed;
+  const gap = Boolean(
+    pages.value && arrivals.readTo && arrivals.readTo > (pages.value.rows[0]?.id ?? pages.value.next ?? ""),
+  );
+
   return [
-    heading("Traffic", !query.until && [state, newer, pause]),
-    filters(
-      "#/traffic",
-      urlSearch(query),
-      choice("agent", "Agent", anyOf("All agents", agents.map(({ agent }) => agent)), query),
-      choice("decision", "Decision", anyOf("Any decision", ACTIONS), query),
-      choice("method", "Method", METHODS, query),
-      choice("since", "Period", PERIODS, query),
-      query.until && choice("until", "Until", { "": "Until now", [query.until]: `Until ${query.until}` }, query),
+    heading(
+      "Traffic",
+      (newer > 0 || gap) &&
+        button(
+          gap ? "Some requests are missing: read the list again" : `Show ${count(newer)} newer`,
+          () => setTurn((turn) => turn + 1),
+        ),
+      follows && [
+        h("span", { role: "status" }, badge(paused ? "paused" : onlyHeld ? "live" : arrivals.state ?? "connecting")),
+        button(paused ? "Resume" : "Pause", () => setPaused((paused) => !paused)),
+      ],
     ),
-    list.element,
+    controls({ query }),
+    h(
+      "div",
+      listeners,
+      shown(pages, ({ next }) => pagedTable(COLUMNS, { rows, next }, pages.more, nothing(query))),
+    ),
   ];
-}
+});
 
-/** Resolves once the stream is open, or has failed. */
-function follow(
-  url: string,
-  state: HTMLElement,
-  signal: AbortSignal,
-  arrived: (row: AuditRecord) => void,
-): Promise<void> {
-  const stream = new EventSource(url);
-  let broken = false;
-  signal.addEventListener("abort", () => stream.close());
-  stream.addEventListener("request", ({ data }) => arrived(JSON.parse(data)));
-  return new Promise((settled) => {
-    stream.addEventListener("ready", () => {
-      // What came during the break is only in the list.
-      if (broken) refresh();
-      fill(state, badge("live"));
-      settled();
-    });
-    stream.addEventListener("error", () => {
-      broken = true;
-      fill(state, badge("disconnected"));
-      settled();
-    });
-  });
-}
+const nothing = (query: Query): Child =>
+  Object.keys(query).length > 0
+    ? ["No request matches. ", link("#/traffic", "Clear the filters"), "."]
+    : ["No requests yet. Start an agent with ", command("crabtrap run -- COMMAND"), " and they appear here."];
+
+const controls = component(({ query }: { query: Query }): Child => {
+  const { value: codes = [] } = useLoad(
+    "codes",
+    async (signal) => (await get<{ codes: Code[] }>("/login/options", {}, signal)).codes,
+  );
+  return filters(
+    "#/traffic",
+    query,
+    textFilter({ name: "q", label: "Search: an id, a URL, a tool or a pasted row", query }),
+    choice("agent", "Agent", anyOf("All agents", useAgents()), query),
+    choice("decision", "Decision", anyOf("Any decision", ACTIONS), query),
+    choice("decided_by", "Decided by", anyOf("Any decider", DECIDERS), query),
+    choice("code", "Code", anyOf("Any code", codes), query),
+    choice("method", "Method", METHODS, query),
+    choice("label", "Label", LABELS, query),
+    choice("since", "Period", PERIODS, query),
+    chips("#/traffic", query, LINKED),
+  );
+});

@@ -44,10 +44,10 @@ export const APPROVAL_ROUTES = [
     path: "/api/approvals",
     summary: "The requests that wait for a person, oldest first, with their whole bodies unless `bodies` is false",
     role: "viewer",
-    input: z.strictObject({ bodies: z.enum(["true", "false"], "true or false").optional() }),
+    input: z.strictObject({ bodies: z.stringbool("true or false").optional() }),
     output: z.object({ approvals: z.array(approval) }),
     async answer({ bodies }, { backend, person }) {
-      const pending = await pendingApprovals((await backend.log()).sql, bodies !== "false");
+      const pending = await pendingApprovals((await backend.log()).sql, bodies ?? true);
       return { approvals: pending.filter(({ agent }) => sees(person, agent)) };
     },
   }),
@@ -56,10 +56,10 @@ export const APPROVAL_ROUTES = [
     path: "/api/approvals/:id",
     summary: "One approval. Until it is used or expires it has its whole body, and that with its base64 as text",
     role: "viewer",
-    input: z.strictObject({ id }),
+    input: z.strictObject({ id, body: z.stringbool("true or false").optional() }),
     output: approval.extend({ decoded_body: z.string().optional() }),
-    async answer({ id }, call) {
-      const found = await approvalFor(id, call, true);
+    async answer({ id, body = true }, call) {
+      const found = await approvalFor(id, call, body);
       return { ...found, decoded_body: decodedBody(found.body) };
     },
   }),

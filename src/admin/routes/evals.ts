@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { UserError } from "../../errors.ts";
-import { createRun, runKept } from "../../eval/keep.ts";
+import { createRun, markStopped, runKept } from "../../eval/keep.ts";
+import { CHANGES } from "../../eval/result.ts";
 import { type FullRun, getRun, listRuns, type Run, runResults } from "../../eval/runs.ts";
 import { recordChange } from "../../people/changes.ts";
 import { ACTIONS } from "../../policy/decision.ts";
 import { parsePolicy, type Policy } from "../../policy/policy.ts";
 import { filterSchema } from "../../traffic/filter.ts";
 import { loggedTraffic } from "../../traffic/log.ts";
-import { soleAgent } from "../../traffic/traffic.ts";
+import type { Traffic } from "../../traffic/traffic.ts";
 import { freshLog } from "../backend.ts";
 import { ApiError, type Call, notFound, NOTHING, route, sees } from "../route.ts";
 
@@ -37,6 +38,17 @@ function readDraft(text: string): Policy {
   } catch (error) {
     throw error instanceof UserError ? new ApiError(400, "bad_parameter", error.message, "draft") : error;
   }
+}
+
+async function soleAgent(traffic: Traffic): Promise<string | undefined> {
+  const agents = await traffic.agents();
+  if (agents.length <= 1) return agents[0];
+  throw new ApiError(
+    400,
+    "bad_parameter",
+    `The traffic is of several agents. Choose one: ${agents.join(", ")}.`,
+    "agent",
+  );
 }
 
 export const EVAL_ROUTES = [
@@ -108,6 +120,7 @@ export const EVAL_ROUTES = [
       if (!running) return {};
       await recordChange((await call.backend.log()).sql, call.person.name, "cancel eval", `${id}`, agentOf(found));
       running.abort(new Error("it was cancelled"));
+      await markStopped((await call.backend.log()).sql, id, "it was cancelled");
       return {};
     },
   }),
@@ -120,6 +133,8 @@ export const EVAL_ROUTES = [
       id,
       original: z.enum(ACTIONS, "allow, deny or ask").optional(),
       agreement: z.enum(["same", "changed"], "same or changed").optional(),
+      change: z.enum(CHANGES, `one of ${CHANGES.join(", ")}`).optional(),
+      endpoint: z.string("text").optional(),
       cursor: z.string().regex(/^\d{1,9}\.\d{1,9}$/, "the next of an earlier answer").optional(),
     }).strict(),
     output: z.object({

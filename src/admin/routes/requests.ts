@@ -8,9 +8,10 @@ import { ACTIONS, CODES, DECIDERS } from "../../policy/decision.ts";
 import { suggestedTest } from "../../policy/suggest.ts";
 import { filterSchema, searchSchema } from "../../traffic/filter.ts";
 import { followRecords, getRecord, newestRecords } from "../../traffic/queries.ts";
-import { statsOf } from "../../traffic/stats.ts";
+import { loggedAgents, statsOf } from "../../traffic/stats.ts";
 import { freshLog } from "../backend.ts";
-import { type Call, idOf, notFound, route, sees } from "../route.ts";
+import { heldRequests } from "../held.ts";
+import { type Call, idOf, notFound, NOTHING, route, sees } from "../route.ts";
 
 const MAX_PAGE = 1000;
 /** How soon a stream ends once its login has. */
@@ -43,30 +44,33 @@ export const REQUEST_ROUTES = [
   route({
     method: "GET",
     path: "/api/requests",
-    summary: "List requests, newest first",
+    summary: "List requests, newest first. Those with the decision `ask` are the ones that wait for a person",
     role: "viewer",
     input: searchSchema.extend({ cursor: z.guid("the next of an earlier answer").optional() }).strict(),
     output: z.object({ requests: z.array(summary), next: z.string().nullable() }),
     async answer({ cursor, limit = 50, ...filter }, { backend, person: { agents } }) {
       const size = Math.min(limit, MAX_PAGE);
-      const { records, next } = await newestRecords(await freshLog(backend), { ...filter, agents }, size, cursor);
+      const sql = await freshLog(backend);
+      if (filter.decision === "ask") return { requests: await heldRequests(sql, { ...filter, agents }), next: null };
+      const { records, next } = await newestRecords(sql, { ...filter, agents }, size, cursor);
       return { requests: records, next };
     },
   }),
   route({
     method: "GET",
     path: "/api/requests/stream",
-    summary: "Follow requests as they are logged: a `ready` event, then a `request` event for each",
+    summary:
+      "Follow requests as they are logged: a `ready` event, then a `request` event for each. With `updates`, one comes again when it ends",
     role: "viewer",
-    input: searchSchema.omit({ limit: true }).strict(),
+    input: searchSchema.omit({ limit: true }).extend({ updates: z.stringbool("true or false").optional() }).strict(),
     output: "text/event-stream",
-    async answer(filter, { backend, context, logins, person: { agents } }) {
+    async answer({ updates, ...filter }, { backend, context, logins, person: { agents } }) {
       await freshLog(backend);
       const { sql, load } = await backend.log();
       return streamSSE(context, async (stream) => {
         let ready = false;
         let checked = performance.now();
-        for await (const page of followRecords(sql, { ...filter, agents, limit: 0 }, "summary", load)) {
+        for await (const page of followRecords(sql, { ...filter, agents, limit: 0 }, "summary", load, updates)) {
           if (stream.aborted) return;
           if (performance.now() - checked > RECHECK_MS) {
             if (!await logins.identify(context)) return;
@@ -114,6 +118,17 @@ export const REQUEST_ROUTES = [
       const record = await recordFor(id, call);
       return await labelAs((await call.backend.log()).sql, record.id, label, call.person.name);
     },
+  }),
+  route({
+    method: "GET",
+    path: "/api/stats/agents",
+    summary: "The names of the agents that have logged a request",
+    role: "viewer",
+    input: NOTHING,
+    output: z.object({ agents: z.array(z.string()) }),
+    answer: async (_, { backend, person }) => ({
+      agents: (await loggedAgents(await freshLog(backend))).filter((agent) => sees(person, agent)),
+    }),
   }),
   route({
     method: "GET",
