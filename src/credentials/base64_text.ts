@@ -1,5 +1,6 @@
 /** Finds the base64 that decodes to text, which is how mail and files travel in JSON. */
 import { Buffer } from "node:buffer";
+import { replaced } from "../replaced.ts";
 import { BASE64_DIGITS } from "./escapes.ts";
 
 /** A mail in base64 has attachments in base64, and one of those may be a mail. */
@@ -9,13 +10,16 @@ const MIN_DIGITS = 8;
 /** A shorter run may be a name or an id that decodes by chance. No encoder wraps shorter lines. */
 const LONG_RUN = 40;
 const OPENING_DIGITS = 16;
+const MAX_PREFIX = 16;
+const MAX_PATH = 64 * 1024;
 /** Long text may have a part that is binary. */
 const MAX_NOISE_SHARE = 0.3;
 
 const DIGITS = /[\w+/-]*/y;
 const ESCAPED_DIGIT = /\\\/|(?:%|\\u00)2[bf]/iy;
 /** A word on the line after the last full one is no part of the run. */
-const WRAP = /(?:\r|\\{1,2}r|%0[dD])?(?:\n|\\{1,2}n|%0[aA])[ \t]{0,40}(?=[\w+/-])(?!.[a-z]{2,20}(?![\w+/=%]))/y;
+const WRAP =
+  /(?:\r|\\{1,2}r|%0[dD]|&#(?:13|x0?[dD]);)?(?:\n|\\{1,2}n|%0[aA]|&#(?:10|x0?[aA]);)[ \t]{0,40}(?=[\w+/-])(?!.[a-z]{2,20}(?![\w+/=%]))/y;
 const PADDING = /(?:=|%3d|\\u003d){0,2}/iy;
 /** The end of an escape is spelled with digits too. */
 const ESCAPE_END = /(?<=\\)(?:[nrt]|u[\da-fA-F]{4})|(?<=%)[\da-fA-F]{2}/y;
@@ -33,21 +37,19 @@ interface Line {
   end: number;
 }
 
-export function base64Texts(source: string, shortest: number = MIN_DIGITS): Base64Text[] {
-  const texts: Base64Text[] = [];
+export function* base64Texts(source: string, shortest: number = MIN_DIGITS): Generator<Base64Text> {
   for (let at = 0; (at = nextRun(source, at, shortest)) < source.length;) {
     const start = source[at - 1] === "\\" || source[at - 1] === "%" ? past(ESCAPE_END, source, at) : at;
-    let slashed = false;
-    for (let digit; (digit = BASE64_DIGITS[source.charCodeAt(at)]) >= 0; at++) slashed ||= digit === 63;
+    let parted = false;
+    for (let digit; (digit = BASE64_DIGITS[source.charCodeAt(at)]) >= 0; at++) parted ||= digit >= 62;
     // One stray byte at its start must not hide a long text.
     const opens = opensAsText(source, start) || (at - start >= LONG_RUN && opensAsText(source, start + OPENING_DIGITS));
     const lines = opens ? linesAt(source, start) : [];
     const found = opens && (textIn(source, start, lines) ?? textIn(source, start, lines.slice(0, -1)));
-    if (found) texts.push(found);
-    else if (slashed) addPathSegments(texts, source, start, at);
+    if (found) yield found;
+    else if (parted && at - start <= MAX_PATH) yield* pathSegments(source, start, at);
     at = found ? found.end : Math.max(at, lines.at(-1)?.end ?? 0);
   }
-  return texts;
 }
 
 /** The text is escaped, so that it cannot pass for the structure around it. */
@@ -129,15 +131,30 @@ function textIn(source: string, start: number, lines: Line[]): Base64Text | unde
   const legible = digits.length < LONG_RUN
     ? /^[\t\n\r -~]*$|^[\p{L}\s]*$/u.test(text) && /\p{L}{2}/u.test(text)
     : noiseIn(text) <= text.length * MAX_NOISE_SHARE;
-  return legible ? { start, end: past(PADDING, source, last.end), text } : undefined;
+  return legible ? { start, end: past(PADDING, source, last.end), text: withLettersUnescaped(text) } : undefined;
 }
 
-function addPathSegments(texts: Base64Text[], source: string, start: number, end: number): void {
+/** JSON's escapes would hide a word from a reader, and a name from redaction. */
+function withLettersUnescaped(text: string): string {
+  return replaced(
+    text,
+    /\\\\|\\u00(?!22|5c)[2-7][\da-f]/gi,
+    (escape) => escape.length === 2 ? escape : String.fromCharCode(parseInt(escape.slice(2), 16)),
+  );
+}
+
+/** The first may be a prefix, as in `base64_…`. */
+function pathSegments(source: string, start: number, end: number): Base64Text[] {
+  const texts: Base64Text[] = [];
   for (let at = start, from = start; at <= end; at++) {
-    if (at < end && source[at] !== "/") continue;
+    if (
+      at < end && source[at] !== "/" &&
+      (from > start || at - start > MAX_PREFIX || BASE64_DIGITS[source.charCodeAt(at)] < 62)
+    ) continue;
     const tried = from > start && at - from >= OPENING_DIGITS && opensAsText(source, from);
     const found = tried && textIn(source, from, [{ digits: source.slice(from, at), end: at }]);
     if (found && noiseIn(found.text) === 0) texts.push(found);
     from = at + 1;
   }
+  return texts;
 }

@@ -1,58 +1,78 @@
-/** Gives the agent its placeholder wherever a response echoes a real value. */
+/** Gives the agent its placeholder wherever a response holds a real value, in any spelling that the scanner reads. */
 import { Buffer } from "node:buffer";
 import { isWhole } from "../http/body_stream.ts";
-import { decodedStream, encodingsOf } from "../http/encoding.ts";
-import { latin1Bytes } from "../http/latin1.ts";
-import { type Body, type Header, type HttpResponse, withoutHeaders } from "../http/message.ts";
-import type { Echo } from "./swap.ts";
+import { type Body, type Header, headerValue, type HttpResponse } from "../http/message.ts";
+import { type Listener, type Replacement, ScanStream } from "./scan_stream.ts";
+import type { KnownSecret, Scanner } from "./scanner.ts";
 
-/** A compressed response is passed on decoded. Throws `EncodingError` where that cannot be done. */
-export function withoutEchoes(response: HttpResponse, echoes: Echo[]): HttpResponse {
-  const scrub = (fields: Header[]): Header[] =>
-    fields.map(([name, value]) => [replaced(name, echoes), replaced(value, echoes)]);
-  const empty = isWhole(response.body) && response.body.length === 0;
-  const encodings = empty ? [] : encodingsOf(response.headers);
-  const headers = encodings.length > 0
-    ? withoutHeaders(response.headers, "content-encoding", "content-length")
-    : response.headers;
+/** The `scanner` is one without formats, and the response's body is not compressed. */
+export function withoutEchoes(response: HttpResponse, scanner: Scanner): HttpResponse {
   const trailers: Header[] = [];
-  const ended = (): unknown => trailers.push(...scrub(response.trailers));
-  const body = scrubbed(encodings.length > 0 ? decodedStream(response.body, encodings) : response.body, echoes, ended);
-  return { ...response, reason: replaced(response.reason, echoes), headers: scrub(headers), body, trailers };
+  const ended = (): unknown => trailers.push(...scrubbedFields(response.trailers, scanner));
+  return {
+    ...response,
+    reason: scrubbedText(response.reason, scanner),
+    headers: scrubbedFields(response.headers, scanner),
+    body: scrubbed(response.body, scanner, headerValue(response.headers, "content-length") === undefined, ended),
+    trailers,
+  };
 }
 
-export function scrubbed(body: Body, echoes: Echo[], ended?: () => void): Body {
-  if (!isWhole(body)) return scrubbedStream(body, echoes, ended);
+/** Unless it `resizes`, a placeholder is cut or padded to the length of the value. */
+export function scrubbed(body: Body, scanner: Scanner, resizes: boolean = false, ended?: () => void): Body {
+  const stream = new ScanStream(scanner, standIn(resizes));
+  if (!isWhole(body)) return scrubbedStream(body, stream, ended);
   ended?.();
-  return replacedBytes(body, echoes);
+  return scanner.find(body).length === 0 ? body : Buffer.concat([stream.push(body), stream.end()]);
 }
 
-async function* scrubbedStream(body: AsyncIterable<Buffer>, echoes: Echo[], ended?: () => void): AsyncIterable<Buffer> {
-  let held: Buffer | undefined;
+export function scrubbedText(text: string, scanner: Scanner): string {
+  if (scanner.find(text).length === 0) return text;
+  return (scrubbed(Buffer.from(text, "latin1"), scanner, true) as Buffer).toString("latin1");
+}
+
+function scrubbedFields(fields: Header[], scanner: Scanner): Header[] {
+  if (scanner.find(fields.join("\n")).length === 0) return fields;
+  return fields.map(([name, value]) => [scrubbedText(name, scanner), scrubbedText(value, scanner)]);
+}
+
+async function* scrubbedStream(
+  body: AsyncIterable<Buffer>,
+  stream: ScanStream,
+  ended?: () => void,
+): AsyncIterable<Buffer> {
   for await (const chunk of body) {
-    const bytes = replacedBytes(held?.length ? Buffer.concat([held, chunk]) : chunk, echoes);
-    // Only what could begin an echo waits, so events still arrive at once.
-    const safe = bytes.length - Math.max(...echoes.map(([real]) => overlap(bytes, real)));
-    held = bytes.subarray(safe);
-    yield bytes.subarray(0, safe);
+    const safe = stream.push(chunk);
+    if (safe.length > 0) yield safe;
   }
-  if (held) yield held;
+  const rest = stream.end();
+  if (rest.length > 0) yield rest;
   ended?.();
 }
 
-/** The length of the longest end of the bytes that begins the text. */
-function overlap(bytes: Buffer, text: string): number {
-  const tail = bytes.toString("latin1", Math.max(0, bytes.length - text.length + 1));
-  let at = tail.indexOf(text[0]);
-  while (at >= 0 && !text.startsWith(tail.slice(at))) at = tail.indexOf(text[0], at + 1);
-  return at < 0 ? 0 : tail.length - at;
-}
+const fitted = (placeholder: string, length: number): string => placeholder.padEnd(length, "0").slice(0, length);
 
-function replaced(text: string, echoes: Echo[]): string {
-  return echoes.reduce((text, [real, standIn]) => text.replaceAll(real, () => standIn), text);
-}
+/** What has no placeholder, or is wrapped in lines or escaped on top of its encoding, is blanked. */
+const standIn = (resizes: boolean): Listener => ({ secret, encoding }, bytes, start, end): Replacement | undefined => {
+  const { placeholder, value } = secret!;
+  if (!placeholder) return undefined;
+  const plain = encoding === "plain" || encoding === "percent";
+  if (plain) return { from: start, text: resizes ? placeholder : fitted(placeholder, end - start) };
+  const digits = bytes.toString("latin1", start, end);
+  if (/[^\w+/-]/.test(digits)) return undefined;
+  const text = encoding === "hex"
+    ? Buffer.from(fitted(placeholder, value.length)).toString("hex").slice(0, digits.length)
+    : inBase64(digits, bytes.toString("latin1", Math.max(0, start - 1), start), secret!);
+  return text ? { from: end - text.length, text } : undefined;
+};
 
-function replacedBytes(bytes: Buffer, echoes: Echo[]): Buffer {
-  const text = bytes.toString("latin1");
-  return echoes.some(([real]) => text.includes(real)) ? latin1Bytes(replaced(text, echoes)) : bytes;
+/** The digit `before` may hold the value's first bits. */
+function inBase64(digits: string, before: string, { value, placeholder }: KnownSecret): string | undefined {
+  for (const [offset, lead] of ["", `A${before}`, `AA${before}`].entries()) {
+    const bytes = Buffer.from(`${lead}${digits}AAA`, "base64");
+    if (bytes.toString("latin1", offset + 1, offset + value.length) !== value.slice(1)) continue;
+    bytes.write(fitted(placeholder, value.length), offset, "latin1");
+    const spelled = bytes.toString(/[_-]/.test(before + digits) ? "base64url" : "base64");
+    return spelled.slice(Math.max(0, lead.length - 1), lead.length + digits.length);
+  }
 }

@@ -7,6 +7,9 @@ const MARK = /\[redacted [^\][]{1,300}, (\d{1,9}) characters\]/g;
 /** Room for a large login and its cookies, and too little to carry a document past the judge. */
 const MAX_HIDDEN = 8192;
 
+/** No search goes on past this many, and from there the rest of a text is hidden as one. That is past `MAX_HIDDEN`. */
+export const MAX_SPANS = 4096;
+
 /** A part of a text that a reader must not see. */
 export interface Span {
   start: number;
@@ -28,6 +31,9 @@ export function isRedacted(text: string): boolean {
 /** Spans that overlap become one. */
 export function withMarks(text: string, spans: Span[]): string {
   spans.sort((a, b) => a.start - b.start || b.end - a.end);
+  if (spans.length >= MAX_SPANS) {
+    spans.splice(MAX_SPANS - 1, Infinity, { start: spans[MAX_SPANS - 1].start, end: text.length });
+  }
   let [result, at] = ["", 0];
   for (let next = 0; next < spans.length;) {
     let { start, end, kind, shown, quote = "" } = spans[next++];

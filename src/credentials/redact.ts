@@ -1,7 +1,7 @@
 /** Replaces each credential's value, and nothing around it, with its kind and length. */
 import type { Header } from "../http/message.ts";
 import { base64Texts, MAX_BASE64_DEPTH, spelledOut } from "./base64_text.ts";
-import { type Span, withMarks } from "./marks.ts";
+import { MAX_SPANS, type Span, withMarks } from "./marks.ts";
 import { isLoginHeader, isSensitiveHeader } from "./names.ts";
 import type { Scanner } from "./scanner.ts";
 import { cookieSpans, settingSpans } from "./settings.ts";
@@ -24,10 +24,12 @@ export function redacted(text: string, scanner: Finder, depth: number = MAX_BASE
 /** In no order, and they may overlap. */
 export function spansIn(text: string, scanner: Finder, depth: number = MAX_BASE64_DEPTH): Span[] {
   const spans = settingSpans(text).concat(shapeSpans(text));
+  const limit = spans.length + MAX_SPANS;
   // Base64 with a credential in it is spelled out, so that the rest of it can still be read.
   for (const { start, end, text: plain } of depth > 0 ? base64Texts(text, MIN_BASE64_DIGITS) : []) {
     const shown = redacted(plain, scanner, depth - 1);
     if (shown !== plain) spans.push({ start, end, shown: spelledOut(shown) });
+    if (spans.length > limit) break;
   }
   return spans.concat(scanner.find(text));
 }

@@ -7,24 +7,35 @@ import type { Finding, Scanner } from "./scanner.ts";
 
 const NOTHING = Buffer.alloc(0);
 
+/** Text of any length, for the bytes from `from` to a finding's end. */
+export interface Replacement {
+  from: number;
+  text: string;
+}
+
 /**
  * The finding has offsets in the message, and is spelled in `bytes` from `start` to `end`. A listener may throw, which
- * stops the stream. Otherwise the finding is masked, unless it says "keep".
+ * stops the stream. Otherwise the finding is blanked, unless it says "keep" or gives a `Replacement`.
  */
-export type Listener = (finding: Finding, bytes: Buffer, start: number, end: number) => unknown;
+export type Listener = (finding: Finding, bytes: Buffer, start: number, end: number) => Replacement | "keep" | unknown;
 
 export class ScanStream {
   /** The end of what has come so far: bytes kept as context, then any that are held. */
-  #tail: Buffer = NOTHING;
+  #tail: Buffer;
   /** The tail's offset in the message. */
   #offset = 0;
   #resume = 0;
-  #released = 0;
+  #released: number;
 
-  constructor(readonly scanner: Scanner, readonly found: Listener) {}
+  /** `sent` is text that has left already, in which a credential may begin. */
+  constructor(readonly scanner: Scanner, readonly found: Listener, sent: Buffer = NOTHING) {
+    this.#tail = sent;
+    this.#released = sent.length;
+  }
 
-  get holding(): boolean {
-    return this.#released < this.#tail.length;
+  /** How many bytes wait for more. */
+  get held(): number {
+    return this.#tail.length - this.#released;
   }
 
   /** The bytes that are safe to send now: the chunk itself when nothing is held or masked. */
@@ -44,21 +55,9 @@ export class ScanStream {
     const bytes = this.#tail.length > 0 ? Buffer.concat([this.#tail, chunk]) : chunk;
     const search = this.scanner.search(bytes, this.#resume, whole);
     const safe = Math.max(search.safe, this.#released);
-    const untouched = !this.holding && safe === bytes.length && search.findings.length === 0;
-    const out = untouched ? chunk : Buffer.from(bytes.subarray(this.#released, safe));
-    for (const finding of search.findings) {
-      let { start, end } = finding;
-      finding.start += this.#offset;
-      finding.end += this.#offset;
-      if (this.found(finding, bytes, start, end) === "keep") continue;
-      // The prefix may have left already, and an escape that has half left must be completed.
-      if (start < this.#released) {
-        const units = new Units(bytes, start, true);
-        while (units.at < this.#released) units.next();
-        start = units.at;
-      }
-      blank(out, start - this.#released, end - this.#released, finding.encoding);
-    }
+    const untouched = this.held === 0 && safe === bytes.length && search.findings.length === 0;
+    const part = untouched ? chunk : bytes.subarray(this.#released, safe);
+    const out = search.findings.length > 0 ? this.#changed(bytes, safe, search.findings) : part;
     const dropped = Math.max(0, Math.min(search.resume, safe) - CONTEXT_BYTES);
     this.#tail = Buffer.from(bytes.subarray(dropped));
     this.#offset += dropped;
@@ -66,4 +65,33 @@ export class ScanStream {
     this.#released = safe - dropped;
     return out;
   }
+
+  #changed(bytes: Buffer, safe: number, findings: Finding[]): Buffer {
+    const released = this.#released;
+    const out = Buffer.from(bytes.subarray(released, safe));
+    const pieces: Buffer[] = [];
+    let copied = released;
+    for (const finding of findings) {
+      const { start, end, encoding } = finding;
+      if (end <= released) continue;
+      finding.start += this.#offset;
+      finding.end += this.#offset;
+      const told = this.found(finding, bytes, start, end);
+      if (typeof told === "object") {
+        const { from, text } = told as Replacement;
+        const before = out.subarray(copied - released, Math.max(from, copied) - released);
+        pieces.push(before, Buffer.from(text.slice(Math.max(0, copied - from)), "latin1"));
+        copied = end;
+      } else if (told !== "keep") blank(out, firstUnsent(bytes, start, released) - released, end - released, encoding);
+    }
+    return pieces.length === 0 ? out : Buffer.concat([...pieces, out.subarray(copied - released)]);
+  }
+}
+
+/** The prefix may have left already, and an escape that has half left must be completed. */
+function firstUnsent(bytes: Buffer, start: number, released: number): number {
+  if (start >= released) return start;
+  const units = new Units(bytes, start, true);
+  while (units.at < released) units.next();
+  return units.at;
 }

@@ -4,6 +4,7 @@ import { latin1Bytes, writeLatin1 } from "../http/latin1.ts";
 import { Anchors } from "./anchors.ts";
 import { END, unescaped } from "./escapes.ts";
 import { type Format, FORMATS, publicPrefix } from "./formats.ts";
+import { MAX_SPANS } from "./marks.ts";
 import { type Keyed, PrefixTree } from "./prefixes.ts";
 import { KEY_PREFIXES, readPrivateKey } from "./private_key.ts";
 import { MAX_CREDENTIAL, Reader } from "./reader.ts";
@@ -20,13 +21,13 @@ export interface Finding {
   end: number;
   /** JSON escapes count as `plain`. */
   encoding: Encoding | "percent";
-  /** The name of the known secret that it is. */
-  known?: string;
+  /** The known secret that it is. */
+  secret?: KnownSecret;
 }
 
 export interface KnownSecret {
   name: string;
-  /** Eight characters or more, of any format. */
+  /** Eight characters or more, of any format. It is empty while only the placeholder is known. */
   value: string;
   placeholder: string;
   hosts: string[];
@@ -66,43 +67,52 @@ const SHAPED: Target[] = [
 ];
 
 export class Scanner {
-  /** It only grows, so its length tells whether a copy is up to date. */
-  readonly known: KnownSecret[];
   #anchors?: Anchors<Lead>;
   #skips = true;
+  #withoutFormats?: Scanner;
 
-  /** Without `formats`, it finds only the known values. */
-  constructor(known: KnownSecret[], readonly formats: boolean = true) {
-    this.known = [...known];
+  /** `known` is replaced whenever it changes, so its identity tells whether a copy is up to date. */
+  constructor(public known: KnownSecret[], readonly formats: boolean = true) {}
+
+  /** One that finds only the known values. */
+  get withoutFormats(): Scanner {
+    return this.#withoutFormats ??= new Scanner(this.known, false);
   }
 
-  learn(secret: KnownSecret): void {
-    this.known.push(secret);
+  know(known: KnownSecret[]): void {
+    this.known = known;
     this.#anchors = undefined;
+    this.#withoutFormats?.know(known);
   }
 
-  /** In order and not overlapping. A placeholder is never a finding. */
+  /** In order and not overlapping. A placeholder is never a finding. Past `MAX_SPANS`, only new kinds are added. */
   find(text: string | Uint8Array): Finding[] {
-    if (typeof text !== "string") return this.search(text, 0, true).findings;
+    if (typeof text !== "string") return this.search(text, 0, true, MAX_SPANS).findings;
     const room = text.length > scratch.length ? Buffer.allocUnsafe(text.length) : scratch;
     writeLatin1(text, room);
-    return this.search(new Uint8Array(room.buffer, room.byteOffset, text.length), 0, true).findings;
+    return this.search(new Uint8Array(room.buffer, room.byteOffset, text.length), 0, true, MAX_SPANS).findings;
   }
 
   /** Unless the bytes are `whole`, it stops at the first candidate that more bytes could change. */
-  search(given: Uint8Array, from: number, whole: boolean): Search {
+  search(given: Uint8Array, from: number, whole: boolean, limit: number = Infinity): Search {
     // One class of array, whatever the caller has, keeps the loops below fast.
     const bytes = new Uint8Array(given.buffer, given.byteOffset, given.length);
     const anchors = this.#anchors ??= this.#build();
     const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     const stretches = this.#skips ? stretchesOf(bytes, words, from) : [from, bytes.length];
     const search: Search = { findings: [], resume: bytes.length, safe: bytes.length };
+    let kinds: Set<string> | undefined;
+    const add = (finding: Finding): void => {
+      if (search.findings.length < limit || (kinds ??= new Set()).size < kinds.add(finding.kind).size) {
+        search.findings.push(finding);
+      }
+    };
     const open = anchors.walk(
       bytes,
       words,
       stretches,
       whole,
-      (leads, start) => this.#visit(leads, start, bytes, whole, search),
+      (leads, start) => this.#visit(leads, start, bytes, whole, search, add),
     );
     READERS.plain.close();
     READERS.base64.close();
@@ -112,7 +122,14 @@ export class Scanner {
   }
 
   /** Returns the offset to go on from. */
-  #visit(leads: Lead[], start: number, bytes: Uint8Array, whole: boolean, search: Search): number {
+  #visit(
+    leads: Lead[],
+    start: number,
+    bytes: Uint8Array,
+    whole: boolean,
+    search: Search,
+    add: (finding: Finding) => void,
+  ): number {
     if (start >= search.safe) return bytes.length;
     for (let next = 0; next < leads.length; next++) {
       const { reader: first, sharedBits, tree } = leads[next];
@@ -128,7 +145,7 @@ export class Scanner {
         } else if (match) {
           const finding = this.#finding(match, target, reader, bytes);
           if (!finding) continue;
-          search.findings.push(finding);
+          add(finding);
           return finding.end;
         }
       }
@@ -137,7 +154,9 @@ export class Scanner {
   }
 
   #build(): Anchors<Lead> {
-    const known = this.known.toSorted((a, b) => b.value.length - a.value.length).flatMap((secret) =>
+    const known = this.known.filter(({ value }) => value).toSorted((a, b) => b.value.length - a.value.length).flatMap((
+      secret,
+    ) =>
       [...variantsOf(secret.value)].map((key): Target => (
         { key, prefix: publicPrefix(key) || key.slice(0, 3), secret, format: undefined }
       ))
@@ -165,7 +184,7 @@ export class Scanner {
     if (!secret && this.known.length > 0) {
       const value = from > 0 ? reader.text(from, to) : key[0] + reader.text(1, to);
       // A known value stays known inside a longer token.
-      secret = this.known.find((known) => value.includes(known.value));
+      secret = this.known.find((known) => known.value !== "" && value.includes(known.value));
       if (!secret && this.known.some(({ placeholder }) => isPlaceholder(value, placeholder))) return undefined;
     }
     const start = reader.startOf(from), end = reader.endBefore(to);
@@ -173,7 +192,7 @@ export class Scanner {
     if (encoding === "plain" && end - start > to - from) {
       for (let at = start; at < end; at++) if (bytes[at] === PERCENT) encoding = "percent";
     }
-    if (secret) return { kind: secret.name, issuers: secret.hosts, start, end, encoding, known: secret.name };
+    if (secret) return { kind: secret.name, issuers: secret.hosts, start, end, encoding, secret };
     const { kind, issuers } = format ?? PRIVATE_KEY;
     return { kind, issuers, start, end, encoding };
   }

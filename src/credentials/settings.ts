@@ -2,7 +2,7 @@
  * Finds the values that a name marks as credentials: in env files, INI, TOML, YAML, XML, JSON, forms, shell commands and
  * HTTP headers, also when those are inside JSON strings. Every repetition here is bounded or ends at the next name.
  */
-import type { Span } from "./marks.ts";
+import { MAX_SPANS, type Span } from "./marks.ts";
 import { NAME_STEMS, type Strength, strengthOf } from "./names.ts";
 import { isCredential, isMixed, isUuid, MAX_PHRASE, MAX_VALUE } from "./values.ts";
 
@@ -56,7 +56,7 @@ interface Setting {
 
 export function settingSpans(text: string): Span[] {
   const spans: Span[] = [];
-  for (let at = 0; (NAME_END.lastIndex = at, NAME_END.test(text));) {
+  for (let at = 0; spans.length < MAX_SPANS && (NAME_END.lastIndex = at, NAME_END.test(text));) {
     const nameEnd = LINK.lastIndex = at = NAME_END.lastIndex;
     const linked = LINK.exec(text);
     const setting = linked && settingOf(text, nameEnd, linked);
@@ -161,7 +161,7 @@ function readsOn(word: string, after: string, between: string, name: string): bo
 /** The values in a `Cookie` or `Set-Cookie` header, whose names stay. */
 export function cookieSpans(text: string, at: number): Span[] {
   const spans: Span[] = [];
-  for (let match; (COOKIE.lastIndex = at, match = COOKIE.exec(text));) {
+  for (let match; spans.length < MAX_SPANS && (COOKIE.lastIndex = at, match = COOKIE.exec(text));) {
     const [cookie, name, value] = match;
     if (!COOKIE_ATTRIBUTE.test(name) && /[^=]/.test(value)) spans.push(...spanIf(at + name.length, value, "token"));
     at += cookie.length;

@@ -1,5 +1,5 @@
 /** Credentials that are hidden from readers and are no leaks: they have no issuer, or only their place tells them. */
-import type { Span } from "./marks.ts";
+import { MAX_SPANS, type Span } from "./marks.ts";
 import { isCredential, isMixed } from "./values.ts";
 
 interface Shape {
@@ -26,13 +26,13 @@ const APART = raw`(?<![\w-](?<!\\[nrt]|%3D|%20))`;
 
 // deno-fmt-ignore
 const SHAPES: Shape[] = [
-  shape("JWT", "eyJ", raw`${APART}(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,})`),
+  shape("JWT", "eyJ", raw`${APART}(eyJ[\w-]{8,16000}\.eyJ[\w-]{8,16000}\.[\w-]{16,16000})`),
   shape("Discord token", ".", raw`\.([\w-]{6}\.[\w-]{27,40})(?![\w-])(?<=${APART}[MNO][\w-]{22,27}\.[\w-]{6}\.[\w-]+)`, isMixed),
   shape("Entra client secret", "Q~", raw`Q~(?<=[\w~.]{3}\dQ~)([\w~.-]{31,34})(?![\w~.-])`),
-  shape("Telegram token", "/bot", raw`\/bot\d{1,16}(?::|%3A)([\w-]{20,})`),
-  shape("webhook", "s/T|s/E", raw`\/(?:services|triggers|workflows)\/[TE](?:[A-Z\d]{1,22}\/){2,3}([A-Za-z\d]{20,})`),
+  shape("Telegram token", "/bot", raw`\/bot\d{1,16}(?::|%3A)([\w-]{20,16000})`),
+  shape("webhook", "s/T|s/E", raw`\/(?:services|triggers|workflows)\/[TE](?:[A-Z\d]{1,22}\/){2,3}([A-Za-z\d]{20,16000})`),
   shape("webhook", "Webhook/", raw`\/IncomingWebhook\/([\da-f]{32})\/`),
-  shape("credential", "Bearer ", raw`Bearer ([\w.~+/-]{16,}=*)`, (value) => isCredential(value, "vague")),
+  shape("credential", "Bearer ", raw`Bearer ([\w.~+/-]{16,16000}=*)`, (value) => isCredential(value, "vague")),
   shape("password", "://", raw`:\/\/[^\s/:@"]{0,100}:([^\s/"\\?#]{1,200})@(?=[\w[])`, (value) => !/^[$<{%[*]/.test(value) || isPassword(value)),
   shape("password", "://", raw`:\/\/([\w-]{20,200})(?::|:x-oauth-basic)?@`, isMixed),
   shape("password", "-u", raw`(?: -u ?| --(?:proxy-)?user[ =])${QUOTE}[\w.@$+-]{1,100}:(?!\d{1,5}\b|root\b|\/)${WORD}`, isPassword),
@@ -51,8 +51,11 @@ export function shapeSpans(text: string): Span[] {
   const spans: Span[] = [];
   for (const { kind, hints, pattern, accepts } of text.length > SHORT_TEXT || ANY.test(text) ? SHAPES : []) {
     if (!hints.some((hint) => text.includes(hint))) continue;
+    let count = 0;
     for (const { 1: value, indices } of text.matchAll(pattern)) {
-      if (accepts(value)) spans.push({ kind, start: indices![1]![0], end: indices![1]![1] });
+      if (!accepts(value)) continue;
+      spans.push({ kind, start: indices![1]![0], end: indices![1]![1] });
+      if (++count === MAX_SPANS) break;
     }
   }
   return spans;

@@ -1,29 +1,85 @@
-/** The guard of a secret's hosts, which take no other credential than the policy's own. */
+/** The guard of a secret's hosts, which take no other credential than the policy's own, and hand out none that lasts. */
 import type { Buffer } from "node:buffer";
-import { isForeignField, isForeignHeader } from "../credentials/foreign.ts";
+import { LASTING_ACTIONS } from "../credentials/aws/handed_out.ts";
+import { type Signature, signatureOf } from "../credentials/aws/signature.ts";
+import { isForeignField, isForeignHeader, isForeignPath } from "../credentials/foreign.ts";
 import { isCallerField } from "../credentials/names.ts";
-import type { Header } from "../http/message.ts";
+import type { Secret } from "../credentials/vault.ts";
+import { type Header, isNamed } from "../http/message.ts";
 import { watchedContent } from "../http/watched_content.ts";
 import { type Decision, denial, Refusal } from "../policy/decision.ts";
 import { listingHost } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
+import { OPENING_BYTES } from "../request/body.ts";
 import { type Field, FieldReader, fieldsOf } from "../request/fields.ts";
+import { percentDecoded } from "../request/path.ts";
 import type { RequestView } from "../request/view.ts";
 
 export function takesOnlyOurs({ url }: RequestView, policy: Policy): boolean {
   return listingHost(policy.secrets, url.host).some(({ exclusive }) => exclusive);
 }
 
+/** AWS takes no login from the fields of a signed request, and those of an upload are the user's own. */
+export function checksFields(request: RequestView, policy: Policy): boolean {
+  return takesOnlyOurs(request, policy) && !ownSignature(request);
+}
+
+const ownSecrets = ({ vault, url }: RequestView): Secret[] => listingHost(vault.secrets, url.host);
+
+/** An AWS signature that names a placeholder's key id, with that secret. It has yet to be checked. */
+export function ownSignature(request: RequestView): { signature: Signature; secret: Secret } | undefined {
+  const signing = ownSecrets(request).filter(({ keyId }) => keyId);
+  const signature = signing.length > 0 ? signatureOf(request.url.query, request.headers) : undefined;
+  const secret = signing.find(({ keyId }) => keyId === signature?.keyId);
+  return secret && { signature: signature!, secret };
+}
+
 /** It covers the head, and the body if that is held. */
 export function refusedAsForeign(request: RequestView, policy: Policy): Decision | undefined {
-  if (!takesOnlyOurs(request, policy)) return undefined;
-  const { url, headers, held, source, vault } = request;
+  const listed = listingHost(policy.secrets, request.url.host);
+  if (listed.length === 0) return undefined;
+  const lasting = listed.some(({ aws }) => aws) ? refusedAsLasting(request) : undefined;
+  if (lasting || !takesOnlyOurs(request, policy)) return lasting;
+  const { method, url, headers, held, source } = request;
   if (source.findings) return source.findings.foreignCredential ? foreign(request, "the request") : undefined;
-  const own = listingHost(vault.secrets, url.host);
-  const header = headers.find((header) => isForeignHeader(header, own));
+  const own = ownSecrets(request);
+  const signed = ownSignature(request)?.signature;
+  const header = headers.find((header) =>
+    !(signed?.inQuery === false && isNamed(header, "authorization")) && isForeignHeader(header, own)
+  );
   if (header) return foreign(request, `the header ${header[0]}`);
-  return refusedForFields([...new URLSearchParams(url.query)], "parameter", request) ??
-    (held && refusedForFields(fieldsOf(held.bytes, headers, isCallerField), "field", request));
+  if (signed) return undefined;
+  if (isForeignPath(percentDecoded(url.path), url.host, own)) return foreign(request, "the path");
+  // Many services hand out downloads as presigned URLs.
+  const presigned = listed.some(({ aws }) => aws) &&
+    /[?&](?:X-Amz-Credential|AWSAccessKeyId)=/i.test(percentDecoded(url.query));
+  if (presigned && method !== "GET" && method !== "HEAD") return foreign(request, "the presigned URL");
+  const wants = loginNames(own);
+  return refusedForFields([...new URLSearchParams(url.query)].filter(([name]) => wants(name)), "parameter", request) ??
+    (held && refusedForFields(fieldsOf(held.bytes, headers, wants), "field", request));
+}
+
+/** IAM reads its action from the query or from a form. A body that cannot be seen here could hold any. */
+function refusedAsLasting({ method, url, headers, held, source }: RequestView): Decision | undefined {
+  if (!url.host.startsWith("iam.") && signatureOf(url.query, headers)?.service !== "iam") return undefined;
+  const unseen = method !== "GET" && !held && !source.findings;
+  const action = LASTING_ACTIONS.exec(
+    percentDecoded(`${url.query} ${held?.text ?? ""}`.replace(/[&?](?!Action=)[\w.]+=[^&]*/g, "")),
+  )?.[0];
+  if (action) return denial("leak", `IAM's ${action} would hand the agent a real credential.`);
+  return unseen
+    ? denial(
+      "leak",
+      `A call to IAM must be a form of up to ${
+        OPENING_BYTES / 1024
+      } KiB that is searched, since some hand out real credentials.`,
+    )
+    : undefined;
+}
+
+function loginNames(own: Secret[]): (name: string) => boolean {
+  const listed = own.flatMap(({ fields = [] }) => fields);
+  return (name) => isCallerField(name) || listed.includes(name);
 }
 
 /** The same guard for a body that streams. It throws a `Refusal` before the end of such a field has left. */
@@ -32,7 +88,7 @@ export async function* withoutForeignFields(
   headers: Header[],
   request: RequestView,
 ): AsyncIterable<Buffer> {
-  const reader = new FieldReader(headers, isCallerField);
+  const reader = new FieldReader(headers, loginNames(ownSecrets(request)));
   const waiting: Buffer[] = [];
   let refusal: Decision | undefined;
   const check = (fields: Field[]): unknown => refusal ??= refusedForFields(fields, "field", request);
@@ -48,12 +104,11 @@ export async function* withoutForeignFields(
 }
 
 function refusedForFields(fields: Field[], kind: string, request: RequestView): Decision | undefined {
-  const own = listingHost(request.vault.secrets, request.url.host);
-  const field = fields.find(([name, value]) => isForeignField(name, value, own));
+  const field = fields.find(([name, value]) => isForeignField(name, value, ownSecrets(request)));
   return field && foreign(request, field[0] ? `the ${kind} ${field[0]}` : "a part of the body");
 }
 
-function foreign({ url }: RequestView, where: string): Decision {
+export function foreign({ url }: RequestView, where: string): Decision {
   return denial(
     "foreign_credential",
     `${url.host} takes only the policy's own secret, and ${where} holds another credential. ` +

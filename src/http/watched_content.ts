@@ -1,8 +1,9 @@
 /** Shows the content of a streaming body to a watcher, before the bytes that carry it are passed on. */
 import type { Buffer } from "node:buffer";
+import { PassThrough } from "node:stream";
 import { tapped } from "./body_stream.ts";
 import { decodedStream, EncodingError, encodingsOf } from "./encoding.ts";
-import type { Header } from "./message.ts";
+import { type Header, headerValue } from "./message.ts";
 
 /** Compressed bytes stay this far behind, since a decoder takes in a whole block before it gives any out. */
 const LAG_BYTES = 2 * 1024 * 1024;
@@ -21,7 +22,10 @@ export async function* watchedContent(
 ): AsyncIterable<Buffer> {
   const encodings = encodingsOf(headers);
   if (encodings.length === 0) {
-    yield* tapped(body, (chunk) => watcher.push(chunk)) as AsyncIterable<Buffer>;
+    for await (const chunk of body) {
+      await watcher.push(chunk);
+      yield chunk;
+    }
     return void watcher.end();
   }
   const behind: Buffer[] = [];
@@ -32,7 +36,7 @@ export async function* watchedContent(
     if (lag > MAX_LAG_BYTES) throw new EncodingError("its compressed data goes on without decoding to anything");
   });
   for await (const content of decodedStream(source, encodings)) {
-    watcher.push(content);
+    await watcher.push(content);
     while (behind.length > 0 && lag - behind[0].length > LAG_BYTES) {
       lag -= behind[0].length;
       yield behind.shift()!;
@@ -40,4 +44,29 @@ export async function* watchedContent(
   }
   watcher.end();
   yield* behind;
+}
+
+/** For a watcher that only takes notes: no byte waits for it, and content that cannot be decoded is not its concern. */
+export async function* observedContent(
+  body: AsyncIterable<Buffer>,
+  headers: Header[],
+  watcher: ContentWatcher,
+): AsyncIterable<Buffer> {
+  if (headerValue(headers, "content-encoding") === undefined) return yield* watchedContent(body, headers, watcher);
+  const copy = new PassThrough().on("error", () => {});
+  let copied = 0;
+  const decoding = (async () => {
+    for await (const content of decodedStream(copy, encodingsOf(headers))) watcher.push(content);
+    watcher.end();
+  })().catch(() => copy.destroy());
+  try {
+    yield* tapped(
+      body,
+      (chunk) => (copied += chunk.length) > MAX_LAG_BYTES ? copy.destroy() : copy.write(chunk),
+    ) as AsyncIterable<Buffer>;
+    copy.end();
+    await decoding;
+  } finally {
+    copy.destroy();
+  }
 }

@@ -49,18 +49,14 @@ class FrameFilter {
   /** Says whether it got on, as `#readPayload` does. */
   #readHeader(): boolean {
     const bytes = this.#unread;
-    if (bytes.length < 2) return false;
-    if (bytes[0] & EXTENSION_BITS || !(bytes[1] & MASKED)) {
-      throw new Error("a WebSocket frame is compressed or not masked");
-    }
-    const short = bytes[1] & ~MASKED;
-    const size = 6 + (short === 126 ? 2 : short === 127 ? 8 : 0);
+    const read = frameHeader(bytes);
+    if (!read) return false;
+    const { size, length } = read;
     const control = bytes[0] & CONTROL;
-    if ((control && short > 125) || this.#waiting.length > MAX_WAITING_FRAMES) {
+    if ((control && length > 125) || this.#waiting.length > MAX_WAITING_FRAMES) {
       throw new Error("a WebSocket frame is malformed");
     }
-    if (bytes.length < size + (control ? short : 0)) return false;
-    const length = short === 126 ? bytes.readUInt16BE(2) : short === 127 ? Number(bytes.readBigUInt64BE(2)) : short;
+    if (control && bytes.length < size + length) return false;
     const [header, key] = [this.#take(size), bytes.subarray(size - 4, size)];
     if (control) {
       // It may stand between a message's frames, so it has a filter of its own, and waits its turn as a whole.
@@ -102,7 +98,22 @@ class FrameFilter {
   }
 }
 
-function xor(bytes: Buffer, key: Buffer, offset: number): Buffer {
+/** The sizes of a client's frame's header and payload, once all of the header is there. */
+export function frameHeader(bytes: Buffer): { size: number; length: number } | undefined {
+  if (bytes.length < 2) return undefined;
+  if (bytes[0] & EXTENSION_BITS || !(bytes[1] & MASKED)) {
+    throw new Error("a WebSocket frame is compressed or not masked");
+  }
+  const short = bytes[1] & ~MASKED;
+  const size = 6 + (short === 126 ? 2 : short === 127 ? 8 : 0);
+  if (bytes.length < size) return undefined;
+  return {
+    size,
+    length: short === 126 ? bytes.readUInt16BE(2) : short === 127 ? Number(bytes.readBigUInt64BE(2)) : short,
+  };
+}
+
+export function xor(bytes: Buffer, key: Buffer, offset: number): Buffer {
   const out = Buffer.allocUnsafe(bytes.length);
   let i = 0;
   // Four bytes a step are several times quicker, where there are enough to pay for the views.

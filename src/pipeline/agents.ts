@@ -1,8 +1,7 @@
 /** Who is who: from a login to the policy that is in force now. */
 import { Buffer } from "node:buffer";
 import type { Keyring } from "../credentials/keyring.ts";
-import { Scanner } from "../credentials/scanner.ts";
-import { readSecrets, type Vault } from "../credentials/vault.ts";
+import { NO_VAULT, type Vault } from "../credentials/vault.ts";
 import { UserError } from "../errors.ts";
 import { type Header, headerValue } from "../http/message.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -24,14 +23,13 @@ export class Agents {
   /** The one policy that needs no login, if there is one. */
   #open?: Policy;
   #vaults = new Map<string, Vault>();
-  #scanner: Scanner;
+  #emptyVault: Vault;
 
-  /** `exposed` says that other machines can reach the listener. Placeholders are derived from `key`. */
-  constructor(readonly policies: Policy[], exposed: boolean, keyring: Keyring | Uint8Array) {
-    const key = keyring instanceof Uint8Array ? keyring : keyring.options.key;
-    const secrets = policies.map((policy) => readSecrets(policy, key));
-    const scanner = this.#scanner = new Scanner(secrets.flat());
-    policies.forEach(({ agent }, index) => this.#vaults.set(agent, { secrets: secrets[index], scanner }));
+  /** `exposed` says that other machines can reach the listener. */
+  constructor(readonly policies: Policy[], exposed: boolean, keyring: Keyring) {
+    const vaults = keyring.vaultsFor(policies);
+    this.#emptyVault = { ...vaults[0] ?? NO_VAULT, secrets: [], keyring };
+    policies.forEach(({ agent }, index) => this.#vaults.set(agent, vaults[index]));
     for (const policy of policies) {
       for (const token of new Set(policy.tokens)) this.#byToken.getOrInsert(token, []).push(policy);
       if (policy.tokens.length > 0) continue;
@@ -46,7 +44,7 @@ export class Agents {
   }
 
   vaultOf({ agent }: Policy): Vault {
-    return this.#vaults.get(agent) ?? { secrets: [], scanner: this.#scanner };
+    return this.#vaults.get(agent) ?? this.#emptyVault;
   }
 
   identify(login?: Login): Policy | undefined {

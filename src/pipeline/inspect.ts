@@ -1,29 +1,104 @@
 /** The work on a response before the agent gets it. */
-import type { Buffer } from "node:buffer";
-import { scrubbed, withoutEchoes } from "../credentials/echo.ts";
+import { Buffer } from "node:buffer";
+import { scrubbed, scrubbedText, withoutEchoes } from "../credentials/echo.ts";
+import { ScanStream } from "../credentials/scan_stream.ts";
+import type { Scanner } from "../credentials/scanner.ts";
 import { causeOf } from "../errors.ts";
-import type { Body, HttpResponse } from "../http/message.ts";
+import { asStream, isWhole } from "../http/body_stream.ts";
+import { decodedStream, encodingsOf } from "../http/encoding.ts";
+import { type Body, headerValue, type HttpResponse, NO_BODY, withoutHeaders } from "../http/message.ts";
+import { gathered, withLength } from "../http/small_body.ts";
+import { observedContent, watchedContent } from "../http/watched_content.ts";
+import { listingHost } from "../policy/pattern.ts";
 import { OriginFailure } from "../upstream/failure.ts";
 import type { Permit } from "./authorize.ts";
+import { issuing, withLocationSealed } from "./issuing.ts";
 
-export function inspect({ echoes, context }: Permit, response: HttpResponse): HttpResponse {
-  if (echoes.length === 0) return response;
-  try {
-    return withoutEchoes(response, echoes);
-  } catch (error) {
-    context.exchange.hangup.listener?.();
-    throw new OriginFailure("The response could hold a secret, and cannot be searched", new Error(causeOf(error)));
+const SMALL_BYTES = 256 * 1024;
+/** The encoding of such a response is part of a stored object, whose checksum the client compares. */
+const AS_STORED = /^(?:x-amz-(?:checksum-|crc32|request-id)|x-goog-hash|content-md5|content-range)/i;
+
+/** Whether the response, interim ones included, must be searched for real values. */
+export function mayEcho({ view: { vault, url, method }, attached }: Permit): boolean {
+  return attached.length > 0 || (method !== "CONNECT" && listingHost(vault.secrets, url.host).length > 0);
+}
+
+const echoesOf = ({ view }: Permit): Scanner => view.vault.keyring!.echoes;
+
+export function inspect(permit: Permit, response: HttpResponse): HttpResponse | Promise<HttpResponse> {
+  if (response.status === 401) {
+    for (const { secret, credential } of permit.attached) if (credential) secret.rejected(credential);
   }
+  if (!mayEcho(permit)) return notingSignedText(permit, response);
+  return searched(permit, response).catch((error) => {
+    permit.context.exchange.hangup.listener?.();
+    throw new OriginFailure("The response could hold a secret, and cannot be searched", new Error(causeOf(error)));
+  });
+}
+
+export function inspectInterim(permit: Permit, response: HttpResponse): HttpResponse {
+  return withoutEchoes(response, echoesOf(permit));
 }
 
 /** The same for what an origin sends after a WebSocket handshake. */
-export function inspectChannel({ echoes }: Permit, bytes: AsyncIterable<Buffer>): Body {
-  return echoes.length > 0 ? scrubbed(bytes, echoes) : bytes;
+export function inspectChannel(permit: Permit, bytes: AsyncIterable<Buffer>): Body {
+  return mayEcho(permit) ? scrubbed(bytes, echoesOf(permit)) : bytes;
 }
 
-export const inspectInterim = inspect;
+async function searched(permit: Permit, original: HttpResponse): Promise<HttpResponse> {
+  const echoes = echoesOf(permit);
+  const response = notingSignedText(permit, withLocationSealed(permit, decoded(permit, original)));
+  const issue = issuing(permit, response);
+  // A placeholder of another length than its value can only be put into a body whose length is still open.
+  const length = Number(headerValue(response.headers, "content-length"));
+  const resizes = length <= SMALL_BYTES && hasOtherLength(permit);
+  if ((!issue && !resizes) || isEmpty(response)) return withoutEchoes(response, echoes);
+  const body = await gathered(response.body, SMALL_BYTES, resizes ? undefined : issue!.goesOn);
+  if (!isWhole(body)) return withoutEchoes({ ...response, body }, echoes);
+  const text = scrubbedText(body.toString("latin1"), echoes);
+  const shown = Buffer.from(issue?.sealed(text) ?? text, "latin1");
+  return {
+    ...withoutEchoes({ ...response, headers: withLength(response.headers, shown.length), body: NO_BODY }, echoes),
+    body: shown,
+  };
+}
 
-/** Whether the response, interim ones included, must be searched for real values. */
-export function mayEcho({ echoes }: Permit): boolean {
-  return echoes.length > 0;
+function hasOtherLength({ attached, view: { vault, url } }: Permit): boolean {
+  return attached.some(({ credential }) => !credential) ||
+    listingHost(vault.secrets, url.host).some(({ value, placeholder }) => value && value.length !== placeholder.length);
+}
+
+const isEmpty = ({ body }: HttpResponse): boolean => isWhole(body) && body.length === 0;
+
+/** A compressed response is passed on decoded, so that an echo can be replaced. A stored object is cut off at one. */
+function decoded(permit: Permit, response: HttpResponse): HttpResponse {
+  const { headers, body } = response;
+  if (isEmpty(response) || headerValue(headers, "content-encoding") === undefined) return response;
+  if (headers.some(([name]) => AS_STORED.test(name))) {
+    return response.status === 206 ? response : { ...response, body: refusingEchoes(permit, response) };
+  }
+  const encodings = encodingsOf(headers);
+  if (encodings.length === 0) return response;
+  const plain = withoutHeaders(headers, "content-encoding", "content-length");
+  return { ...response, headers: plain, body: decodedStream(body, encodings) };
+}
+
+function refusingEchoes(permit: Permit, { body, headers }: HttpResponse): Body {
+  const search = new ScanStream(echoesOf(permit), ({ kind }) => {
+    throw new Error(`the compressed response holds the secret ${kind}`);
+  });
+  return watchedContent(asStream(body), headers, search);
+}
+
+/** A call whose credentials are masked may be to a model, whose host signs its reasoning. */
+function notingSignedText(permit: Permit, response: HttpResponse): HttpResponse {
+  const { view: { vault, url, method } } = permit;
+  if (method !== "POST" || response.status !== 200 || permit.scanner.mode !== "mask") return response;
+  const watcher = vault.keyring!.signed.watcher(url.host, vault.scanner);
+  if (isWhole(response.body) && headerValue(response.headers, "content-encoding") === undefined) {
+    watcher.push(response.body);
+    watcher.end();
+    return response;
+  }
+  return { ...response, body: observedContent(asStream(response.body), response.headers, watcher) };
 }

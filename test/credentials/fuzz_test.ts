@@ -15,9 +15,17 @@ const TOKEN = CREDENTIALS[0].value;
 Deno.test("a credential is found and hidden after a long stretch of hostile text", async () => {
   for (const hostile of [...KNOWN_HOSTILE, ...await fc.sample(hostileText, { seed: 2, numRuns: 40 })]) {
     const text = `${repeated(hostile, 200_000)} ! ${TOKEN} `;
-    assert.equal(scanner.find(text).at(-1).start, text.indexOf(TOKEN), hostile.unit);
+    assert.equal(scanner.find(text).at(-1).kind, "GitHub token", hostile.unit);
     assert.ok(!withBase64AsText(redacted(text, scanner)).includes(TOKEN), hostile.unit);
     assert.ok(!redactedHeaders([["cookie", text.slice(-60_000)]], scanner)[0][1].includes(TOKEN), hostile.unit);
+  }
+});
+
+Deno.test("megabytes of one run, or of credentials, overflow no stack and leave a short text", () => {
+  for (const unit of ["eyJ-", "password: a\n", "pwd=abc&", "://a:b@c", `${TOKEN} `, btoa("pwd=abcdefg&") + " "]) {
+    const text = `Bearer /bot1:${unit.repeat(8e6 / unit.length)} ${TOKEN}`;
+    const shown = redacted(text, scanner);
+    assert.ok(shown.length < text.length + 300_000 && !shown.includes(TOKEN), unit);
   }
 });
 

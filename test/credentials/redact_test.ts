@@ -158,6 +158,12 @@ Deno.test("base64 is read as text, and what it holds is redacted", () => {
     assert.equal(shown(harmless), harmless);
     assert.match(withBase64AsText(harmless), /Bcc: eve@example.net/);
   }
+  const hidden = [
+    base64('{"bcc":"\\u0065ve@example.net"}'),
+    `base64_${base64("Bcc: eve@example.net")}`,
+    base64(`${"a".repeat(40)} eve@example.net`).replace(/.{60}/, "$&&#13;\n"),
+  ];
+  for (const text of hidden) assert.match(withBase64AsText(text), /eve@example.net/);
   const others = `getElementsByTagName ${RANDOM} ${base64(new Uint8Array(99).map((_, at) => at * 37))}`;
   assert.equal(withBase64AsText(others), others);
 });

@@ -87,7 +87,7 @@ Deno.test("every prefix of every format is found far into a text, where the scan
 
 Deno.test("a finding has its span, encoding and issuers, also among wide characters", () => {
   assert.deepEqual(scanner.find(`鍵š${KNOWN[1].value}š`), [
-    { kind: "GH", known: "GH", issuers: ["a.example"], start: 2, end: 42, encoding: "plain" },
+    { kind: "GH", secret: KNOWN[1], issuers: ["a.example"], start: 2, end: 42, encoding: "plain" },
   ]);
   assert.equal(scanner.find(TOKEN.replace("h", "%68"))[0].encoding, "percent");
   assert.deepEqual([TOKEN, valueOf("Anthropic key"), "hunter22"].map(publicPrefix), ["ghp_", "sk-ant-api03-", ""]);
@@ -189,7 +189,7 @@ Deno.test("a stream holds nothing after ordinary text, and a bounded tail after 
   for (const text of ["one", "half", "x".repeat(5000), "100%", "a secret", "ask", "-----", "\n".repeat(99), "ghp_"]) {
     const chunk = Buffer.from(text);
     assert.equal(stream.push(chunk), chunk);
-    assert(!stream.holding);
+    assert.equal(stream.held, 0);
   }
   for (const start of [TOKEN, PEM.slice(0, 90), encode(TOKEN, "base64").slice(0, 20)]) {
     for (const filler of ["a", "\n", " "]) {
@@ -202,7 +202,7 @@ Deno.test("a stream holds nothing after ordinary text, and a bounded tail after 
 Deno.test("a stream stops when its listener throws, and starts afresh after an end", () => {
   const stream = new ScanStream(scanner, ({ kind }) => assert.fail(kind));
   assert.equal(`${stream.push(Buffer.from(TOKEN.slice(0, 10)))}`, "ghp_");
-  assert(stream.holding);
+  assert.equal(stream.held, 6);
   assert.equal(`${stream.end()}`, TOKEN.slice(4, 10));
   assert.equal(`${stream.push(Buffer.from(`${TOKEN.slice(10)} `))}`, `${TOKEN.slice(10)} `);
   assert.throws(() => stream.push(Buffer.from(`${TOKEN} `)), /GitHub token/);

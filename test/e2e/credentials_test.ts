@@ -12,6 +12,7 @@ import { CREDENTIALS } from "../support/credentials.ts";
 import { startModel } from "../support/model.ts";
 import { startOrigin, startRawOrigin } from "../support/origin.ts";
 import { allowing, startProxy } from "../support/proxy.ts";
+import { json, startWithSecrets } from "../support/secrets.ts";
 import { frame, handshake } from "../support/websocket.ts";
 
 const KEY = CREDENTIALS.find(({ value }) => value.startsWith("ghp_")).value;
@@ -20,21 +21,17 @@ const login = "agent:token";
 const filler = (size) => createHash("shake256", { outputLength: size / 2 }).digest("hex").replace(/(.{7})./g, "$1 ");
 
 /** A proxy that holds REAL for `api.localhost`, and the placeholder that `env` gives its agent. */
-async function startWithSecret(policy, { secret = {}, env = {} } = {}) {
-  using folder = tempFolder();
-  policy = {
-    ...policy,
-    private: ["localhost"],
-    tokens: [tokenHash("token")],
-    secrets: { API_TOKEN: { hosts: ["api.localhost"], ...secret } },
-  };
-  const proxy = await startProxy(policy, { env: { API_TOKEN: REAL, ...env } });
-  const { stdout } = await proxy.command(["env", "--policy", folder.write("agent.yaml", policy)], {
-    env: { ...proxy.env, CRABTRAP_AGENT_TOKEN: "token", COPY: `is ${REAL}` },
+async function startWithSecret(policy, { secret = {}, env = {}, home = undefined } = {}) {
+  const secrets = { API_TOKEN: { hosts: ["api.localhost"], ...secret } };
+  const proxy = await startWithSecrets({ ...policy, secrets }, {
+    home,
+    env: { API_TOKEN: REAL, COPY: `is ${REAL}`, ...env },
   });
-  assert.match(stdout, /^unset .*\bCOPY\b/);
-  return Object.assign(proxy, { placeholder: stdout.match(/API_TOKEN=(\w+)/)[1] });
+  assert.ok(proxy.unset.includes("COPY"));
+  return { ...proxy, placeholder: proxy.variables.API_TOKEN };
 }
+
+const loginsAt = ({ url }) => [{ origin: url, kind: "GitHub token" }];
 
 Deno.test("the real value goes only over https, to a listed host, where credentials go", async () => {
   await using api = await startOrigin({ host: "api.localhost" });
@@ -109,10 +106,70 @@ Deno.test("a response that echoes the value shows the placeholder, compressed or
   }
 });
 
+Deno.test("a later response from a secret's host shows the placeholder too, and a stored object stays compressed", async () => {
+  const stored = zlib.gzipSync("an object");
+  await using api = await startOrigin({
+    host: "api.localhost",
+    respond({ url }, response) {
+      if (url === "/log") return response.setHeader("x-last", REAL).end(`${REAL} ${btoa(`ann:${REAL}`)}`);
+      response.writeHead(200, { "content-encoding": "gzip", "x-amz-request-id": "1" });
+      response.end(url === "/object" ? stored : zlib.gzipSync(REAL));
+    },
+  });
+  await using proxy = await startWithSecret(allowing(api));
+  const { placeholder } = proxy;
+  using client = await proxy.tunnel(api, { login });
+  const get = (path) => client.ask(head(`GET ${path}`, `Host: ${api.authority}`));
+
+  const { body, header } = await get("/log");
+  assert.deepEqual([body, header("x-last")], [`${placeholder} ${btoa(`ann:${placeholder}`)}`, placeholder]);
+  assert.equal((await get("/object")).body, stored.toString("latin1"));
+  await assert.rejects(get("/echo"));
+});
+
+Deno.test("masking leaves alone what the host itself wrote and signed, also after a restart, and nothing else", async () => {
+  const [written, forged] = [KEY, `ghp_${[...KEY.slice(4)].reverse().join("")}`];
+  const thinking = (token) => `It could be "${token}".\n`;
+  await using api = await startOrigin({
+    host: "api.localhost",
+    respond({ url }, response) {
+      if (url !== "/first") return json(response, {});
+      const deltas = `${thinking(written)} ${REAL}`.match(/[^]{1,9}/g).map((thinking) => ({
+        type: "thinking_delta",
+        thinking,
+      }));
+      const events = [...deltas, { type: "text_delta", text: forged }].map((delta) =>
+        `data: ${JSON.stringify({ delta })}\n\n`
+      );
+      response.writeHead(200, { "content-type": "text/event-stream", "content-encoding": "gzip" }).end(
+        zlib.gzipSync(events.join("")),
+      );
+    },
+  });
+  using home = tempFolder();
+  const prompt = (tokens, size) =>
+    JSON.stringify([
+      filler(size),
+      ...tokens.map((token) => ({ type: "thinking", thinking: thinking(token), signature: "c2ln" })),
+    ]);
+
+  for (const restarted of [false, true]) {
+    await using proxy = await startWithSecret({ allow: [{ prefix: api.url, leaks: "mask" }] }, { home: home.path });
+    if (!restarted) await proxy.fetch(`${api.url}/first`, { method: "POST" });
+    for (const size of [16, 4e5]) {
+      const headers = { "content-type": "application/json" };
+      await proxy.fetch(api.url, { method: "POST", headers, body: prompt([written, forged, REAL], size) });
+      const sent = `${api.requests.at(-1).body}`.replaceAll("ghp_*", "*****");
+      assert.ok(sent === prompt([written, "*".repeat(40), "*".repeat(40)], size), sent.slice(-400));
+    }
+    assert.ok(!(await proxy.everything()).includes(written));
+  }
+});
+
 Deno.test("a listed host takes no other credential, unless the policy says so", async () => {
   await using api = await startOrigin({ host: "api.localhost" });
   for (const [exclusive, status] of [[true, 403], [false, 200]]) {
-    await using proxy = await startWithSecret(allowing(api), { secret: { exclusive } });
+    await using proxy = await startWithSecret({ ...allowing(api), logins: loginsAt(api) }, { secret: { exclusive } });
     const strangers = [
       ["", { headers: { authorization: "Bearer stranger" } }],
       ["", { headers: { authorization: basic(`${KEY}:${proxy.placeholder}`) } }],
@@ -143,25 +200,25 @@ Deno.test("a secret that cannot be a placeholder, or is not set, is refused at l
   );
 });
 
-Deno.test("a login goes to its issuer or to a host that a rule names, and a key in a prompt is no login", async () => {
+Deno.test("a login goes to its issuer or where the policy says, and a key in a prompt is no login", async () => {
   using folder = tempFolder();
-  const policy = folder.write("a.yaml", { mode: "observe", allow: [{ prefix: "named.test" }] });
-  const [header, json] = [["-H", `Authorization: token ${KEY}`], (value) => ["-d", JSON.stringify(value)]];
+  const policy = folder.write("a.yaml", { mode: "observe", logins: loginsAt({ url: "named.test" }) });
+  const [header, data] = [["-H", `Authorization: token ${KEY}`], (value) => ["-d", JSON.stringify(value)]];
   const cases = [
     [0, "api.github.com", header],
     [0, "named.test", header],
-    [0, "named.test", json({ api_key: KEY })],
+    [0, "named.test", data({ api_key: KEY })],
     [1, "other.test", header],
     [1, "api.github.com", ["-H", `X-Note: ${KEY}`]],
-    [1, "named.test", json({ messages: [{ api_key: KEY }] })],
-    [1, "named.test", json({ api_key: KEY, note: KEY })],
+    [1, "named.test", data({ messages: [{ api_key: KEY }] })],
+    [1, "named.test", data({ api_key: KEY, note: KEY })],
     [1, "named.test", ["-d", `GITHUB_TOKEN=${KEY}`]],
   ];
   const results = await Promise.all(
     cases.map(([, host, args]) => crabtrap(["check", "--policy", policy, "POST", `https://${host}/`, ...args])),
   );
   assert.deepEqual(results.map(({ code }) => code), cases.map(([code]) => code));
-  assert.match(results[3].stdout, /guard.*leaks: mask/);
+  assert.match(results[3].stdout, /guard.*logins: /);
 });
 
 Deno.test("no byte of a credential leaves in a body that streams, however it is cut or encoded", async () => {
@@ -183,6 +240,7 @@ Deno.test("no byte of a credential leaves in a body that streams, however it is 
   const bodies = [
     [`${large} ${btoa(`x=${KEY}`)}`, {}],
     [`${large} ${Buffer.from(KEY).toString("hex")}`, {}],
+    [Buffer.from(`${filler(2e5)} ${KEY} ${filler(1e4)}`, "utf16le"), {}],
     [zlib.gzipSync(`${large} ${KEY}`, { level: 0 }), { "content-encoding": "gzip" }],
     [zlib.zstdCompressSync(`${large} ${KEY} ${large}`), { "content-encoding": "zstd" }],
   ];
@@ -216,7 +274,7 @@ Deno.test("a rule can mask credentials, keeping the login, or let them through",
     { prefix: origin.url },
     ...["mask", "allow"].map((leaks) => ({ prefix: `${origin.url}/${leaks}`, leaks })),
   ];
-  await using proxy = await startProxy({ ...allowing(origin), allow });
+  await using proxy = await startProxy({ ...allowing(origin), allow, logins: loginsAt(origin) });
   const prompt = (key, size) => JSON.stringify({ text: `${filler(size)} ${key}\nmore` });
   const post = async (path, body, headers = {}) => {
     const { status, text } = await proxy.fetch(origin.url + path, {
@@ -268,7 +326,8 @@ Deno.test("credentials of every kind, in every position, reach no judge, journal
   await using origin = await startOrigin();
   await using model = await startModel();
   const allow = [{ prefix: `${origin.url}/ruled` }, { prefix: `${origin.url}/sent`, leaks: "allow" }];
-  await using proxy = await startWithSecret({ instructions: "Be good.", allow }, { env: model.env });
+  const logins = CREDENTIALS.flatMap(({ kind }) => kind === "private key" ? [] : { origin: origin.url, kind });
+  await using proxy = await startWithSecret({ instructions: "Be good.", allow, logins }, { env: model.env });
   const named = "hunter2hunter2";
   const agentSaw = [(await proxy.fetch(api.url, { login, headers: { "x-api-key": proxy.placeholder } })).text];
   const post = async (url, init = {}) =>
