@@ -16,6 +16,8 @@ import type { Context } from "./context.ts";
 import { HeavyBody } from "./request_body.ts";
 
 const HEADER = "Crabtrap-Repository";
+/** Of one field. The ids under any more stay unknown. */
+const MAX_ALIASES = 2;
 const NAME = /^[\w.-]{1,100}$/;
 
 /** For each field that acts on a node, the argument that names it, and those that may name others. */
@@ -74,21 +76,29 @@ export function nodeLearner({ url, held }: RequestView): ((response: unknown) =>
   if (!owner || !name) return undefined;
   return (response) => {
     for (const path of OWN_NODES) {
-      for (const id of foundAt(call, isJsonObject(response) && response.data, ["repository", ...path])) {
+      for (
+        const id of foundAt(call, [call.definition], [isJsonObject(response) && response.data], ["repository", ...path])
+      ) {
         if (typeof id === "string" && id.length < 200) repositories.set(`${url.origin} ${id}`, `${owner}/${name}`);
       }
     }
   };
 }
 
-/** A response is keyed by aliases, and `id: description` would let the agent choose an id. So only real names count. */
-function foundAt(call: GraphqlCall, data: unknown, path: string[]): unknown[] {
-  let [values, sets] = [[data], [call.definition.selectionSet as FieldNode["selectionSet"]]];
-  for (const name of path) {
-    const fields = selected(call, sets).filter((field) => (field.alias ?? field.name).value === name);
-    if (fields.length === 0 || fields.some((field) => field.name.value !== name)) return [];
-    values = values.flatMap((value) => isJsonObject(value) ? value[name] : []);
-    sets = fields.map(({ selectionSet }) => selectionSet);
-  }
-  return values;
+/** A response is keyed by aliases, and `id: description` would let the agent choose an id. So the path has real names. */
+function foundAt(
+  call: GraphqlCall,
+  within: Pick<FieldNode, "selectionSet">[],
+  values: unknown[],
+  [name, ...rest]: string[],
+): unknown[] {
+  if (name === undefined) return values;
+  const byKey = Map.groupBy(
+    selected(call, within.map((node) => node.selectionSet)),
+    (it) => (it.alias ?? it.name).value,
+  );
+  const keys = [...byKey].filter(([, fields]) => fields.every((field) => field.name.value === name));
+  return keys.slice(0, MAX_ALIASES).flatMap(([key, fields]) =>
+    foundAt(call, fields, values.filter(isJsonObject).flatMap((object) => object[key]), rest)
+  );
 }

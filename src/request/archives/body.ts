@@ -6,7 +6,7 @@ import { type Header, headerList } from "../../http/message.ts";
 import { watchedContent } from "../../http/watched_content.ts";
 import { shortened } from "../../text.ts";
 import { type BodyView, UnreadableBody } from "../body.ts";
-import type { Leak } from "../leaks.ts";
+import { type Leak, leakOf } from "../leaks.ts";
 import { inTurns, type Steps } from "../steps.ts";
 import { Allowance, unsearchable } from "./allowance.ts";
 import { AwsChunks } from "./aws_chunks.ts";
@@ -26,8 +26,8 @@ export function quotedNames(names: string[], scanner: Scanner): string {
   );
 }
 
-export function leakWithin(within: string, { kind }: Finding): Leak {
-  return { kind, in: "body", within };
+export function leakWithin(within: string, finding: Finding): Leak {
+  return { ...leakOf(finding, "body"), within };
 }
 
 class BodySearch {

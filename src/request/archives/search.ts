@@ -3,8 +3,8 @@
  * they stand, so a body, a multipart file, base64 in JSON and a file in another archive are all read the same way.
  */
 import type { Buffer } from "node:buffer";
-import { ScanStream } from "../../credentials/scan_stream.ts";
 import type { Finding, Scanner } from "../../credentials/scanner.ts";
+import { WideStream } from "../../credentials/wide_stream.ts";
 import type { Steps } from "../steps.ts";
 import { type Allowance, MIN_FILE_BYTES, unsearchable } from "./allowance.ts";
 import { Base64Decoder } from "./base64.ts";
@@ -28,7 +28,7 @@ export class ContentSearch {
   #searched = 0;
   /** The latest file that stands in this layer as it is. */
   #file?: string;
-  #scan?: ScanStream;
+  #scan?: WideStream;
   /** How many bytes the scan has not given back. */
   #unjudged = 0;
   #inflater?: Inflater;
@@ -41,7 +41,7 @@ export class ContentSearch {
     readonly names: string[] = [],
     readonly depth: number = 0,
   ) {
-    if (plain) this.#scan = new ScanStream(searching.scanner, (finding) => searching.found(finding, this.#within()));
+    if (plain) this.#scan = new WideStream(searching.scanner, (finding) => searching.found(finding, this.#within()));
   }
 
   /** Whether what has come ends in something that may yet turn out to be a credential. */

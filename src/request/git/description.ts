@@ -4,8 +4,8 @@
  */
 import { Buffer } from "node:buffer";
 import { redacted } from "../../credentials/redact.ts";
-import { ScanStream } from "../../credentials/scan_stream.ts";
 import type { Scanner } from "../../credentials/scanner.ts";
+import { WideStream } from "../../credentials/wide_stream.ts";
 import { counted, shortened } from "../../text.ts";
 import type { Steps } from "../steps.ts";
 import { commitOf, type NamedFile } from "./history.ts";
@@ -85,7 +85,7 @@ export class Description {
 
   /** With credentials blanked, since a cut or a line left out would keep one from being recognised later. */
   *#textOf({ offset, type }: PackObject): Steps<{ text: string; binary: boolean }> {
-    const mask = new ScanStream(this.scanner, () => {});
+    const mask = new WideStream(this.scanner, () => {});
     const decoder = new TextDecoder();
     let [text, binary] = ["", undefined as boolean | undefined];
     const take = (bytes: Buffer): void => {

@@ -79,6 +79,7 @@ Deno.test("a credential is found wherever a push holds it, and its place is name
   deepEqual(await after("archive", { "a.gz": gzipSync(lines(9) + KEY) }), ['the file "a.gz" of commit ID']);
   const deep = Buffer.concat([randomBytes(3e6), Buffer.from(` ${KEY} `), randomBytes(1e5)]);
   deepEqual(await after("binary", { "a.bin": deep }), ['the file "a.bin" of commit ID']);
+  deepEqual(await after("wide", { "a.ps1": Buffer.from(KEY, "utf16le") }), ['the file "a.ps1" of commit ID']);
   match((await after("name", { [KEY]: "x" }))[0], /a file's name/);
   const appended = { "src/config.js": `${lines(200)}${"-".repeat(110)} ${KEY}\n${lines(200, "more")}` };
   deepEqual(await after("thin", appended, { flags: ["--thin"] }), ["a change to a file"]);
