@@ -41,7 +41,11 @@ export class ContentSearch {
     readonly names: string[] = [],
     readonly depth: number = 0,
   ) {
-    if (plain) this.#scan = new WideStream(searching.scanner, (finding) => searching.found(finding, this.#within()));
+    if (!plain) return;
+    this.#scan = new WideStream(searching.scanner, (finding) => {
+      searching.found(finding, this.#within());
+      return "keep";
+    });
   }
 
   /** Whether what has come ends in something that may yet turn out to be a credential. */
