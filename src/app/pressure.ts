@@ -4,7 +4,7 @@ import { PLACES } from "../server/places.ts";
 
 const MIB = 1024 * 1024;
 const CHECK_MS = 50;
-const WATCHED_BYTES = 560 * MIB;
+const WATCHED_BYTES = 680 * MIB;
 const GROWTH_BYTES = 32 * MIB;
 /** What may be left on the proxy's thread after a collection. */
 const LIVE_BYTES = 256 * MIB;
