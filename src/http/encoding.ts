@@ -1,6 +1,7 @@
 /** Content encodings, and how to undo them. */
 import type { Buffer } from "node:buffer";
 import type { Transform } from "node:stream";
+import { promisify } from "node:util";
 import zlib from "node:zlib";
 import { paced, whoseTurn } from "../turns.ts";
 import { asStream } from "./body_stream.ts";
@@ -24,7 +25,7 @@ interface Codec {
   decoder(first: Buffer, options: object): Transform & zlib.Zlib;
   /** The flush with which its decoder takes data that breaks off. */
   flush: number;
-  encode(bytes: Buffer): Buffer;
+  encode(bytes: Buffer): Promise<Buffer>;
   /** The most that its decoder holds. */
   windowBytes: number;
 }
@@ -38,7 +39,7 @@ const GZIP: Codec = {
   decode: zlib.gunzipSync,
   decoder: (_, options) => zlib.createGunzip(options),
   flush: zlib.constants.Z_SYNC_FLUSH,
-  encode: zlib.gzipSync,
+  encode: promisify(zlib.gzip),
   windowBytes: MIB / 4,
 };
 
@@ -50,21 +51,21 @@ const CODECS = new Map<string, Codec>([
     decode: (bytes, options) => (hasZlibHeader(bytes) ? zlib.inflateSync : zlib.inflateRawSync)(bytes, options),
     decoder: (first, options) => (hasZlibHeader(first) ? zlib.createInflate : zlib.createInflateRaw)(options),
     flush: GZIP.flush,
-    encode: zlib.deflateSync,
+    encode: promisify(zlib.deflate),
     windowBytes: GZIP.windowBytes,
   }],
   ["br", {
     decode: zlib.brotliDecompressSync,
     decoder: (_, options) => zlib.createBrotliDecompress(options),
     flush: zlib.constants.BROTLI_OPERATION_FLUSH,
-    encode: (bytes) => zlib.brotliCompressSync(bytes, { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 2 } }),
+    encode: (bytes) => promisify(zlib.brotliCompress)(bytes, { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 2 } }),
     windowBytes: 16 * MIB,
   }],
   ["zstd", {
     decode: (bytes, options) => zlib.zstdDecompressSync(bytes, { ...options, ...ZSTD }),
     decoder: (_, options) => zlib.createZstdDecompress({ ...options, ...ZSTD }),
     flush: zlib.constants.ZSTD_e_flush,
-    encode: zlib.zstdCompressSync,
+    encode: promisify(zlib.zstdCompress),
     windowBytes: 8 * MIB,
   }],
 ]);
@@ -112,8 +113,9 @@ export function decoded(encoded: Buffer, headers: Header[], limit: number, whole
   }, encoded);
 }
 
-export function encoded(content: Buffer, headers: Header[]): Buffer {
-  return encodingsOf(headers).reduceRight((bytes, name) => CODECS.get(name)!.encode(bytes), content);
+export async function encoded(content: Buffer, headers: Header[]): Promise<Buffer> {
+  for (const name of encodingsOf(headers).reverse()) content = await CODECS.get(name)!.encode(content);
+  return content;
 }
 
 /** The content of a body of any size, in bounded memory. Unless it must be `whole`, it may break off anywhere. */

@@ -1,5 +1,5 @@
 /** From a request to a permit or a denial: `decide`, then people, then confinement and limits. */
-import type { Attached, Echo } from "../credentials/swap.ts";
+import type { Attached } from "../credentials/swap.ts";
 import type { Judging } from "../decide/decide.ts";
 import { QueueFull } from "../decide/judge/queue.ts";
 import { OutboundScanner } from "../decide/outbound_scanner.ts";
@@ -21,8 +21,6 @@ const BUSY = denial("unavailable", "The request could not wait for its turn to b
 class Permit {
   readonly policy: Policy;
   readonly view: RequestView;
-  /** The real values that its response must not show the agent. */
-  readonly echoes: Echo[] = [];
   /** The real values that were put into it. */
   readonly attached: Attached[] = [];
   /** Every address that the request may be going to. */

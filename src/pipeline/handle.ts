@@ -42,6 +42,7 @@ export async function handle(exchange: Exchange, services: Services): Promise<vo
     await forward(context).catch((error) => explain(error, context));
   } catch (error) {
     context.record.outcome.error ??= exchange.hangup.happened ? "the agent hung up" : causeOf(error);
+    if (!context.record.responded) exchange.abort();
   }
   const counting = noteUsage(context);
   if (counting) await counting;
@@ -71,9 +72,12 @@ async function explain(error: unknown, context: Context): Promise<void> {
   if (record.responded) throw error;
   // The failure of an upload that the scan has refused comes back as the origin's.
   if (record.refusal) return await respond(await denialFor(context.view, record.refusal, record), context);
-  if (!(error instanceof OriginFailure)) throw error;
-  record.outcome.error ??= error.message;
-  await respond(failureResponse(error.status, error.message, record.id), context);
+  const known = error instanceof OriginFailure;
+  if (!known && (context.exchange.hangup.happened || !record.opened)) throw error;
+  if (!known) context.services.warn(`A request failed after an internal error: ${Deno.inspect(error)}`);
+  const [status, reason] = known ? [error.status, error.message] : [500, "The proxy met an internal error."];
+  record.outcome.error ??= reason;
+  await respond(failureResponse(status, reason, record.id), context);
 }
 
 function respond(response: HttpResponse, { exchange, record, policy }: Context): Promise<void> | void {
