@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import { isWhole } from "../http/body_stream.ts";
 import { type Body, type Header, headerValue, type HttpResponse } from "../http/message.ts";
-import { type Listener, type Replacement, ScanStream } from "./scan_stream.ts";
+import { type Listener, Replacement, ScanStream } from "./scan_stream.ts";
 import type { KnownSecret, Scanner } from "./scanner.ts";
 
 /** The `scanner` is one without formats, and the response's body is not compressed. */
@@ -57,13 +57,13 @@ const standIn = (resizes: boolean): Listener => ({ secret, encoding }, bytes, st
   const { placeholder, value } = secret!;
   if (!placeholder) return undefined;
   const plain = encoding === "plain" || encoding === "percent";
-  if (plain) return { from: start, text: resizes ? placeholder : fitted(placeholder, end - start) };
+  if (plain) return new Replacement(start, resizes ? placeholder : fitted(placeholder, end - start));
   const digits = bytes.toString("latin1", start, end);
   if (/[^\w+/-]/.test(digits)) return undefined;
   const text = encoding === "hex"
     ? Buffer.from(fitted(placeholder, value.length)).toString("hex").slice(0, digits.length)
     : inBase64(digits, bytes.toString("latin1", Math.max(0, start - 1), start), secret!);
-  return text ? { from: end - text.length, text } : undefined;
+  return text ? new Replacement(end - text.length, text) : undefined;
 };
 
 /** The digit `before` may hold the value's first bits. */

@@ -8,16 +8,15 @@ import type { Finding, Scanner } from "./scanner.ts";
 const NOTHING = Buffer.alloc(0);
 
 /** Text of any length, for the bytes from `from` to a finding's end. */
-export interface Replacement {
-  from: number;
-  text: string;
+export class Replacement {
+  constructor(readonly from: number, readonly text: string) {}
 }
 
 /**
  * The finding has offsets in the message, and is spelled in `bytes` from `start` to `end`. A listener may throw, which
  * stops the stream. Otherwise the finding is blanked, unless it says "keep" or gives a `Replacement`.
  */
-export type Listener = (finding: Finding, bytes: Buffer, start: number, end: number) => Replacement | "keep" | unknown;
+export type Listener = (finding: Finding, bytes: Buffer, start: number, end: number) => unknown;
 
 export class ScanStream {
   /** The end of what has come so far: bytes kept as context, then any that are held. */
@@ -77,8 +76,8 @@ export class ScanStream {
       finding.start += this.#offset;
       finding.end += this.#offset;
       const told = this.found(finding, bytes, start, end);
-      if (typeof told === "object") {
-        const { from, text } = told as Replacement;
+      if (told instanceof Replacement) {
+        const { from, text } = told;
         const before = out.subarray(copied - released, Math.max(from, copied) - released);
         pieces.push(before, Buffer.from(text.slice(Math.max(0, copied - from)), "latin1"));
         copied = end;
