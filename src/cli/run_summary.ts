@@ -58,7 +58,7 @@ export class RunSummary {
   #countAllowed(record: Announcement): void {
     this.#counts.allowed++;
     if (this.#recent.push(record) > MAX_RECENT) this.#readNotes(this.#recent.shift()!);
-    const masked = record.leaks?.filter(({ issuers }) => !issuers) ?? [];
+    const masked = record.leaks?.filter(({ masked }) => masked) ?? [];
     if (masked.length > 0) this.#counts.masked++;
     for (const { kind } of masked) this.#maskedKinds.add(kind);
     const groups = this.#byHost.size > 0 ? this.#byHost.get(hostOf(record)) : undefined;

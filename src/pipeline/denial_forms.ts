@@ -19,6 +19,9 @@ const MAX_HEAD_TEXT = 500;
 /** In JSON-RPC's range for a server's own errors, and none that MCP gives a meaning. */
 const RPC_DENIED = -32090;
 
+/** With the services that take forms, these answer in XML, and their clients fail on anything else. */
+const AWS_XML = ["s3", "route53", "cloudfront"];
+
 const MODEL_SDK = /^(?:OpenAI|AsyncOpenAI|Anthropic|claude-cli|codex|GeminiCLI|google-genai)|\bai-sdk\//;
 
 export async function denialFor(request: RequestView, decision: Decision, record: Denied): Promise<HttpResponse> {
@@ -34,6 +37,10 @@ async function formFor(request: RequestView, decision: Decision, record: Denied)
 
   const rejectedRefs = pushRefusal(request, decision.reason, message);
   if (rejectedRefs) return rejectedRefs;
+  const aws = /^AWS4-.{0,200}?\/([\w-]+)\/aws4_request/.exec(header("authorization"))?.[1];
+  if (aws && (AWS_XML.includes(aws) || header("content-type").includes("urlencoded"))) {
+    return typedResponse(status, "text/xml", asAwsXml(aws, message));
+  }
   if (client.startsWith("Claude-User")) return asRedirect(message);
   if (MODEL_SDK.test(client) && !client.includes("mcp")) {
     // At 426 Codex turns to HTTPS at once. At any other status it first tries five more times.
@@ -60,6 +67,15 @@ async function asRpcError(request: RequestView, decision: Decision, record: Deni
   if (call?.jsonrpc !== "2.0" || !["string", "number"].includes(typeof call.id)) return undefined;
   const error = { code: RPC_DENIED, message: denialText(decision, record), data: denialContent(decision, record) };
   return jsonResponse(200, { jsonrpc: "2.0", id: call.id, error });
+}
+
+function asAwsXml(service: string, message: string): string {
+  const text = forHead(message).replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`);
+  const error = `<Error><Code>AccessDenied</Code><Message>${text}</Message></Error>`;
+  if (service === "s3") return error;
+  return service === "ec2"
+    ? `<Response><Errors>${error}</Errors></Response>`
+    : `<ErrorResponse>${error}</ErrorResponse>`;
 }
 
 /** pip hides every 4xx from an index, and says "No matching distribution". It does print a type that it cannot read. */

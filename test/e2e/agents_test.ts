@@ -78,7 +78,7 @@ testAtDesk(
 testAtDesk(["claude"], "Claude Code works with a subscription's token as a placeholder", async () => {
   const { api, host, command } = AGENTS.claude;
   const token = AGENTS.claude.key.replace("api03", "oat01");
-  const model = api(["echo $((6 * 7)); sh search.sh"]);
+  const model = api(["echo $((6 * 7)); sh search.sh; echo AKIA$(echo ZQ8LM2XV9TB4NC7R)"]);
   await using desk = await openDesk({ [host]: model }, { CLAUDE_CODE_OAUTH_TOKEN: token });
   desk.write("app/search.sh", SEARCH);
 
@@ -87,6 +87,7 @@ testAtDesk(["claude"], "Claude Code works with a subscription's token as a place
   match(model.results[0] ?? stderr, /^42/);
   ok(![...model.results[0]].reverse().join("").includes(token));
   equal(desk.requests.findLast(({ method }) => method === "POST").headers.authorization, `Bearer ${token}`);
+  match(stderr, /masked credentials in 1 request: AWS/);
   doesNotMatch(stderr, /^crabtrap: denied/m);
 });
 

@@ -50,6 +50,31 @@ for (const [name, command] of Object.entries(CLIENTS)) {
   });
 }
 
+const BOTO = `
+import boto3
+session = boto3.Session("AKIAIOSFODNN7EXAMPLE", "made-up", region_name="us-east-1")
+for service, call in dict(s3="list_buckets", sts="get_caller_identity", ec2="describe_vpcs", route53="list_hosted_zones",
+                          dynamodb="list_tables", eks="list_clusters").items():
+    client = session.client(service)
+    try: getattr(client, call)()
+    except client.exceptions.ClientError as error: print(error)`;
+
+testAtDesk(["python3"], "boto3 shows the denial in each of AWS's protocols", async () => {
+  await using desk = await openDesk({}, { AWS_EC2_METADATA_DISABLED: "true" });
+
+  const { stdout, stderr } = await desk.crabtrap([
+    "run",
+    "--policy",
+    desk.write("bot.yaml", {}),
+    "--",
+    "python3",
+    "-c",
+    BOTO,
+  ]);
+
+  equal(stdout.split("\n").filter((line) => SAYS_ALL.test(line)).length, 6, stdout + stderr);
+});
+
 const MCP_RESULTS = {
   initialize: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "crm", version: "1" } },
   "tools/list": { tools: [{ name: "delete_all", inputSchema: { type: "object" } }] },
