@@ -32,9 +32,11 @@ function descriptorLimit(): number {
   return Number(Deno.readTextFileSync("/proc/self/limits").match(/^Max open files +(\d+)/m)?.[1] ?? Infinity);
 }
 
-export function outOfDescriptors(): boolean {
+/** Whether fewer than `wanted` are free. */
+export function outOfDescriptors(wanted: number = 1): boolean {
   try {
-    Deno.openSync("/").close();
+    using taken = new DisposableStack();
+    while (wanted-- > 0) taken.use(Deno.openSync("/"));
     return false;
   } catch (error) {
     return ["EMFILE", "ENFILE"].includes((error as { code: string }).code);

@@ -25,7 +25,6 @@ export interface AuditLog extends AsyncDisposable {
 /** The embedded database takes seconds and much memory to start, so it waits for a backlog this old or large. */
 const BACKLOG_SECONDS = 15;
 const BACKLOG_BYTES = 8 * 1024 * 1024;
-const RETRY_SECONDS = 60;
 const STALLED_MS = 5000;
 
 export async function openAuditLog(
@@ -87,10 +86,10 @@ function whenBacklogged(
     if (thread) return;
     const bytes = backlogBytes(folder);
     if (bytes > 0) seconds++;
-    if (seconds < 0 || (seconds < BACKLOG_SECONDS && bytes < BACKLOG_BYTES)) return;
+    if (seconds < BACKLOG_SECONDS && bytes < BACKLOG_BYTES) return;
     (thread = start()).catch((error) => {
       warn(`Records wait in the journal, since their loader cannot start: ${causeOf(error)}.`);
-      [thread, seconds] = [undefined, -RETRY_SECONDS];
+      thread = undefined;
     });
   }
 

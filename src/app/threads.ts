@@ -2,11 +2,14 @@
 import { type Endpoint, expose, proxy as byReference, type Remote, transferHandlers, wrap } from "comlink";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ThreadName } from "../../main.ts";
+import { outOfDescriptors } from "../descriptors.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { within } from "../http/deadline.ts";
 import { outliveErrors } from "./faults.ts";
 
 const STOP_MS = 5000;
+/** What a Worker opens as it starts, with room for the connections that come meanwhile. */
+const DESCRIPTORS = 24;
 /** The pause before a new start doubles up to this, and a thread that has lived this long starts again at once. */
 const MAX_PAUSE_MS = 30_000;
 
@@ -106,6 +109,8 @@ async function spawn<T>(
   warn: (text: string) => void,
   setUp?: (calls: Remote<T>) => Promise<unknown>,
 ): Promise<Life> {
+  // Deno aborts the whole process if a new Worker finds no descriptor.
+  if (outOfDescriptors(DESCRIPTORS)) throw new ThreadDown(`the ${name} thread has no file descriptors to start with`);
   const worker = new Worker(ENTRY, { type: "module", name });
   const remote = wrap<Record<string, (...args: unknown[]) => unknown>>(worker);
   const ended = Promise.withResolvers<string>();

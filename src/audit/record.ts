@@ -147,5 +147,3 @@ export function fieldsWhere(chosen: (field: RecordField) => unknown): FieldName[
 }
 
 export const LISTED: FieldName[] = fieldsWhere(({ listed }) => listed);
-
-export type { RecordField as Field };

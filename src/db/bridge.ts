@@ -29,6 +29,7 @@ export async function serveBridge(pglite: PGlite, path: string, died: () => void
   let queue = Promise.resolve();
   let greeting: Uint8Array | undefined;
   let received = 0;
+  let dead = false;
 
   /** Waits for the backend, and returns the function that passes it on. */
   async function takeTurn(): Promise<() => void> {
@@ -39,8 +40,11 @@ export async function serveBridge(pglite: PGlite, path: string, died: () => void
   }
 
   async function execute(message: Uint8Array): Promise<Buffer> {
+    // A backend that has exited would spin for good on the next message.
+    if (dead) throw new Error("the backend has died");
     const parts: Uint8Array[] = [];
     await pglite.execProtocolRawStream(message, { onRawData: (bytes) => parts.push(bytes.slice()) }).catch((error) => {
+      dead = true;
       died();
       throw error;
     });

@@ -35,9 +35,11 @@ export function embeddedDatabase(home: string): AsyncDisposable & { connect: () 
     const lock = stack.use(await Deno.open(join(home, "database.lock"), { create: true, write: true, mode: 0o600 }));
     if (!await lock.tryLock(true)) return false;
     const { startPglite } = await import("./pglite.ts");
-    const pglite = stack.use(await startPglite(join(home, "database")));
+    const pglite = await startPglite(join(home, "database"));
+    let alive = true;
+    stack.defer(() => alive ? pglite.close() : undefined);
     rmSync(path, { force: true });
-    stack.use(await serveBridge(pglite, path, () => letGo().catch(() => {})));
+    stack.use(await serveBridge(pglite, path, () => (alive = false, letGo())));
     held = stack.move();
     if (disposed) await letGo();
     return true;

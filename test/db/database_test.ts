@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { finished } from "node:stream/promises";
 import { openDatabase, reconnecting } from "../../src/db/database.ts";
 import { journalFolder, socketFolder } from "../../src/db/location.ts";
 import { tempFolder, testUnless } from "../support/command.ts";
@@ -43,6 +44,16 @@ Deno.test("the embedded database is shared safely, even from a home with a long 
     await connection`insert into numbers values (1)`;
     await leaver[Symbol.asyncDispose]();
     assert.equal((await guest.sql`select * from numbers`).length, 0);
+  });
+
+  await t.step("a backend that dies is started again", async () => {
+    // The comment hides this from the bridge, and the backend cannot wait for input.
+    await assert.rejects(async () =>
+      await finished((await guest.sql.unsafe("/**/ copy numbers from stdin").writable()).end())
+    );
+    for (const { sql } of [holder, guest]) {
+      assert.equal((await reconnecting(() => sql`select * from numbers`)).length, 0);
+    }
   });
 
   await t.step("a guest takes over when the holder leaves", async () => {

@@ -54,6 +54,19 @@ testWith(["prlimit"], "both ports accept again after the descriptors have run ou
   assert.equal((await proxy.admin.call("/readyz")).status, 200);
 });
 
+testWith(["prlimit"], "a thread that is due while the descriptors have run out starts afterwards", async () => {
+  await using proxy = await startProxy({});
+  const { pid } = proxy.process;
+  // Written from here, this backlog is large enough to start the embedded database's loader.
+  await limitDescriptors(pid, readdirSync(`/proc/${pid}/fd`).length + 2);
+  await logged({ home: proxy.home }, Array.from({ length: 9 }, () => opening({ body: "x".repeat(1 << 20) })));
+  await proxy.process.printed(/no file descriptors/);
+
+  await limitDescriptors(pid, 1000);
+
+  await eventually(() => readdirSync(join(proxy.home, "journal", "embedded")).length === 0);
+});
+
 testWith(["prlimit"], "a Unix socket accepts again after the descriptors have run out", async () => {
   using folder = tempFolder();
   const path = join(folder.path, "socket");
