@@ -6,7 +6,7 @@ import { type Decision, denial, type LeakMode, Refusal } from "../policy/decisio
 import type { Policy } from "../policy/policy.ts";
 import { conditionsOf, dependsOnOverride, type Rule, takes } from "../policy/rules.ts";
 import { type Field, FieldReader } from "../request/fields.ts";
-import { pathsOf } from "../request/form.ts";
+import { sharesKeyWith } from "../request/form.ts";
 import { isOverride, mayOverrideInBody, methodsNamed, overriddenPaths, overridesAmong } from "../request/overrides.ts";
 import { mayHoldParameters } from "../request/parameters.ts";
 import type { RequestView } from "../request/view.ts";
@@ -16,24 +16,21 @@ export class LateParameters {
   static of(request: RequestView, policy: Policy, leaks: LeakMode): LateParameters | undefined {
     if (request.held || !mayHoldParameters(request)) return undefined;
     const placed = policy.rules.placed(request.url, overriddenPaths(request));
-    const keys = request.notes.watched?.flatMap(firstKeys) ?? [];
     const overrides = mayOverrideInBody(request) &&
       (leaks !== "allow" || dependsOnOverride(placed) || policy.confine.length > 0);
-    return overrides || keys.length > 0 ? new LateParameters(request, policy, placed, new Set(keys)) : undefined;
+    return overrides || request.notes.watched ? new LateParameters(request, policy, placed) : undefined;
   }
 
-  /** `keys` are those of the query's parameters that a rule has looked at. */
   private constructor(
     readonly request: RequestView,
     readonly policy: Policy,
     readonly placed: Rule[],
-    readonly keys: Set<string>,
   ) {}
 
   /** Throws a `Refusal` before the end of such a parameter has left. */
   async *watched(body: AsyncIterable<Buffer>, headers: Header[]): AsyncIterable<Buffer> {
-    const wants = (name: string): boolean =>
-      isOverride(name) || (this.keys.size > 0 && firstKeys(name).some((key) => this.keys.has(key)));
+    const isWatched = sharesKeyWith(this.request.notes.watched ?? []);
+    const wants = (name: string): boolean => isOverride(name) || isWatched(name);
     const [content, asSent] = [0, 1].map(() => new FieldReader(headers, wants, { anyValue: true }));
     const watcher = {
       push: (bytes: Buffer) => this.#check(content.push(bytes)),
@@ -53,7 +50,7 @@ export class LateParameters {
 
   #check(fields: Field[]): void {
     if (fields.length === 0) return;
-    if (this.keys.size > 0 && fields.some(([name]) => !isOverride(name))) {
+    if (this.request.notes.watched && fields.some(([name]) => !isOverride(name))) {
       throw new Refusal(tooLate("sets a parameter that a rule has read in the query"));
     }
     const { request } = this;
@@ -81,8 +78,6 @@ export class LateParameters {
     return stands ? undefined : tooLate("asks for another method, which the rules treat otherwise");
   }
 }
-
-const firstKeys = (name: string): string[] => pathsOf(name).map(([key]) => key);
 
 function tooLate(what: string): Decision {
   return denial("unreadable", `The request's body was too large to hold for the decision, and ${what}.`);

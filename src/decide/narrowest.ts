@@ -1,19 +1,20 @@
 /** Finds the narrowest change to a policy that lets a request through, one refusal at a time, and proves each step. */
 import { Buffer } from "node:buffer";
 import { isRedacted } from "../credentials/redact.ts";
-import { isMachineService, knownAddresses, readPlace } from "../policy/addresses.ts";
+import { isMachineService, knownAddresses } from "../policy/addresses.ts";
 import type { PolicyChange, WrittenRule } from "../policy/change.ts";
 import { readsBody } from "../policy/conditions.ts";
 import type { Code, Decision } from "../policy/decision.ts";
 import { globLiteral } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
-import { allowRule } from "../policy/schema/rule.ts";
+import { policySchema } from "../policy/schema/policy.ts";
 import { BodyView, UnreadableBody } from "../request/body.ts";
 import { operationIn, queryNames } from "../request/operation.ts";
 import { headOverrides, overriddenPaths } from "../request/overrides.ts";
 import { narrowReading } from "../request/path.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
+import { loginLine } from "./leaks.ts";
 
 export interface Proposal {
   /** Absent where no change is needed, none would work, or none should be made. */
@@ -30,7 +31,7 @@ export type Trial = (policy: Policy) => Promise<Decision>;
 /** The change with one more step in it, or the reason why there is none. */
 type Mend = (change: PolicyChange, request: RequestView, policy: Policy, refusal: Decision) => PolicyChange | string;
 
-const MAX_STEPS = 5;
+const MAX_STEPS = 6;
 
 /** `refusal` is what the trial gives under the policy as it is. */
 export async function narrowest(
@@ -76,6 +77,8 @@ const MENDS: Partial<Record<Code, Mend>> = {
   },
 
   leak(change, request, policy, refusal) {
+    const login = !change.logins && loginLine(request, policy);
+    if (login) return { ...change, logins: [login] };
     const tried = change.allow?.[0].leaks || request.leaks.some((leak) => leak.in === "host");
     return tried ? noMend(change, request, policy, refusal) : withRule(change, request, { leaks: "mask" });
   },
@@ -141,13 +144,13 @@ function whyNoRuleTakes(request: RequestView): string {
   return "Its parameters can be read in two ways, so no rule can allow it.";
 }
 
-function policyWith(policy: Policy, { allow = [], private: places = [] }: PolicyChange): Policy | undefined {
-  const rules = allow.map((rule) => allowRule.safeParse(rule).data);
-  if (rules.includes(undefined)) return undefined;
-  return {
+function policyWith(policy: Policy, change: PolicyChange): Policy | undefined {
+  const { data: added } = policySchema.safeParse(change);
+  return added && {
     ...policy,
-    private: [...policy.private, ...places.map(readPlace)],
-    rules: policy.rules.with(rules.map((rule) => ({ ...rule!, action: "allow", limit: undefined }))),
+    private: [...policy.private, ...added.private],
+    logins: [...policy.logins, ...added.logins],
+    rules: policy.rules.with(added.allow.map((rule) => ({ ...rule, action: "allow", limit: undefined }))),
   };
 }
 
@@ -157,7 +160,11 @@ const LEAK_EFFECTS = {
   allow: " Its body is sent without a search for credentials.",
 };
 
-function described({ allow, private: places }: PolicyChange): string {
-  const effects = [places && `lets the agent reach the private host ${places}`, allow && "allows this request"];
+function described({ allow, logins, private: places }: PolicyChange): string {
+  const effects = [
+    places && `lets the agent reach the private host ${places}`,
+    logins && `lets any ${logins[0].kind} log in at ${logins[0].origin}`,
+    allow && "allows this request",
+  ];
   return `This change ${effects.filter(Boolean).join(", and ")}.${LEAK_EFFECTS[allow?.[0].leaks ?? "deny"]}`;
 }

@@ -5,6 +5,7 @@ import { hostKeys } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { PolicyFile } from "../policy/schema/policy.ts";
 import { number } from "../text.ts";
+import { loginWidenings, secretWidenings } from "./credential_widenings.ts";
 import {
   keepsLimit,
   liftedLimits,
@@ -25,12 +26,11 @@ export interface Widening {
 const NEVER: Widener = () => [];
 
 /** The type makes each key of a policy say how it widens. */
-const WIDENERS: Record<keyof PolicyFile | "leaks" | "logins", Widener> = {
+const WIDENERS: Record<keyof PolicyFile | "leaks", Widener> = {
   agent: NEVER,
   tests: NEVER,
   // What a file or a preset brings is in the other keys by now.
   use: NEVER,
-  logins: NEVER,
 
   mode: (base, draft) =>
     base.mode === "enforce" && draft.mode === "observe" ? ["observe forwards all that no rule decides"] : [],
@@ -50,6 +50,7 @@ const WIDENERS: Record<keyof PolicyFile | "leaks" | "logins", Widener> = {
   },
 
   *secrets(base, draft) {
+    yield* secretWidenings(base, draft);
     for (const { name, hosts } of draft.secrets) {
       const more = newHosts(base.secrets.find((secret) => secret.name === name)?.hosts ?? [], hosts);
       if (more.length > 0) yield `${name} may be sent to ${more.join(", ")}`;
@@ -61,6 +62,8 @@ const WIDENERS: Record<keyof PolicyFile | "leaks" | "logins", Widener> = {
       else if (open.length > 0) yield `other credentials than ${name} may be sent to ${open.join(", ")}`;
     }
   },
+
+  logins: loginWidenings,
 
   *sandbox({ sandbox: base }, { sandbox: draft }) {
     for (const path of added([...base.read, ...base.write], draft.read)) yield `the command may read ${path}`;

@@ -17,6 +17,7 @@ export interface WrittenRule {
 export interface PolicyChange {
   use?: (string | object)[];
   private?: string[];
+  logins?: { origin: string; kind: string }[];
   allow?: WrittenRule[];
 }
 

@@ -13,6 +13,7 @@ import {
   jsonAt,
   jsonOf,
   mayHoldParameters,
+  mayName,
   NO_PARAMETERS,
   queryFields,
 } from "../request/parameters.ts";
@@ -133,7 +134,9 @@ class Reading {
 
   #parameters(when: When): boolean {
     const held = this.body ? bodyParameters(this.body) : NO_PARAMETERS;
-    if (this.body && PLACES.some((place) => when[place] && isInDoubt(place, held, this.body!))) return this.broad;
+    if (this.body && PLACES.some((place) => when[place] && isInDoubt(place, when[place], held, this.body!))) {
+      return this.broad;
+    }
     const tests = PLACES.flatMap((place) =>
       Object.entries(when[place] ?? {}).map(([name, values]) => this.#parameter(place, name, values, held))
     );
@@ -172,8 +175,11 @@ class Reading {
 }
 
 /** Whether a server that expects this place's format could find in the body what is not read here. */
-function isInDoubt(place: Place, { kind, form }: BodyParameters, body: BodyView): boolean {
-  if (kind === "doubt" || place === "query" || kind === "empty" || kind === place) return kind === "doubt";
+function isInDoubt(place: Place, wanted: Wanted, { kind, form }: BodyParameters, body: BodyView): boolean {
+  if (kind === "doubt") {
+    return place !== "query" || !/^multipart/i.test(body.type) || mayName(body, Object.keys(wanted));
+  }
+  if (place === "query" || kind === "empty" || kind === place) return false;
   if (kind === "other") return true;
   if (place === "form") return body.source.includes("&");
   // Uploads and webhooks put JSON into a field, and a lenient parser skips what stands before a brace.

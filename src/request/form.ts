@@ -55,6 +55,12 @@ export function pathsOf(name: string): string[][] {
   return paths[0]?.join() === paths[1]?.join() ? paths.slice(0, 1) : paths;
 }
 
+/** The test of whether a name has the first key of one of these, and so could take its place. */
+export function sharesKeyWith(names: string[]): (name: string) => boolean {
+  const keys = new Set(names.flatMap(pathsOf).map(([key]) => key));
+  return (name) => keys.size > 0 && pathsOf(name).some(([key]) => keys.has(key));
+}
+
 function stepsOf(name: string): string[] {
   return (name.matchAll(/[^.[\]]+/g).take(MAX_NAME_STEPS)).map(([step]) => looseKey(step)).toArray();
 }

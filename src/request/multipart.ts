@@ -6,8 +6,12 @@ import { hasPlainCharset } from "./text.ts";
 
 const MAX_HEAD_BYTES = 8 * 1024;
 
-const TYPE =
-  /^multipart\/[\w-]+(?:; ?(?:charset|type)="?[\w/+.-]+"?)*; ?boundary=(?:([\w'()+./:=?-]{1,200})|"([\w'()+./:=?-]{1,200})")(?:; ?(?:charset|type)="?[\w/+.-]+"?)*$/i;
+const PARAMETERS = String.raw`(?:; ?[\w-]+=(?:"[^"\\;,]*"|[^"\\;,\s]+))*`;
+const BOUNDARY = String.raw`[\w'()+./:=?-]{1,200}`;
+const TYPE = new RegExp(
+  `^multipart/[\\w-]+${PARAMETERS}; ?boundary=(?:(${BOUNDARY})|"(${BOUNDARY})")${PARAMETERS}$`,
+  "i",
+);
 const DISPOSITION =
   /^content-disposition: ?form-data; ?name=(?:"([^"\\;]+)"|([\w.-]+))(?:; ?filename\*?=(?:"[^"]*"|[^";\s]+)){0,2}$/i;
 const OTHER_HEADER =
@@ -16,7 +20,11 @@ const OTHER_HEADER =
 /** Nothing unless the type names it in one way only. */
 export function boundaryOf(type: string): string | undefined {
   const [, bare, quoted] = TYPE.exec(type) ?? [];
-  return type.match(/boundary *=/gi)?.length === 1 ? bare ?? quoted : undefined;
+  const boundary = bare ?? quoted;
+  // PHP takes what follows the word, wherever that first stands.
+  return boundary && type.replace(`=${bare ?? `"${quoted}"`}`, "").match(/boundary/gi)?.length === 1
+    ? boundary
+    : undefined;
 }
 
 /** A file is a field too, with its content as the value. Nothing where parsers could differ. Throws `UnreadableBody`. */

@@ -2,7 +2,8 @@
 import { type Header, headerValue } from "../http/message.ts";
 import { isJsonObject, type JsonDocument, readJsonDocument } from "../json.ts";
 import { type BodyView, decoding } from "./body.ts";
-import { type FormField, formFields, looseKey, pathsOf } from "./form.ts";
+import { fieldsOf } from "./fields.ts";
+import { type FormField, formFields, looseKey, pathsOf, sharesKeyWith } from "./form.ts";
 import { multipartFields } from "./multipart.ts";
 import { hasPlainCharset } from "./text.ts";
 import type { Url } from "./url.ts";
@@ -115,6 +116,12 @@ function readParameters(body: BodyView): BodyParameters {
   // JSON can hold a form's fields in one of its strings.
   if (!json || json.twinKeys || (formTyped && body.source.includes("&"))) return IN_DOUBT;
   return { kind: "json", form, calls: Array.isArray(json.value) ? json.value : [json.value] };
+}
+
+/** Whether some parser could find one of these names in a body that cannot be read one way. */
+export function mayName({ content, bytes, headers }: BodyView, names: string[]): boolean {
+  const encoded = typeof content !== "string" && content !== bytes;
+  return encoded || fieldsOf(bytes, headers, sharesKeyWith(names), { anyValue: true }).length > 0;
 }
 
 const looseEntries = new WeakMap<object, Map<string, [string, unknown][]>>();

@@ -57,6 +57,10 @@ Deno.test("a guard's denial gets the change that works", async () => {
   const { change } = await proposal(allowing, ...leaking);
   assert.equal(change.allow[0].leaks, "mask");
   assert.equal(await decisionAfter(allowing, change, ...leaking), "allow");
+  const login = ["GET https://git.test/", { headers: [["Authorization", `Bearer ${CREDENTIALS[0].value}`]] }];
+  const forLogin = (await proposal("", ...login)).change;
+  assert.deepEqual([forLogin.logins[0].origin, forLogin.allow[0].leaks], ["https://git.test", undefined]);
+  assert.equal(await decisionAfter("", forLogin, ...login), "allow");
   const packed = ["PUT https://a.test/f", { headers: [["Content-Encoding", "snappy"]], body: "x" }];
   assert.equal((await proposal("allow: { prefix: a.test }", ...packed)).change.allow[0].leaks, "allow");
 });

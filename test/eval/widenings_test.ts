@@ -26,6 +26,7 @@ Deno.test("each widening is found, and its reverse is none", () => {
       ["confine", { confine: [{ after: [all] }] }, { confine: [{ after: [some] }] }],
       ["confine", { confine: [{ after: [all], only: [some] }] }, { confine: [{ after: [all], only: [all] }] }],
       ["confine", { confine: [{ after: [all] }] }, { confine: [{ after: [all], otherwise: "ask" }] }],
+      ["logins", {}, { logins: { origin: "git.example", kind: "GitHub token" } }],
       ["judge_denials", {}, { judge_denials: "99/hour" }],
       ["sandbox", { sandbox: { read: ["~/notes"] } }, { sandbox: { write: ["~/notes"] } }],
       ["deny", { deny: [all] }, { deny: [{ ...all, quiet: true }] }],

@@ -82,6 +82,21 @@ Deno.test("a method in any parameter meets a deny on that method, and earns no a
   }
 });
 
+Deno.test("an upload in an odd form of multipart passes, while it names nothing that a rule reads", async () => {
+  const policy = { allow: [{ prefix: "a.test", methods: "POST", when: { query: { uploadType: "multipart" } } }] };
+  // Google's Python client ends its lines so.
+  const upload = (head) => ({
+    query: "?uploadType=multipart",
+    ...typed('multipart/related; start="<a>"; boundary="==1=="')(`--==1==\n${head}\n\n{"name":"a"}\n--==1==--\n`),
+  });
+  const heads = ["Content-Type: application/json", "Content-ID: _method", "Content-Disposition: a; name=uploadType"];
+  assert.deepEqual(await Promise.all(heads.map((head) => post(policy, upload(head)))), [
+    "allow",
+    "fallback",
+    "fallback",
+  ]);
+});
+
 Deno.test("an allow fails where the same name says something else in another place", async () => {
   const allow = (when) => ({ allow: [{ prefix: "a.test", when }] });
   for (
