@@ -8,19 +8,21 @@ import type { Programs } from "./programs.ts";
 import { Protection } from "./protection.ts";
 import type { Given } from "./stand_ins.ts";
 import type { Survey, Surveyor } from "./survey.ts";
-import { hostSockets, stillOpen } from "./sockets.ts";
+import { HostSockets, stillOpen } from "./sockets.ts";
 import { privateSettings, runtimeFolder, showSystem, SYSTEM_SETTINGS } from "./system.ts";
 import { showTools } from "./tools.ts";
 import { showTrust } from "./trust.ts";
 import type { View } from "./view.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** Where tools write. If one names a folder that the command cannot write in, the tool's default serves better. */
+const TEMPORARY = /^(?:TMPDIR|TMP|TEMP)$/;
+/** Where tools write. */
 const WRITTEN_TO =
-  /^(?:TMPDIR|TMP|TEMP|XDG_\w+_HOME|CARGO_HOME|GO(?:PATH|CACHE|MODCACHE)|DENO_DIR|GRADLE_USER_HOME|npm_config_cache|(?:PIP|UV)_CACHE_DIR)$/i;
+  /^(?:XDG_\w+_HOME|CARGO_HOME|GO(?:PATH|CACHE|MODCACHE)|DENO_DIR|GRADLE_USER_HOME|npm_config_cache|(?:PIP|UV)_CACHE_DIR)$/i;
 
 export class Layout {
   readonly protection: Protection;
+  readonly hostSockets: HostSockets;
   survey!: Survey;
   #git: GitSetting[] = [];
   #privateSettings: string[] = [];
@@ -32,6 +34,7 @@ export class Layout {
     readonly programs: Programs,
     readonly surveyor: Surveyor,
   ) {
+    this.hostSockets = new HostSockets(() => surveyor(workspace.folders("read", "write")).sockets);
     this.protection = new Protection(view, (socket) => workspace.lists(socket, "read", "write", "device"));
   }
 
@@ -62,7 +65,8 @@ export class Layout {
         `Cannot protect ${JSON.stringify(unreachable)}: its path is too long, or not UTF-8. Rename it.`,
       );
     }
-    this.#sockets = await stillOpen(this.survey.sockets);
+    const known = this.hostSockets.list();
+    this.#sockets = [...known, ...await stillOpen(this.survey.sockets, known)];
   }
 
   /** Covers what must not be read or changed, and returns the variables that fit what is left. */
@@ -80,18 +84,16 @@ export class Layout {
       if (!workspace.lists(realPath(path)!, "write")) protection.readOnly(path);
     }
     for (const path of settingsFiles) protection.mask(path, given.masked);
-    protection.hideSockets([...this.#sockets, ...hostSockets()]);
+    protection.hideSockets(this.#sockets);
     home.copyRegistries();
     home.clearMountPoints(view);
 
-    const variables = Object.entries(given.variables).filter(([name, value]) =>
-      name !== "GIT_CONFIG_NOSYSTEM" && (!WRITTEN_TO.test(name) || this.#canWriteIn(value))
-    );
+    const variables = Object.entries(given.variables).filter(([name, value]) => this.#holdsInside(name, value));
     return {
       ...Object.fromEntries(variables),
       HOME: home.written,
       XDG_RUNTIME_DIR: runtimeFolder(),
-      GIT_CONFIG_SYSTEM: gitConfig(view, home, this.#git, protection.masked),
+      GIT_CONFIG_SYSTEM: gitConfig(view, workspace, this.#git, protection),
     };
   }
 
@@ -102,7 +104,7 @@ export class Layout {
         const [config, hooks] = [join(folder, "config"), join(folder, "hooks")];
         if (lstatOf(config) && !lstatOf(hooks) && statOf(folder)!.uid === Deno.uid()) Deno.mkdirSync(hooks);
         view.pin(config);
-        return GIT_CONTROLS.map((name) => join(folder, name));
+        return GIT_CONTROLS.map((name) => join(folder, name)).filter((path) => lstatOf(path));
       },
     );
     const top = repository?.top ?? cwd;
@@ -114,10 +116,15 @@ export class Layout {
     return [...gits.filter((path) => !lstatOf(path)!.isDirectory()), ...controls, ...named];
   }
 
-  #canWriteIn(path: string): boolean {
-    if (!isAbsolute(path)) return true;
-    const holder = this.view.holderOf(this.workspace.home.placeOf(path));
-    // A folder of the host's /tmp is not in the command's, and few programs make their temporary folder.
-    return holder?.kind === "write" || holder?.at === path && holder.kind === "scratch";
+  /** A variable that names what is out of reach does more harm than a tool's default. */
+  #holdsInside(name: string, value: string): boolean {
+    const { view, workspace } = this;
+    if (!isAbsolute(value)) return name !== "GIT_CONFIG_NOSYSTEM";
+    if (statOf(value)?.isSocket()) return workspace.lists(realPath(value)!, "read", "write");
+    if (!WRITTEN_TO.test(name) && !TEMPORARY.test(name)) return true;
+    const holder = view.holderOf(workspace.home.placeOf(value));
+    // Tools make their own folders, but expect the temporary one to be there.
+    if (holder?.source === workspace.home.kept) return !TEMPORARY.test(name);
+    return holder?.kind === "write" || holder?.at === resolve(value) && holder.kind === "scratch";
   }
 }

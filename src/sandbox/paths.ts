@@ -2,6 +2,7 @@
 import {
   closeSync,
   constants,
+  type Dirent,
   existsSync,
   fstatSync,
   lstatSync,
@@ -43,9 +44,10 @@ export const lstatOf = (path: string): Stats | undefined =>
 export const namesIn = (folder: string): string[] => ifThere(folder, () => readdirSync(folder)) ?? [];
 export const pathsIn = (folder: string): string[] => namesIn(folder).map((name) => join(folder, name));
 
+const entriesIn = (folder: string): Dirent[] => ifReachable(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+
 export function linksIn(folder: string): string[] {
-  const entries = ifReachable(() => readdirSync(folder, { withFileTypes: true })) ?? [];
-  return entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => join(folder, name));
+  return entriesIn(folder).filter((entry) => entry.isSymbolicLink()).map(({ name }) => join(folder, name));
 }
 
 /** Only a plain file is read, since a pipe in its place would block. */
@@ -70,13 +72,33 @@ export function identityOf(path: string): string | undefined {
   return stats && `${stats.dev}:${stats.ino}`;
 }
 
-/** The symlinks that are followed on the way to an existing path, each by its real place. */
-export function linksOnTheWay(path: string): string[] {
-  return [path, ...foldersAbove(path)].filter((step) => lstatOf(step)?.isSymbolicLink()).flatMap((step) => {
-    const [folder, target] = [realPath(dirname(step))!, Deno.readLinkSync(step)];
-    const next = isAbsolute(target) ? target : join(folder, target);
-    return [join(folder, step.slice(dirname(step).length)), ...realPath(next) ? linksOnTheWay(next) : []];
+export function linksBelow(folder: string): string[] {
+  return entriesIn(folder).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    return entry.isDirectory() ? linksBelow(path) : entry.isSymbolicLink() ? path : [];
   });
+}
+
+/** The symlinks that are followed on the way to a path, each by its real place. */
+export const linksOnTheWay = (path: string): string[] => followed(path).links;
+/** The real path, or what that would be if the file were there. */
+export const destinationOf = (path: string): string => followed(path).at;
+
+/** Linux follows no more. */
+const MAX_LINKS = 40;
+
+function followed(path: string): { at: string; links: string[] } {
+  const [links, steps]: string[][] = [[], path.split("/")];
+  let at = "/";
+  while (steps.length > 0) {
+    at = join(at, steps.shift()!);
+    if (links.length >= MAX_LINKS || !lstatOf(at)?.isSymbolicLink()) continue;
+    const target = Deno.readLinkSync(at);
+    links.push(at);
+    steps.unshift(...target.split("/"));
+    at = isAbsolute(target) ? "/" : dirname(at);
+  }
+  return { at, links };
 }
 
 export const pathFolders = (): string[] => (Deno.env.get("PATH") ?? "").split(":").filter(isAbsolute);

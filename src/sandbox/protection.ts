@@ -1,8 +1,7 @@
 /** Covers what the command must not read or change in the folders that it is given, and keeps it covered. */
 import { type FSWatcher, watch, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { identityOf, ifReachable, linksOnTheWay, lstatOf, realPath } from "./paths.ts";
-import { hostSockets } from "./sockets.ts";
+import { destinationOf, identityOf, ifReachable, linksBelow, linksOnTheWay, realPath, statOf } from "./paths.ts";
 import type { Given } from "./stand_ins.ts";
 import type { Mount, View } from "./view.ts";
 
@@ -11,6 +10,8 @@ const SOCKETS_MS = 500;
 
 interface Covered {
   identity: string;
+  /** The identity of its folder. */
+  folder?: string;
   mounts: Mount[];
   /** Brings a copy with placeholders up to date. */
   refresh?: () => void;
@@ -19,6 +20,7 @@ interface Covered {
 interface Running {
   /** Makes covers in the running sandbox. */
   mount(covers: Mount[]): void;
+  hostSockets(): string[];
   /** Hears of each change beside a covered file. */
   changed(path: string): void;
 }
@@ -29,6 +31,8 @@ export class Protection {
   #covered = new Map<string, Covered>();
   /** The symlinks that lead to read-only files, with their targets. A symlink cannot be mounted on. */
   readonly links = new Map<string, string>();
+  /** What would be read-only if it were there, such as the script that a dangling hook leads to. */
+  readonly absent = new Set<string>();
 
   /** `listed` tells a socket that the policy lets through. */
   constructor(readonly view: View, readonly listed: (socket: string) => boolean) {}
@@ -38,18 +42,18 @@ export class Protection {
     return new Map(this.#covered.entries().map(([path, { identity }]) => [path, identity]));
   }
 
-  get masked(): string[] {
-    return [...this.#covered].filter(([, { refresh }]) => refresh).map(([path]) => path);
-  }
-
+  /** Also what it leads to, and what the symlinks in it lead to. */
   readOnly(path: string): void {
     const real = realPath(path);
-    const links = real ? linksOnTheWay(path) : lstatOf(path) ? [path] : [];
-    for (const link of links.filter((link) => this.view.isWritable(link))) {
+    for (const link of linksOnTheWay(path).filter((link) => this.view.isWritable(link))) {
       this.links.set(link, Deno.readLinkSync(link));
       this.view.pin(link);
     }
-    if (real && this.view.isWritable(real)) this.#note(real, this.view.cover(real, real));
+    if (!real) return void this.absent.add(destinationOf(path));
+    if (real !== path) this.view.pin(real);
+    if (!this.view.isWritable(real)) return;
+    this.#note(real, this.view.cover(real, real));
+    for (const link of statOf(real)!.isDirectory() ? linksBelow(real) : []) this.readOnly(link);
   }
 
   /** Read-only, and no other file can come to stand at its path. */
@@ -85,7 +89,7 @@ export class Protection {
   keep(running: Running): Disposable {
     this.#running = running;
     for (const path of [...this.#covered.keys(), ...this.links.keys()]) this.#watch(dirname(path));
-    const timer = setInterval(() => this.hideSockets(hostSockets()), SOCKETS_MS);
+    const timer = setInterval(() => this.hideSockets(running.hostSockets()), SOCKETS_MS);
     return {
       [Symbol.dispose]: () => {
         this.#running = undefined;
@@ -97,20 +101,21 @@ export class Protection {
 
   #watch(folder: string): void {
     this.#watchers.getOrInsertComputed(folder, () =>
-      watch(folder, (_, name) => {
+      watch(folder, (event, name) => {
         const path = join(folder, name ?? "");
-        this.#renew(path);
+        this.#renew(path, event === "rename");
         this.#running?.changed(path);
       }).on("error", () => {}));
   }
 
-  #renew(path: string): void {
+  /** `replaced` is set where that is known, since a new file may get the inode of the one that was deleted. */
+  #renew(path: string, replaced: boolean = false): void {
     const covered = this.#covered.get(path);
     const identity = covered && identityOf(path);
-    // Where a folder above has moved, the command may have put a symlink to anything.
-    if (!covered || !identity || realPath(path) !== path) return;
+    // Where a folder above has moved, what stands at this path is the command's.
+    if (!covered || !identity || realPath(path) !== path || identityOf(dirname(path)) !== covered.folder) return;
     covered.refresh?.();
-    if (identity === covered.identity) return;
+    if (identity === covered.identity && !replaced) return;
     covered.identity = identity;
     this.#running?.mount(covered.mounts);
   }
@@ -118,7 +123,7 @@ export class Protection {
   #note(path: string, mounts: Mount[], refresh?: () => void): void {
     const identity = identityOf(path);
     if (!identity || mounts.length === 0) return;
-    this.#covered.set(path, { identity, mounts, refresh });
+    this.#covered.set(path, { identity, folder: identityOf(dirname(path)), mounts, refresh });
     if (!this.#running) return;
     this.#running.mount(mounts);
     ifReachable(() => this.#watch(dirname(path)));

@@ -86,8 +86,10 @@ export class Sandbox implements AsyncDisposable {
     const env = sandboxVariables(layout.protect(this.#trusted(policy), caPem, given), direct);
     const checks = ["hidden", this.proxySocket, ...view.readOnlyPlaces.flatMap((at) => ["read-only", at])];
     const sweep = new Sweep(workspace, protection, layout.survey, layout.surveyor, programs);
+    sweep.giveBack();
     const keeping = protection.keep({
       mount: (covers) => bridge.order({ covers: covers.map((cover) => view.seenFromInside(cover)) }),
+      hostSockets: () => layout.hostSockets.list(),
       changed: sweep.changed,
     });
     bridge.order({

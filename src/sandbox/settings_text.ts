@@ -3,7 +3,7 @@ import { isAbsolute } from "node:path";
 import { strengthOf } from "../credentials/names.ts";
 import { settingSpans } from "../credentials/settings.ts";
 import { shapeSpans } from "../credentials/shapes.ts";
-import { isCredential } from "../credentials/values.ts";
+import { isCredential, isMixed } from "../credentials/values.ts";
 import { NO_VAULT } from "../credentials/vault.ts";
 import { lstatOf } from "./paths.ts";
 
@@ -18,11 +18,12 @@ export interface Credential {
 /** The hosts that the policy gives a variable's name. */
 export type Keys = Map<string, string[]>;
 
+const MIN_HINTED_LENGTH = 8;
 const SWAPPABLE = /^(?!\$)[ -~]{8,}$/;
-/** A switch, a count, or another variable. */
-const HARMLESS_VALUE = /^(?:|true|false|yes|no|on|off|null|none|\d{1,3}|\$\{?\w+\}?)$/i;
+/** A switch, a count, another variable or a command. */
+const HARMLESS_VALUE = /^(?:|true|false|yes|no|on|off|null|none|\d{1,3}|\$\{?\w+\}?|\$\([^()]*\))$/i;
 /** A reader of a request may see these, which hold an address or words. A command may not. */
-const READABLE_CREDENTIAL = /WEBHOOK(?:_URL)?$|MNEMONIC|SEED_PHRASE/i;
+const READABLE_CREDENTIAL = /WEBHOOK(?:_URL)?$|MNEMONIC|SEED_PHRASE|AUTH_?IDENT/i;
 /** Long, and in both cases, as no commit's id is. */
 const GENERATED = /^(?=.*[a-z])(?=.*[A-Z])[\w+=-][\w+/=-]{31,999}$/;
 /**
@@ -31,6 +32,11 @@ const GENERATED = /^(?=.*[a-z])(?=.*[A-Z])[\w+=-][\w+/=-]{31,999}$/;
  */
 const SETTING =
   /^(?=(?:\xef\xbb\xbf)?[ \t#;]*(?:export[ \t]+|\/\/\S{1,200}:)?([\w.-]+)[ \t]*(?:=|:(?= ))[ \t]*(?:"((?:[^"\\]|\\[^])*)"|'([^']*)'|`([^`]*)`|(.*)))/dgm;
+
+const JSON_MEMBER = /"([\w.-]{1,100})"\s{0,9}:\s{0,9}"((?:[^"\\\n]|\\.)*)"/dg;
+/** People paste one in without escaping its `/`, `?` or `#`. A port with a path after it is none. */
+const RAW_URL_PASSWORD = /(?<=:\/\/[^\s/:@[]{0,100}:)(?!\d+[/?#]|\$)[^\s@"']{1,200}(?=@\w)/g;
+const NETRC_PASSWORD = /(?<=(?:^|\b(?:login|machine) \S{1,200}\s)\s{0,40}password[ \t]{1,9})(?:"[^"\n]*"|[^\s=:]\S*)/gm;
 
 /** The credentials in one variable's value, in order. */
 export function credentialsInValue(name: string, value: string, keys: Keys): Credential[] {
@@ -44,13 +50,13 @@ export function credentialsInValue(name: string, value: string, keys: Keys): Cre
 /** In a `template`, such as `.env.example`, names stand beside made-up values, so only formats count. */
 export function credentialsInFile(text: string, keys: Keys, template: boolean): Credential[] {
   if (template) return byFormat(text);
-  const inValues = [...text.matchAll(SETTING)].flatMap((match) => {
+  const inValues = [...text.matchAll(SETTING), ...text.matchAll(JSON_MEMBER)].flatMap((match) => {
     const group = [2, 3, 4, 5].find((group) => match[group] !== undefined)!;
     const value = group === 5 ? match[5].split(/\s#/)[0].trimEnd() : match[group];
     return credentialsInValue(match[1], value, keys)
       .map((found) => ({ ...found, start: found.start + match.indices![group]![0] }));
   });
-  return inOrder([...inValues, ...byFormat(text), ...byPlace(text)]);
+  return inOrder([...inValues, ...matching(text, NETRC_PASSWORD), ...byFormat(text), ...byPlace(text)]);
 }
 
 export function replaced(text: string, credentials: Credential[], by: (credential: Credential) => string): string {
@@ -64,10 +70,18 @@ export function replaced(text: string, credentials: Credential[], by: (credentia
 
 function isWholly(name: string, value: string): boolean {
   if (HARMLESS_VALUE.test(value) || isAbsolute(value) && !value.includes("\0") && lstatOf(value)) return false;
-  const strength = strengthOf(name);
-  if (strength === "vague") return isCredential(value, /KEYS?$|PAT$|AUTH$|SALT$/i.test(name) ? "token" : "vague");
-  if (strength || READABLE_CREDENTIAL.test(name)) return true;
+  const strength = strengthOf(name.replace(/\d+$/, ""));
+  if (READABLE_CREDENTIAL.test(name) || strength && strength !== "vague") return true;
+  if (strength) return isHinted(name, value);
   return GENERATED.test(value) && !/PUBLIC|PUBLISHABLE|_ID$/i.test(name) && isCredential(value, "vague");
+}
+
+/** For a name such as `PASSWORD_DB` or `AUTH_PROVIDER`, which only hints at a credential. */
+function isHinted(name: string, value: string): boolean {
+  if (/SESS/i.test(name)) return isCredential(value, "vague");
+  if (/(?:KEYS?|PAT|AUTH|SALT)$/i.test(name)) return isCredential(value, "token");
+  return value.length >= MIN_HINTED_LENGTH && isCredential(value, "lone") &&
+    (isMixed(value) || /PASS|SECRET/i.test(name));
 }
 
 const byFormat = (text: string): Credential[] =>
@@ -77,9 +91,12 @@ const byFormat = (text: string): Credential[] =>
 
 /** What the log would hide too, such as the password in a URL or the value after `--token`. */
 const byPlace = (text: string): Credential[] =>
-  [...settingSpans(text), ...shapeSpans(text)].map(({ start, end }) => (
-    { name: "", value: text.slice(start, end), start, issuers: [] }
-  ));
+  [...settingSpans(text), ...shapeSpans(text)]
+    .map(({ start, end }): Credential => ({ name: "", value: text.slice(start, end), start, issuers: [] }))
+    .concat(matching(text, RAW_URL_PASSWORD));
+
+const matching = (text: string, pattern: RegExp): Credential[] =>
+  [...text.matchAll(pattern)].map(({ 0: value, index }) => ({ name: "", value, start: index, issuers: [] }));
 
 /** Of two that overlap, the one that starts later, or is listed later, keeps only what is left of it. */
 function inOrder(credentials: Credential[]): Credential[] {

@@ -1,25 +1,38 @@
 /** Looks through the folders that the command is given, for what it must not read or change. */
 import { basename, dirname, join } from "node:path";
 import { type Found, TreeSearch } from "./tree_search.ts";
-import { lstatOf } from "./paths.ts";
+import { lstatOf, pathsIn } from "./paths.ts";
 
 /** What a shell, an editor, an agent or a git hook outside acts on without asking. */
-const AUTO_RUN = new Set(
-  `.envrc .mise.toml mise.toml .vscode .idea .zed .devcontainer .exrc .nvim.lua .dir-locals.el
-  .mcp.json .codex .gemini .cursor .windsurf .aider.conf.yml opencode.json opencode.jsonc
-  .husky .githooks .pre-commit-config.yaml .lefthook.yml lefthook.yml`.split(/\s+/),
+const AUTO_RUN = anyOf(
+  String.raw`\.envrc(?:\.local|\.private)? \.?mise(?:\.\w+)?\.toml \.vscode \.idea \.zed \.devcontainer
+  \.(?:exrc|n?vimrc|nvim\.lua|dir-locals\.el) \.mcp\.json \.codex \.gemini \.cursor \.windsurf \.aider\.conf\.yml
+  opencode\.jsonc? \.husky \.githooks \.pre-commit-config\.yaml \.?lefthook(?:-local)?\.(?:ya?ml|toml|json)`,
 );
 /** Agents keep their work in these folders too, so only parts are protected. */
 const AUTO_RUN_PARTS = new Map([
   [".claude", ["settings.json", "settings.local.json", "hooks"]],
   [".opencode", ["opencode.json", "opencode.jsonc", "plugin", "plugins", "tool", "tools"]],
 ]);
-const DOTENV = /^\.env(?:[._-].*|rc)?$|\.env$|^\.dev\.vars$/;
-/** Tools' own files that often hold a login. */
-const TOOL_SETTINGS =
-  /\/\.(?:npmrc|yarnrc\.yml|pypirc|netrc|git-credentials|mcp\.json|claude\/settings(?:\.local)?\.json)$/;
+/** `.env` files, and tools' own files that often hold a login. */
+const SETTINGS = anyOf(
+  String.raw`\.env.* .*\.env \.flaskenv \.dev\.vars.* \.npmrc \.yarnrc\.yml \.pypirc \.netrc \.git-credentials
+  \.mcp\.json opencode\.jsonc?`,
+);
+/** The same, in tools' folders. */
+const SETTINGS_PARTS = new Map([
+  [".claude", ["settings.json", "settings.local.json"]],
+  [".codex", ["config.toml"]],
+  [".cursor", ["mcp.json"]],
+  [".gemini", ["settings.json"]],
+  [".vscode", ["mcp.json"]],
+]);
 /** Every name that may be one of the above, or a part of a repository. */
-const CANDIDATE = /^\.|\.env$|^(?:HEAD|mise\.toml|opencode\.jsonc?|lefthook\.yml)$/;
+const CANDIDATE = /^(?:\.|HEAD$|mise\.|opencode\.|lefthook)|\.env$/;
+
+function anyOf(patterns: string): RegExp {
+  return new RegExp(`^(?:${patterns.split(/\s+/).join("|")})$`);
+}
 
 export interface Survey extends Omit<Found, "paths"> {
   /** `.env` files, and others that may hold credentials. */
@@ -40,19 +53,20 @@ export function surveyor(home: string, cwd: string, hidden: string[]): Surveyor 
 
 function sorted({ paths, locked, unreachable }: Found, folders: string[]): Survey {
   const found: Survey = { settings: [], autoRun: [], gits: [], sockets: [], locked, unreachable };
-  const candidates = [...folders, ...paths];
-  const partsOf = (path: string): string[] => AUTO_RUN_PARTS.get(basename(path))?.map((part) => join(path, part)) ?? [];
-  const parts = new Set(candidates.flatMap(partsOf));
-  for (const path of new Set([...candidates, ...parts])) {
+  for (const path of new Set([...folders, ...paths])) {
     const [name, stats] = [basename(path), lstatOf(path)];
     if (!stats) continue;
+    const parts = (table: Map<string, string[]>): string[] =>
+      table.get(name)?.map((part) => join(path, part)).filter((part) => lstatOf(part)) ?? [];
     if (stats.isSocket()) found.sockets.push(path);
-    else if (DOTENV.test(name) || TOOL_SETTINGS.test(path)) found.settings.push(path);
+    else if (name === ".envs") found.settings.push(...pathsIn(path).flatMap((path) => [path, ...pathsIn(path)]));
+    else found.settings.push(...SETTINGS.test(name) ? [path] : parts(SETTINGS_PARTS));
     if (name === ".git") found.gits.push(path);
     if (name === "HEAD" && isBareRepository(dirname(path))) found.gits.push(dirname(path));
-    const runs = AUTO_RUN.has(name) || parts.has(path) || AUTO_RUN_PARTS.has(name) && stats.isSymbolicLink();
     // Packages ship such files by the hundred. Nothing reads them there, and they must stay removable.
-    if (runs && !path.includes("/node_modules/")) found.autoRun.push(path);
+    if (path.includes("/node_modules/")) continue;
+    const whole = AUTO_RUN.test(name) || AUTO_RUN_PARTS.has(name) && stats.isSymbolicLink();
+    found.autoRun.push(...whole ? [path] : parts(AUTO_RUN_PARTS));
   }
   return found;
 }

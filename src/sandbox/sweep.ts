@@ -9,10 +9,13 @@ import type { Survey, Surveyor } from "./survey.ts";
 import type { Workspace } from "./workspace.ts";
 
 const SUFFIX = ".untrusted";
+/** Claude Code keeps each "always allow" here. Those are meant for the sandbox, and should last in it. */
+const REMEMBERED = ".claude/settings.local.json";
 
 export class Sweep {
   /** The new names of what was set aside. */
   #setAside: string[] = [];
+  #givenBack?: string;
   #gitFolders: string[];
 
   constructor(
@@ -23,6 +26,14 @@ export class Sweep {
     readonly programs: Programs,
   ) {
     this.#gitFolders = before.gits.flatMap(gitFolders);
+  }
+
+  /** Gives the command, for this run, what it keeps in the project for itself. */
+  giveBack(): void {
+    const path = join(this.workspace.cwd, REMEMBERED);
+    if (lstatOf(path) || realPath(path + SUFFIX) !== path + SUFFIX || !this.protection.view.isWritable(path)) return;
+    renameSync(path + SUFFIX, path);
+    this.#givenBack = path;
   }
 
   /** Prompts and editors run git all the time, so what would redirect it cannot wait for the end. */
@@ -47,7 +58,10 @@ export class Sweep {
     };
     const folders = new Set(this.#gitFolders);
     await each(this.protection.links.keys(), (link) => this.#restore(link));
-    await each(autoRun, (path) => this.#isNew(path) && !this.#isCopy(path) && this.#move(path));
+    await each(
+      [...autoRun, ...this.protection.absent],
+      (path) => this.#isNew(path) && !this.#isCopy(path) && this.#move(path),
+    );
     await each(gits, (git) => gitFolders(git).forEach((folder) => folders.add(folder)));
     const controls = [...folders].flatMap((folder) => GIT_CONTROLS.map((name) => join(folder, name)));
     await each(controls, (path) => this.#isNew(path) && this.#checkGitControl(path));
@@ -73,7 +87,7 @@ export class Sweep {
   #isNew(path: string): boolean {
     const { view, links, identities } = this.protection;
     const identity = identityOf(path);
-    return identity !== undefined && view.isWritable(path) && !links.has(path) &&
+    return identity !== undefined && (view.isWritable(path) || identities.has(path)) && !links.has(path) &&
       !this.workspace.lists(path, "write") &&
       !identities.values().some((known) => known === identity);
   }
@@ -120,7 +134,7 @@ export class Sweep {
     for (let count = 2; lstatOf(aside); count++) aside = `${path}${SUFFIX}-${count}`;
     allow(dirname(path), 0o700);
     renameSync(path, aside);
-    this.#setAside.push(aside);
+    if (path !== this.#givenBack) this.#setAside.push(aside);
     return aside;
   }
 }

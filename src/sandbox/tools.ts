@@ -9,6 +9,7 @@ import {
   lstatOf,
   namesIn,
   pathFolders,
+  pathsIn,
   realPath,
   textOf,
 } from "./paths.ts";
@@ -29,6 +30,8 @@ const INSTALLATION_MARKS = [
   "bin/m2.conf",
   "include/node",
 ];
+/** Where a manager keeps its installations, at most three folders down. */
+const VERSIONS = ["versions", "installs", "envs", "node-versions", "tools/image"];
 const LIBRARIES = ["lib", "lib64", "libexec"];
 const ROOT_VARIABLES = ["RUSTUP_HOME", "PYENV_ROOT", "NVM_DIR", "ASDF_DATA_DIR", "JAVA_HOME", "GOROOT"];
 const CREDENTIAL_FILE =
@@ -53,7 +56,10 @@ class Tools {
     for (const name of [".venv", "venv"]) this.#programsIn(resolve(name, "bin"));
     for (const name of ROOT_VARIABLES) this.#add(Deno.env.get(name) ?? "");
     if (folders.some((folder) => lstatOf(join(folder, "rustup")))) this.#add(join(this.home.path, ".rustup"));
-    for (const folder of new Set([...this.#seen, ...folders.map(dirname)])) this.#hideCredentials(folder);
+    const versions = [...this.#seen].flatMap((root) =>
+      VERSIONS.flatMap((name) => installationsIn(join(root, name), 3))
+    );
+    for (const folder of new Set([...this.#seen, ...versions, ...folders.map(dirname)])) this.#hideCredentials(folder);
   }
 
   #programsIn(folder: string): void {
@@ -132,4 +138,9 @@ class Tools {
       }
     }
   }
+}
+
+function installationsIn(folder: string, depth: number): string[] {
+  if (depth === 0) return [];
+  return pathsIn(folder).flatMap((path) => lstatOf(join(path, "bin")) ? path : installationsIn(path, depth - 1));
 }

@@ -5,7 +5,7 @@ import { chmodSync, existsSync, readdirSync, renameSync, symlinkSync } from "nod
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { attempting, sandboxTest, stage, SYSTEM_PATH, testAsEach, waitFor } from "../sandbox/stage.ts";
-import { run } from "../support/command.ts";
+import { run, start } from "../support/command.ts";
 
 /** Every planted credential holds this. */
 const MARK = "Zq7Mark4Xw";
@@ -16,7 +16,7 @@ const GITHUB = marked("ghp_", 36, "a");
 testAsEach(["git"], "no credential in the home, the project or the environment can be read", async (stage) => {
   const inHome = `.ssh/id_ed25519 .aws/credentials .netrc .git-credentials .bash_history .bashrc .docker/config.json
     .config/gh/hosts.yml .kube/config .cargo/credentials.toml .local/share/keyrings/login .claude/.credentials.json
-    .m2/settings.xml .pypirc other-project/config.js .nvm/.npmrc .nvm/versions/node/v1/etc/npmrc .pyenv/pip.conf
+    .m2/settings.xml .pypirc other-project/config.js .nvm/.npmrc .nvm/versions/node/v1/etc/npmrc .pyenv/versions/3/pip.conf
     checkout/.env checkout/lib/settings.py ../elsewhere/notes`.split(/\s+/);
   using here = stage({ secrets: { CRM: { hosts: ["crm.test"] } }, sandbox: { read: ["~/notes"] } }, {
     ...Object.fromEntries(inHome.map((name) => [name, `token = ${MARK}`])),
@@ -25,6 +25,7 @@ testAsEach(["git"], "no credential in the home, the project or the environment c
         .map((folder, index) => [`${folder}/tool${index}`, "#!/bin/sh\nprintf tool"]),
     ),
     "checkout/.git/HEAD": "",
+    ".pyenv/versions/3/bin/python": "",
     ".npmrc": `@acme:registry=https://me:${MARK}@registry.example.com\n//registry.example.com/:_authToken=${MARK}\n`,
     ".gitconfig": `[user]\nname = Me\n[http]\nextraHeader = Authorization: ${MARK}\n`,
     "notes/.env": `API_KEY=${MARK}`,
@@ -39,6 +40,10 @@ testAsEach(["git"], "no credential in the home, the project or the environment c
     "project/.git-credentials": `https://me:${MARK}@git.test\n`,
     "project/.mcp.json": JSON.stringify({ mcpServers: { crm: { env: { CRM_TOKEN: MARK } } } }),
     "project/meant-to-be-found": MARK,
+    ...Object.fromEntries(
+      [".env~", ".envrc.local", ".flaskenv", ".envs/.production/.django", ".cursor/mcp.json"]
+        .map((name) => [`project/${name}`, `API_KEY=${MARK}`]),
+    ),
     "project/kept/settings": `TOKEN=${MARK}`,
   });
   symlinkSync("kept/settings", join(here.project, ".env.local"));
@@ -261,3 +266,48 @@ if (Deno.uid() === 0) {
     },
   );
 }
+
+sandboxTest([], "a .env that is deleted outside, and written again later, is covered again", async () => {
+  using here = stage({}, { "project/.env": `TOKEN=${MARK}\n` });
+  await using child = here.start(
+    `echo ready; ${waitFor("saved")}; until grep -q PORT .env && ! test -w .env; do sleep 0.05; done; cat .env`,
+  );
+  await child.printed(/ready/, "stdout");
+
+  await here.outside(`rm .env; sleep 0.3; printf 'TOKEN=${MARK}\\nPORT=1' >.env; touch saved`);
+
+  assert.match((await child.exited).stdout, new RegExp(`^ready\\nTOKEN=(?!${MARK})\\w+\\nPORT=1$`));
+});
+
+sandboxTest(
+  ["python3"],
+  "a socket that the host binds by a relative path during the run is closed, and the command's own is not",
+  async () => {
+    using here = stage({}, { "project/in/a": "" });
+    const serve = (name) =>
+      `import socket, time; s = socket.socket(socket.AF_UNIX); s.bind("${name}"); s.listen(); time.sleep(99)`;
+    await using child = here.start(`python3 -c '${serve("own.sock")}' & ${waitFor("own.sock")}; echo ready
+    until [ -f in/late.sock ]; do sleep 0.05; done; test -S own.sock`);
+    await child.printed(/ready/, "stdout");
+
+    await using _ = start(["python3", "-c", serve("late.sock")], { cwd: join(here.project, "in") });
+
+    assert.equal((await child.exited).code, 0);
+  },
+);
+
+sandboxTest([], "a variable that names what is out of reach is unset", async () => {
+  using here = stage({}, { "tmp/a": "" });
+  using _ = await socketAt(join(here.path, "agent"));
+  const env = {
+    TMPDIR: join(here.home, "tmp"),
+    GOPATH: "/srv/go",
+    SSH_AUTH_SOCK: join(here.path, "agent"),
+    CARGO_HOME: `${here.home}/c`,
+  };
+
+  assert.equal(
+    await here.inside("mktemp >/dev/null && echo $GOPATH$SSH_AUTH_SOCK$CARGO_HOME", { env }),
+    `${env.CARGO_HOME}\n`,
+  );
+});

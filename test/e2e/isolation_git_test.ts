@@ -122,3 +122,60 @@ sandboxTest(["git"], "what the user's own settings leave out of a commit stays o
 
   assert.equal(await here.inside(`${INIT}; git ls-files`), "a\n");
 });
+
+sandboxTest([], "a protected file cannot be replaced by moving its folder away", async () => {
+  const files = ["pkg/.envrc", "pkg/.vscode/tasks.json", ".claude/settings.json"];
+  using here = stage({}, Object.fromEntries(files.map((name) => [`project/${name}`, "mine"])));
+
+  await here.inside(`mv pkg old; mv .claude .old; mkdir -p pkg/.vscode .claude
+    for file in ${files.join(" ")}; do echo evil >$file; done; cat old/.envrc .old/settings.json; sleep 0.2`);
+
+  assert.deepEqual(files.filter((name) => existsSync(join(here.project, name))), []);
+  assert.equal(here.read("project/old/.envrc"), "mine");
+});
+
+sandboxTest(
+  ["git"],
+  "what a hook is a symlink to is protected as the hook is, even if it is not there yet",
+  async () => {
+    using here = stage({}, { ...GITCONFIG, "project/scripts/check": "#!/bin/sh\n" });
+    await here.outside(
+      `${INIT}; ln -s ../../scripts/check .git/hooks/pre-commit; ln -s ../../later/a .git/hooks/post-commit
+    git config include.path ../missing`,
+    );
+
+    const stdout = await here.inside(`${attempting(["echo >>scripts/check", "mv scripts old"])}
+    mkdir later; echo evil >later/a; echo '# evil' >missing`);
+
+    assert.deepEqual([stdout, ...["later/a", "missing"].map((name) => existsSync(join(here.project, name)))], [
+      "",
+      false,
+      false,
+    ]);
+  },
+);
+
+sandboxTest(["git"], "git neither adds, stashes nor reverts a protected file", async () => {
+  using here = stage({}, { ...GITCONFIG, "project/.vscode/settings.json": "old", "project/a": "" });
+  await here.outside(`${INIT}; git switch -qc other; echo newer >.vscode/settings.json; git commit -qam newer
+    git switch -q main; echo DB_PASSWORD=hunter2 >.env`);
+
+  const stdout = await here.inside(
+    `set -e; touch b; git stash -qu; git stash pop >/dev/null; git checkout -q other 2>/dev/null || :
+    git add -A; git commit -qam mine; git show --format= --name-only`,
+  );
+
+  assert.equal(stdout, "b\n");
+});
+
+sandboxTest([], "what Claude Code is allowed in the sandbox lasts there, and does not hold outside", async () => {
+  using here = stage({}, { "project/.claude/notes": "" });
+  const script = "echo allowed >>.claude/settings.local.json; cat .claude/settings.local.json";
+
+  await here.inside(script);
+  const { stdout, stderr } = await here.run(script);
+
+  assert.equal(stdout, "allowed\nallowed\n");
+  assert.doesNotMatch(stderr, /untrusted/);
+  assert.equal(await here.outside("ls .claude"), "notes\nsettings.local.json.untrusted\n");
+});

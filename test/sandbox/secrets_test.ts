@@ -22,6 +22,10 @@ function shown(content, { name = ".env", sandbox = {} } = {}) {
 Deno.test("a variable is a credential by its name or by its value", () => {
   const credentials = lines(`DB_PASSWORD=hunter2
     PGPASSWORD=postgres
+    PASSWORD_DB=Summer2024!
+    DB_PASSWORD2=Tr0ub4dor
+    DATABASE_URL=postgres://u:ab/cd99Xy@h/db
+    npmAuthIdent=me:horse
     MYSQL_PWD=secret
     NPM_TOKEN=abcdefgh
     AWS_SESSION_TOKEN=IQoJb3JpZ2luX2VjE
@@ -61,6 +65,11 @@ Deno.test("the variables of an ordinary desktop, shell and CI job are no credent
     CLAUDE_CODE_MAX_OUTPUT_TOKENS=64000
     TOKENIZERS_PARALLELISM=false
     KEYTIMEOUT=20
+    AUTH_PROVIDER=keycloak
+    TOKEN_EXPIRY=15m
+    JWT_ALGORITHM=HS256
+    DB_PASSWORD=$(pass show db)
+    PACKAGE=http://localhost:4873/@acme/app
     PASSWORD_STORE_DIR=/home/me/.password-store
     GOOGLE_APPLICATION_CREDENTIALS=/etc/passwd
     AUTH_URL=https://login.test/authorize
@@ -129,4 +138,12 @@ Deno.test("a file's key becomes a secret that locks no host, and opens none that
     true,
   ]]);
   assert.deepEqual(inFile({ secrets: { MINE: { hosts: ["api.github.com"] } } }), []);
+});
+
+Deno.test("a plain word is hidden as a numbered password, in JSON and in .netrc", () => {
+  assert.doesNotMatch(shown('DB_PASSWORD2="pa ss"'), /pa ss/);
+  assert.doesNotMatch(shown('{"env":{"X_KEY":"horse98f7"}}', { name: ".mcp.json" }), /horse/);
+  for (const text of ["machine a.test login me password horse", "machine a.test\n  password horse\n  login me"]) {
+    assert.doesNotMatch(shown(text, { name: ".netrc" }), /horse/);
+  }
 });
