@@ -5,6 +5,7 @@ import type { HttpResponse } from "../http/message.ts";
 import { Refusal } from "../policy/decision.ts";
 import { NOBODY, paced, turn } from "../turns.ts";
 import { OriginFailure } from "../upstream/failure.ts";
+import { adapted } from "./adapt.ts";
 import { readLogin } from "./agents.ts";
 import { answerAppeal, isAppeal } from "./appeal.ts";
 import { attachCredentials } from "./attach.ts";
@@ -61,7 +62,7 @@ async function forward(context: Context): Promise<void> {
   const sent = await send(permit, watchedForConfinement(permit, request));
   if (sent === "policy changed") return await forward(context);
 
-  const response = metered(context, await inspect(permit, sent));
+  const response = metered(context, adapted(permit, await inspect(permit, sent)));
   await (response.channel ? relay(permit, response) : respond(response, context));
 }
 

@@ -72,7 +72,7 @@ testOnBoth("a read confines its own job alone, through a kill, until the job is 
 
   assert.equal(await send(proxy, `${crm.url}/CUSTOMERS//1`, reader.login), 200);
   const denial = await proxy.fetch(out, { login: reader.login });
-  await proxy[Symbol.asyncDispose]();
+  await proxy.process[Symbol.asyncDispose]();
   const again = await world.launch();
 
   assert.deepEqual([denial.json.code, /GET .*CUSTOMERS/.test(denial.json.reason)], ["confined", true]);

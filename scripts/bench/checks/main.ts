@@ -14,6 +14,7 @@ import { commands, embedded, idleMemory } from "./footprint.ts";
 import { hostile, hostileEmbedded, largeReload } from "./hostile.ts";
 import { judge } from "./judge.ts";
 import { newHost, prompts } from "./prompts.ts";
+import { push, pushText } from "./push.ts";
 import { sandbox } from "./sandbox.ts";
 import { soak } from "./soak.ts";
 import { events, grpc, websocket } from "./streams.ts";
@@ -24,6 +25,8 @@ const CHECKS: Record<string, Check> = {
   "slow-upload": slowUpload,
   "fast-download": fastDownload,
   "fast-upload": fastUpload,
+  push,
+  "push-text": pushText,
   "idle-tunnels": idleTunnels,
   "connection-limit": connectionLimit,
   drops,
