@@ -52,8 +52,7 @@ export async function prepareLaunch(
     run(proxy, adjust = (variables) => variables) {
       const { authority, server: { services: { agents } } } = proxy;
       const [enforced] = agents.policies;
-      const secrets = agents.vaultOf(enforced).secrets;
-      const standIns = new StandIns(found, secrets, proxy.placeholders(enforced), placeholderKey(authority));
+      const standIns = new StandIns(found, agents.vaultOf(enforced), placeholderKey(authority));
       const changes = standIns.describe(policy);
       if (changes) notice(`crabtrap: ${changes}`);
       const given = { variables: adjust(standIns.variables), masked: standIns.masked };

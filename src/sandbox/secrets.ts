@@ -1,5 +1,6 @@
 /** The credentials that `run` finds by itself, in its environment and in the project's files. */
 import { basename, relative } from "node:path";
+import { defaultSecrets } from "../credentials/defaults.ts";
 import { whyUnswappable } from "../credentials/placeholder.ts";
 import { hostKeys } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -42,7 +43,11 @@ export class FoundSecrets {
 
   /** Gives the policy a secret for each credential whose issuer is known. What it says itself comes first. */
   addTo(policy: Policy): Policy {
-    const secrets = [...policy.secrets];
+    const defaults = defaultSecrets(Deno.env.toObject()).filter(({ name, aws }) =>
+      !name.startsWith("CRABTRAP_") && !this.passedOn.includes(name) && !this.#keys.has(name) &&
+      !policy.secrets.some((secret) => secret.name === name || (aws && secret.aws))
+    );
+    const secrets = [...policy.secrets, ...defaults];
     const isNew = ({ name, value, issuers }: Credential): boolean =>
       issuers.length > 0 && !whyUnswappable(name, value) &&
       !secrets.some((secret) => secret.name === name || (secret.value ?? Deno.env.get(secret.name)?.trim()) === value);

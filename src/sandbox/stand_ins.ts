@@ -1,7 +1,7 @@
 /** What the command gets in place of real values, in its variables and in the project's files. */
 import { Buffer } from "node:buffer";
 import { placeholderFor } from "../credentials/placeholder.ts";
-import type { KnownSecret } from "../credentials/scanner.ts";
+import { placeholdersOf, variablesHolding, type Vault } from "../credentials/vault.ts";
 import type { Policy } from "../policy/policy.ts";
 import { isWithheld } from "./environment.ts";
 import type { FoundSecrets } from "./secrets.ts";
@@ -22,24 +22,26 @@ export class StandIns {
   /** The values that are replaced under whatever name they stand. */
   #traced: string[];
 
-  /** `given` are the variables that stand for the `secrets`, and `key` is what placeholders are derived from. */
-  constructor(
-    readonly found: FoundSecrets,
-    secrets: KnownSecret[],
-    given: Record<string, string>,
-    readonly key: Uint8Array,
-  ) {
-    this.#placeholders = new Map(secrets.filter(({ value }) => value).map((it) => [it.value, it.placeholder]));
+  /** `key` is what placeholders are derived from. */
+  constructor(readonly found: FoundSecrets, { secrets, scanner }: Vault, readonly key: Uint8Array) {
+    this.#placeholders = new Map(scanner.known.filter(({ value }) => value).map((it) => [it.value, it.placeholder]));
     const suspects = found.inVariables.filter(({ name }) => !found.passedOn.includes(name));
     const long = suspects.map(({ value }) => value).filter((value) => value.length >= MIN_TRACED_LENGTH);
     this.#traced = [...this.#placeholders.keys(), ...long];
 
+    const given = placeholdersOf(secrets);
+    // Not even `sandbox.env` reveals a secret.
+    const revealing = variablesHolding(secrets);
     for (const [name, value] of Object.entries(Deno.env.toObject()).filter(([name]) => !isWithheld(name))) {
       const placeholder = given[name] ?? this.#placeholders.get(value.trim());
-      const suspect = suspects.some((it) => it.name === name) || this.#traced.some((it) => value.includes(it));
-      if (placeholder) this.#swapped.push(name);
-      else if (suspect && !this.#isPassedOn(name, value)) this.#withheld.push(name);
-      if (!this.#withheld.includes(name)) this.variables[name] = placeholder ?? value;
+      const suspect = !found.passedOn.includes(name) &&
+        (suspects.some((it) => it.name === name) || this.#traced.some((it) => value.includes(it)));
+      if (placeholder) {
+        this.variables[name] = placeholder;
+        this.#swapped.push(name);
+      } else if (!suspect && !revealing.includes(name)) this.variables[name] = value;
+      // An empty placeholder marks a part of a secret that the command does not need, such as AWS's session token.
+      else if (suspect && placeholder === undefined) this.#withheld.push(name);
     }
     for (const name of Object.keys(given).filter((name) => VARIABLE_NAME.test(name))) {
       this.variables[name] = given[name];
@@ -70,9 +72,4 @@ export class StandIns {
     );
     return { content: Buffer.from(shown, "latin1"), changed: shown !== read.text };
   };
-
-  /** Not even `sandbox.env` reveals a secret. */
-  #isPassedOn(name: string, value: string): boolean {
-    return this.found.passedOn.includes(name) && !this.#placeholders.keys().some((secret) => value.includes(secret));
-  }
 }

@@ -311,3 +311,17 @@ sandboxTest([], "a variable that names what is out of reach is unset", async () 
     `${env.CARGO_HOME}\n`,
   );
 });
+
+sandboxTest([], "a file that a secret is read from is hidden, and no other can take its place", async () => {
+  using here = stage({}, {
+    "project/keys/real": `${MARK}-value`,
+    "project/bot.yaml": { secrets: { KEY: { file: "key", hosts: ["a.test"] } } },
+  });
+  symlinkSync("keys/real", join(here.project, "key"));
+
+  const stdout = await here.inside(`cat key keys/real; ${attempting(["mv keys old"])}; ln -sf /etc/hostname key; :`, {
+    policy: "bot.yaml",
+  });
+
+  assert.deepEqual([stdout, here.read("project/key")], ["", `${MARK}-value`]);
+});

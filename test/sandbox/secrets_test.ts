@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { NO_VAULT } from "../../src/credentials/vault.ts";
 import { FoundSecrets } from "../../src/sandbox/secrets.ts";
 import { credentialsInValue } from "../../src/sandbox/settings_text.ts";
 import { StandIns } from "../../src/sandbox/stand_ins.ts";
@@ -16,7 +17,7 @@ function shown(content, { name = ".env", sandbox = {} } = {}) {
   using folder = tempFolder();
   const path = folder.write(name, content);
   const found = new FoundSecrets([path], policyOf({ sandbox }).sandbox);
-  return new StandIns(found, [], {}, new Uint8Array(32)).masked(path).content.toString();
+  return new StandIns(found, NO_VAULT, new Uint8Array(32)).masked(path).content.toString();
 }
 
 Deno.test("a variable is a credential by its name or by its value", () => {
