@@ -41,7 +41,7 @@ const QUALIFIERS =
 /** It says something about a credential, or is a token or a key that proves nothing. */
 const HARMLESS = ending(
   "\\b(?:file|path|dir|url|uri|endpoint|name|type|arn|ref|version|(?:key|token|secret) id)|" +
-    "\\b(?:page|next|continuation|pagination|sync|client request|idempotency|public|publishable|primary|partition|sort|cache|object) (?:token|key)",
+    "\\b(?:page|next|input|output|continuation|pagination|sync|client request|idempotency|public|publishable|primary|partition|sort|cache|object) (?:token|key)",
 );
 
 /** In any of the usual spellings: `DB_PASSWORD`, `dbPassword`, `--db-password`, `db.password`. */

@@ -4,7 +4,7 @@
  */
 import { MAX_SPANS, type Span } from "./marks.ts";
 import { NAME_STEMS, type Strength, strengthOf } from "./names.ts";
-import { isCredential, isMixed, isUuid, MAX_PHRASE, MAX_VALUE } from "./values.ts";
+import { isCredential, isMixed, isRandomBase64, isUuid, MAX_PHRASE, MAX_VALUE } from "./values.ts";
 
 const MAX_NAME = 64;
 /** With the backslashes of up to three strings around it. */
@@ -82,6 +82,8 @@ function settingOf(text: string, end: number, linked: RegExpExecArray): Setting 
       ? !/<(?:\w+:)?$/.test(text.slice(Math.max(0, start - 16), start))
       : link === "argument" && !/^--|_/.test(name)
   ) return undefined;
+  // HTML's element, and a test's result.
+  if ((name === "code" && link === "element") || (name === "PASS" && between[0] === ":")) return undefined;
   // A signature opens doors in a URL. Elsewhere it is a mail's, a function's or a model's.
   let strength = between === "=" && /(?:^sig|signature)$/i.test(name) ? "vague" : strengthOf(name);
   if (strength && link === "list" && !/^--|^[A-Z]+_/.test(name)) strength = "vague";
@@ -153,6 +155,9 @@ function readsOn(word: string, after: string, between: string, name: string): bo
   if (between.trim() === "") return !/password$/i.test(name) || /^--(?:no|ask|with)-/.test(name);
   if (between === "=" && name === name.toUpperCase()) return false;
   if (/^(?:self|this)\./.test(name) || (between !== "=" && /^ [^#\s]/.test(after))) return true;
+  if (between.startsWith(" ") && !/pass|pw/i.test(name) && /[a-z][A-Z_]/.test(word) && !isRandomBase64(word)) {
+    return true;
+  }
   const named = /pass|pw|token|secret|key|cred|auth|cookie/i.test(word);
   return /^[a-z_$]\w*(?:\.[a-z_]\w*)+$/i.test(word) || word.toLowerCase() === name.toLowerCase().split(".").at(-1) ||
     (named && /^[,;)]/.test(after));

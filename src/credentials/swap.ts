@@ -132,5 +132,3 @@ function swappedBody({ body, headers }: HttpRequest, filling: Filling): Buffer |
   );
   return text === sent ? undefined : Buffer.from(text, "latin1");
 }
-
-export type Echo = never;

@@ -28,6 +28,7 @@ const RUNS = /\$[({]|\{\{|<\(|`[^`]*`|^[,;|&]/;
 const STRUCTURE = /["'] ?[,:] ?\\*["'[{]/;
 const FILE =
   /[\w-]\.(?:sql|json|ya?ml|toml|txt|csv|pem|key|crt|env|sh|py|[jt]s|gz|zip|tar|db|log|bak|md|html|pdf|png|jpg)$/;
+const VERSION = /^[~^]?\d{1,4}\.\d{1,4}\.\d{1,4}$/;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
 const count = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
@@ -39,7 +40,10 @@ export const isMixed = (value: string): boolean => /[a-z]/i.test(value) && /[\d!
 
 export function isCredential(value: string, strength: Strength): boolean {
   if (value.length < 3 || value.length > MAX_VALUE || !/[\p{L}\d]/u.test(value)) return false;
-  if (KEYWORD.test(value) || STAND_IN.test(value) || RUNS.test(value) || STRUCTURE.test(value)) return false;
+  if (
+    KEYWORD.test(value.trim()) || VERSION.test(value) || STAND_IN.test(value) || RUNS.test(value) ||
+    STRUCTURE.test(value)
+  ) return false;
   if (value.includes("[redacted") || base64Texts(value).some(({ text }) => /\s/.test(text) && readsAsText(text))) {
     return false;
   }
@@ -49,15 +53,18 @@ export function isCredential(value: string, strength: Strength): boolean {
   if (/\s/.test(value.trim()) || count(plain, / /g) > 2) return strength === "password" && isPassphrase(plain);
   if (strength === "vague") return isRandom(value);
   if (strength === "password") return true;
+  if (
+    /^(?:[A-Z]?[a-z]{2,20})(?:[A-Z][a-z]{1,20}){2,100}$/.test(value) && readsAsText(value.replace(/\B[A-Z]/g, " $&"))
+  ) return false;
   // Scripts without spaces between their words hold a sentence in one.
   if (/^\d{1,7}$|[^ -~]{4}/.test(value)) return false;
   return strength === "token" || !/^(?:[a-z]{1,7}|[a-z]+(?:[-_.](?:[a-z]+|\d{1,4}))+)$/i.test(value);
 }
 
-/** Its cases change as often as chance makes them, which is about every sixth character. */
+/** Its cases change as often as chance makes them, and it is not mostly words, as a long name is. */
 export function isRandomBase64(value: string): boolean {
   return /^[\w+/-]{20,}(?:=|%3D){0,2}$/.test(value) && count(value, /[a-z\d][A-Z]/g) > value.length / 10 &&
-    count(value, /[a-z]{4,}/g) < value.length / 10;
+    value.replace(/[a-z]{3,}/g, "").length > value.length * 0.45;
 }
 
 function isRandom(value: string): boolean {

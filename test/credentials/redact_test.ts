@@ -115,6 +115,7 @@ Deno.test("a name alone hides no prose, path, command, SQL or variable", () => {
     '{"max_tokens":100,"author":"ann","key":"ENG-12","code":"print(1)","token":"USDC","secret":"prod-db"}',
     `{"pageToken":"${RANDOM}","signature":"${RANDOM}","public_key":"${RANDOM}","password_file":"pw1"}`,
     '["kubectl","delete","secret","prod-db-1"]',
+    '{"token":"DeleteAllTheBackups","code":"ResourceInUseException","cookie":"^0.7.1"}',
     "?monkey=0123456789abcdef0123",
     "token = self.token\npassword = getpass()\nconnect(password=password, token=new_token)\npassword: string;",
     "docker run -u 1000:1000 -p 80:80 app; pg_dump --no-password app; PWD=/home/ann",
