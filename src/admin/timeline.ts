@@ -1,9 +1,17 @@
 /** Folds a job's requests, so that the few that matter stand out. */
+import type { Sql } from "postgres";
 import type { AuditRecord } from "../audit/record.ts";
-import { endpointOf } from "../request/endpoint.ts";
+import type { JobSummary } from "../jobs/list.ts";
+import { endpointOf, operationOf } from "../request/endpoint.ts";
 import type { Read } from "../request/facts.ts";
+import { recordedPush } from "../request/git/push.ts";
+import { shortened } from "../text.ts";
+import { getRecord, listRecords } from "../traffic/queries.ts";
 
 const MAX_HOSTS = 4;
+const MAX_URL = 300;
+/** Each takes a query of its own. */
+const MAX_NAMED_PUSHES = 50;
 
 /** Requests that follow each other: any that are routine, or the same other one again and again. */
 export interface Step extends Pick<AuditRecord, "time" | "decision" | "code" | "reason"> {
@@ -11,26 +19,52 @@ export interface Step extends Pick<AuditRecord, "time" | "decision" | "code" | "
   count: number;
   first_id: string;
   last_id: string;
-  endpoint: string;
+  /** How many of them a `quiet` rule denied. */
+  quiet: number;
+  /** The first one's method, URL without its query, and any operation. */
+  request: string;
+  /** What a push does. */
+  refs?: string;
   /** The first few that its requests went to. */
   hosts: string[];
 }
 
-export class Timeline {
+/** A job's last `limit` requests, oldest first. */
+export async function timelineOf(sql: Sql, { id: job, reads, requests }: JobSummary, limit: number): Promise<Step[]> {
+  if (requests === 0) return [];
+  const timeline = new Timeline(reads);
+  for await (const page of listRecords(sql, { job, limit }, "counted")) for (const record of page) timeline.add(record);
+  for (const step of timeline.steps.filter(({ request }) => isPush(request)).slice(-MAX_NAMED_PUSHES)) {
+    const { body = "", body_partial } = await getRecord(sql, step.first_id) ?? {};
+    const refs = recordedPush(body, !body_partial)?.push.refs ?? [];
+    step.refs = shortened(refs.map(({ change, ref }) => `${change} ${ref}`).join(", "), MAX_URL);
+  }
+  return timeline.steps;
+}
+
+const isPush = (url: string): boolean => url.endsWith("/git-receive-pack");
+
+class Timeline {
   readonly steps: Step[] = [];
+  #lastEndpoint?: string;
 
   constructor(private reads: Read[]) {}
 
   add(record: AuditRecord): void {
-    const { id, time, url, decision, code, reason } = record;
+    const { id, time, method, url, body, decision, code, reason, quiet } = record;
     const [kind, endpoint] = [this.#kindOf(record), endpointOf(record)];
     let step = this.steps.at(-1);
-    const repeats = kind === "denial" && step?.endpoint === endpoint && step.code === code;
+    const repeats = kind === "denial" && !isPush(url) && this.#lastEndpoint === endpoint && step?.code === code;
     if (step?.kind !== kind || !(kind === "routine" || repeats)) {
-      step = { kind, count: 0, first_id: id, last_id: id, time, decision, code, reason, endpoint, hosts: [] };
+      const request = [method, shortened(url.replace(/^https:\/\/|\?.*/gs, ""), MAX_URL), operationOf(body)?.name].join(
+        " ",
+      ).trim();
+      step = { kind, count: 0, quiet: 0, first_id: id, last_id: id, time, decision, code, reason, request, hosts: [] };
       this.steps.push(step);
     }
+    this.#lastEndpoint = endpoint;
     step.count++;
+    if (quiet && decision === "deny") step.quiet++;
     step.last_id = id;
     const host = url.split("/")[2] ?? url;
     if (step.hosts.length < MAX_HOSTS && !step.hosts.includes(host)) step.hosts.push(host);
@@ -40,6 +74,6 @@ export class Timeline {
     if (this.reads.some((read) => read.id === id)) return "confinement";
     if (decided_by === "person") return "approval";
     if (decision === "deny") return quiet ? "routine" : "denial";
-    return url.endsWith("/git-receive-pack") ? "push" : "routine";
+    return isPush(url) ? "push" : "routine";
   }
 }

@@ -85,6 +85,7 @@ function adminToken(home: string): string {
   if (given) return given;
   const path = join(home, "admin-token");
   try {
+    Deno.mkdirSync(home, { recursive: true, mode: 0o700 });
     using file = Deno.openSync(path, { create: true, write: true, mode: 0o600 });
     file.lockSync(true);
     if (file.statSync().size === 0) file.writeSync(new TextEncoder().encode(`${newToken()}\n`));

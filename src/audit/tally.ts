@@ -31,6 +31,7 @@ export interface DenialTally {
   time: number;
   id?: string;
   reason?: string;
+  quiet?: boolean;
 }
 
 export interface TrafficTally {
@@ -136,7 +137,7 @@ export function count(tally: TrafficTally, record: Counted, time: number, change
   addDenials(
     endpoint,
     record.code ?? "",
-    sign > 0 ? { count: 1, time, id: record.id, reason } : { count: -1, time: -1 },
+    sign > 0 ? { count: 1, time, id: record.id, reason, quiet: record.quiet } : { count: -1, time: -1 },
   );
 }
 

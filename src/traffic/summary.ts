@@ -22,12 +22,13 @@ function denialsOf({ endpoint, denied, denials = {}, denial }: EndpointTally & {
   const uncoded = Object.values(denials).reduce((left, { count }) => left - count, denied);
   return [...Object.entries(denials), ["", { ...denial, count: uncoded }] as const]
     .filter(([, { count }]) => count > 0)
-    .map(([code, { count, reason, id }]) => ({
+    .map(([code, { count, reason, id, quiet = false }]) => ({
       endpoint,
       code: code || null,
       denied: count,
       reason: reason ?? null,
       example_id: id ?? null,
+      quiet,
     }));
 }
 
@@ -48,7 +49,7 @@ export function summaryOf(agent: string | null, tally: TrafficTally) {
     ...counts,
   }));
   const top = (
-    key: "requests" | "denied" | "polls" | "retries",
+    key: "requests" | "polls" | "retries",
     passes: (row: EndpointTally) => boolean = () => true,
   ) => endpoints.filter((row) => row[key] > 0 && passes(row)).sort((a, b) => b[key] - a[key]).slice(0, TOP);
   return {
@@ -77,7 +78,8 @@ export function summaryOf(agent: string | null, tally: TrafficTally) {
     })),
     /** Requests to rare endpoints that were dropped to bound the tally. They are in every total. */
     unlisted_requests: requests - endpoints.reduce((sum, row) => sum + row.requests, 0),
-    denials: top("denied").flatMap(denialsOf).sort((a, b) => b.denied - a.denied).slice(0, TOP),
+    denials: endpoints.flatMap(denialsOf).sort((a, b) => Number(a.quiet) - Number(b.quiet) || b.denied - a.denied)
+      .slice(0, TOP),
     rules: hitsOf(tally.rules),
     noise: {
       polling: top("polls", (row) => row.polls >= MIN_POLLS && row.polls >= row.requests / 2)

@@ -53,7 +53,8 @@ testOnBoth("an outcome that comes late is counted once, with its decision and it
   await reader.load();
   const stats = await statsOf(reader);
   assert.deepEqual(stats, await fileStats(await stored(reader)));
-  assert.deepEqual(stats.agents[0].denials, [
+  assert.equal(stats.agents[0].denials.length, 1);
+  assert.partialDeepStrictEqual(stats.agents[0].denials, [
     { endpoint: "POST mcp.example.com/é ping", denied: 1, reason: "A leak\0.", example_id: record.id },
   ]);
 });

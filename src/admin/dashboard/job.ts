@@ -25,7 +25,7 @@ export const job = component(({ id }: Visit): Child => {
       [
         "Cost",
         counted(job.dollars, { job: job.id, counted_as: "model_call" }, dollars(job.dollars)),
-        job.dollars > 0 && "at list prices",
+        job.dollars > 0 ? "at list prices" : job.input_tokens > 0 && "its model has no known price",
       ],
     ),
     timeline({ path, job }),
@@ -79,22 +79,29 @@ const item = (key: string, kind: Step["kind"], time: string, mark: Child, text: 
   );
 
 function described(step: Step, job: JobSummary): [mark: Child, text: Child] {
-  const { kind, first_id, last_id, endpoint, decision, code, reason, hosts } = step;
+  const { kind, first_id, last_id, request, quiet, decision, code, reason, hosts } = step;
   const all = { job: job.id, first_id, last_id };
   if (kind === "routine") {
-    return ["", [counted(step.count, all, several(step.count, "routine request")), muted(` to ${hosts.join(", ")}`)]];
+    return ["", [
+      counted(step.count, all, several(step.count, "routine request")),
+      muted(
+        ` to ${hosts.join(", ")}`,
+        quiet > 0 && ["; ", counted(quiet, { ...all, decision: "deny" }), " denied quietly"],
+      ),
+    ]];
   }
   const what = h(
     "div",
     { class: "mono" },
-    link(`#/requests/${first_id}`, endpoint),
+    link(`#/requests/${first_id}`, request),
+    step.refs && [" ", h("b", {}, step.refs)],
     step.count > 1 && [" ", counted(step.count, all, `×${count(step.count)}`)],
   );
   if (kind === "confinement") {
     const rule = job.reads.find(({ id }) => id === first_id)?.rule;
     return [badge("confined"), [
       what,
-      `It read what matches "${rule}", and from here on may reach only what the policy lists for that.`,
+      muted(`It read what matches "${rule}", so from here on it may reach only what the policy lists for that.`),
     ]];
   }
   return [badge(kind === "approval" ? code : kind === "push" ? "push" : decision), [what, muted(reason)]];

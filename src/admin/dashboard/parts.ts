@@ -14,8 +14,8 @@ export const code = (text: Child): Child => h("pre", { tabindex: 0 }, text);
 export const command = (text: string): Child => h("code", {}, text);
 export const grid = (...cards: Child[]): Child => h("div", { class: "grid" }, ...cards);
 export const row = (...children: Child[]): Child => h("div", { class: "filters" }, ...children);
-export const badge = (kind: string | null): Child =>
-  kind ? h("span", { class: "badge", "data-kind": kind }, words(kind)) : muted("–");
+export const badge = (kind: string | null, look?: string): Child =>
+  kind ? h("span", { class: "badge", "data-kind": look ?? kind }, words(kind)) : muted("–");
 export const heading = (title: string, ...tools: Child[]): Child =>
   h("div", { class: "heading" }, h("h1", {}, title), ...tools);
 export const card = (title: Child, ...children: Child[]): Child =>

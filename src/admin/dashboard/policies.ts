@@ -62,6 +62,8 @@ function policy({ agent, file, mode, hash, text, rules }: LoadedAgent, stats: St
     const found = counts.find((each) => each.rule === name && (each.action ?? action) === action);
     return found ? counted(found.hits, { ...scope, agent, rule: name, rule_action: found.action }) : muted("none");
   }
+  // Rules of one action and name share their hits, so they share a row.
+  const named = [...new Map(rules.map((rule) => [`${rule.action} ${rule.name}`, rule])).values()];
   return [
     h("h2", {}, agent, badge(mode), may("admin") && link(address("#/evals", { agent }), "Try a change")),
     grid(
@@ -70,10 +72,10 @@ function policy({ agent, file, mode, hash, text, rules }: LoadedAgent, stats: St
         table(
           [
             ["Action", ({ action }) => badge(action)],
-            ["Rule", ({ name, source }) => [name, source && muted(` from ${source}`)], "wide mono"],
+            ["Rule", ({ name, source }) => [name, source && source !== file && muted(` from ${source}`)], "wide mono"],
             ["Hits", hits, "number"],
           ],
-          rules,
+          named,
           "This policy has no rules. Draft some from its traffic with crabtrap build-policy.",
         ),
       ),

@@ -15,7 +15,7 @@ import type { Column } from "./table.ts";
 
 const DECIDERS: Decider[] = ["rule", "judge", "guard", "person", "observe", "fallback"];
 const LABELS = {
-  "": "Labelled or not",
+  "": "Any label",
   allow: "Should allow",
   deny: "Should deny",
   any: "Labelled",
@@ -29,9 +29,9 @@ const COLUMNS: Column<Listed>[] = [
   [
     "Decision",
     (
-      { decision, label },
+      { decision, quiet, label },
     ) => [
-      badge(decision),
+      badge(decision, quiet ? "quiet" : undefined),
       label && h("span", { class: "label", "data-label": label, title: `Labelled: should ${label}` }),
     ],
   ],
@@ -47,7 +47,11 @@ const COLUMNS: Column<Listed>[] = [
       ),
     "wide mono",
   ],
-  ["Why", (row) => row.decision === "allow" ? muted(row.code === "rule" ? row.rule : row.reason) : row.reason, "why"],
+  [
+    "Why",
+    (row) => row.decision === "allow" || row.quiet ? muted(row.code === "rule" ? row.rule : row.reason) : row.reason,
+    "why",
+  ],
   ["Status", ({ status }) => status ?? "–", "number"],
   ["Took", ({ duration_ms }) => duration(duration_ms), "number"],
 ];
@@ -127,7 +131,7 @@ const controls = component(({ query }: { query: Query }): Child => {
   return filters(
     "#/traffic",
     query,
-    textFilter({ name: "q", label: "Search: an id, a URL, a tool or a pasted row", query }),
+    textFilter({ name: "q", label: "Search an id, URL, tool or row", query }),
     choice("agent", "Agent", anyOf("All agents", useAgents()), query),
     choice("decision", "Decision", anyOf("Any decision", ACTIONS), query),
     choice("decided_by", "Decided by", anyOf("Any decider", DECIDERS), query),

@@ -4,10 +4,9 @@ import { changeJob, findJob, newJob, parseLife } from "../../jobs/manage.ts";
 import { recordChange } from "../../people/changes.ts";
 import type { Role } from "../../people/roles.ts";
 import { filterSchema } from "../../traffic/filter.ts";
-import { listRecords } from "../../traffic/queries.ts";
 import { freshLog } from "../backend.ts";
 import { ApiError, type Call, idOf, notFound, type Route, route, sees } from "../route.ts";
-import { Timeline } from "../timeline.ts";
+import { timelineOf } from "../timeline.ts";
 
 const MAX_JOBS = 1000;
 const TIMELINE_REQUESTS = 10_000;
@@ -100,11 +99,7 @@ export const JOB_ROUTES = [
     input: z.strictObject({ id }),
     output: z.object({ steps: z.array(z.looseObject({ kind: z.string(), count: z.int() })) }),
     async answer({ id }, call) {
-      const { id: job, reads, requests } = await jobFor(id, call);
-      const timeline = new Timeline(reads);
-      const pages = listRecords((await call.backend.log()).sql, { job, limit: TIMELINE_REQUESTS }, "counted");
-      if (requests > 0) { for await (const page of pages) for (const record of page) timeline.add(record); }
-      return { steps: timeline.steps };
+      return { steps: await timelineOf((await call.backend.log()).sql, await jobFor(id, call), TIMELINE_REQUESTS) };
     },
   }),
   changing("stop", "stopped", "reviewer", "Refuse all of a job's requests, and cut its streams"),
