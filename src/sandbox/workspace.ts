@@ -1,11 +1,16 @@
 /** The folders that the command is given: its working folder, the repository around that, and what the policy lists. */
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { UserError } from "../errors.ts";
 import type { SandboxSettings } from "../policy/schema/sandbox.ts";
 import { type Repository, repositoryAround } from "./git.ts";
 import type { Home } from "./home.ts";
 import { isWithin, linksOnTheWay, realPath, statOf } from "./paths.ts";
 import type { View } from "./view.ts";
+
+/** Folders of the home that hold logins and no project. */
+const LOGIN_FOLDERS =
+  ".ssh .gnupg .aws .azure .kube .docker .password-store .config/gh .config/gcloud .local/share/keyrings"
+    .split(" ");
 
 export interface Grant {
   at: string;
@@ -40,6 +45,14 @@ export class Workspace {
       throw new UserError(
         `The command would get all of ${cwd}, and so your whole home. Start it in a project's folder, ` +
           `or add this line to the policy: sandbox: { write: ["${cwd === home.path ? "~" : cwd}"] }`,
+      );
+    }
+    const logins = LOGIN_FOLDERS.flatMap((name) => realPath(join(home.path, name)) ?? [])
+      .find((folder) => isWithin(cwd, folder) || isWithin(folder, cwd));
+    if (logins && !listed.some(({ source }) => isWithin(cwd, source))) {
+      throw new UserError(
+        `The command would get the logins in ${logins}. Start it in a project's folder, ` +
+          `or add this line to the policy: sandbox: { write: ["${cwd}"] }`,
       );
     }
     this.repository = repositoryAround(cwd, home.path);

@@ -325,3 +325,22 @@ sandboxTest([], "a file that a secret is read from is hidden, and no other can t
 
   assert.deepEqual([stdout, here.read("project/key")], ["", `${MARK}-value`]);
 });
+
+sandboxTest([], "a folder of logins is the working folder only if the policy lists it", async () => {
+  using here = stage({}, {
+    ".ssh/id": "key",
+    ".config/gh/hosts.yml": "",
+    "ssh.yaml": { sandbox: { write: ["~/.ssh"] } },
+  });
+
+  for (const name of [".ssh", ".config"]) {
+    const { code, stdout, stderr } = await here.run("echo ran", { cwd: join(here.home, name) });
+
+    assert.deepEqual([code, stdout], [2, ""]);
+    assert.match(stderr, /the logins in/);
+  }
+  assert.equal(
+    await here.inside("cat id", { cwd: join(here.home, ".ssh"), policy: join(here.home, "ssh.yaml") }),
+    "key",
+  );
+});
