@@ -1,5 +1,7 @@
 /** The presets that ship in the binary. Each is a policy file beside this one, whose first line says what it is for. */
 import { z } from "zod";
+import { github } from "./github.ts";
+import { mcp } from "./mcp.ts";
 import { apiUrl, regions, registries } from "./parameters.ts";
 import { filled, type Variables } from "./template.ts";
 import anthropic from "./yaml/anthropic.yaml" with { type: "text" };
@@ -52,6 +54,8 @@ export const PRESETS: Record<string, Preset> = {
   gemini: plain(gemini, { versions: ["v1", "v1beta"], calls: [...GEMINI_CALLS, "embedContent", "batchEmbedContents"] }),
   openrouter: plain(openrouter, { calls: ["chat/completions", "responses", "messages", "embeddings"] }),
   bedrock: { template: bedrock, takes: z.strictObject({ regions }), example: { regions: ["us-east-1"] } },
+  github,
+  mcp,
   npm: registry(npm),
   pip: registry(pip),
   cargo: registry(cargo),

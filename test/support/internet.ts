@@ -25,7 +25,8 @@ export async function startInternet(path, hosts) {
     const request = { host: url.hostname, method, url, headers, body, json };
     requests.push(request);
     const response = await hosts[url.hostname]?.(request) ?? Response.json({}, { status: 404 });
-    outgoing.writeHead(response.status, Object.fromEntries(response.headers));
+    // Deno closes a connection that was handed to its server after each response, so the client must be told.
+    outgoing.writeHead(response.status, { ...Object.fromEntries(response.headers), connection: "close" });
     for await (const chunk of response.body ?? []) outgoing.write(chunk);
     outgoing.end();
   }
