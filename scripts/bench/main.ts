@@ -17,7 +17,8 @@ const PEERS: Record<string, StartPeer> = {
       route: { origin, caPem: origin.caPem },
       async [Symbol.asyncDispose]() {},
     }),
-  squid: startSquid,
+  squid: (setting) => startSquid(setting, false),
+  "squid-peek": (setting) => startSquid(setting, true),
   mitmproxy: startMitmproxy,
   crabtrap: startCrabtrap,
 };

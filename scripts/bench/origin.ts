@@ -10,6 +10,8 @@ export const PATHS = {
   small: "/v1/small",
   download: "/v1/large",
   upload: "/v1/upload",
+  /** Takes a prompt, and answers as a model does. */
+  prompt: "/v1/messages",
   huge: "/v1/huge",
   /** Streams the request to whoever listens on `relaySocket`. */
   relay: "/v1/relay",
@@ -18,6 +20,8 @@ export const PATHS = {
   /** As `small`, where no rule matches. */
   unruled: "/v2/small",
 };
+
+const REPLY = { type: "message", model: "example", usage: { input_tokens: 50_000, output_tokens: 100 } };
 
 export interface Origin extends Server {
   host: string;
@@ -74,7 +78,7 @@ function configuration(folder: string, port: number, relaySocket: string): strin
           proxy_pass http://unix:${relaySocket};
         }
         # "return" would answer before the body has come. Passing the request on makes nginx read it all first.
-        location = ${PATHS.upload} {
+        location ~ ^(${PATHS.upload}|${PATHS.prompt})$ {
           client_max_body_size 0;
           client_body_buffer_size ${LARGE_BYTES * 2};
           proxy_pass_request_body off;
@@ -82,6 +86,6 @@ function configuration(folder: string, port: number, relaySocket: string): strin
           proxy_pass http://${sink};
         }
       }
-      server { listen ${sink}; return 200 "ok"; }
+      server { listen ${sink}; return 200 '${JSON.stringify(REPLY)}'; }
     }`;
 }

@@ -1,15 +1,17 @@
-/** The results as a Markdown table, with each figure's ratio to Squid's. */
+/** The results as a Markdown table, with each figure's ratio to that of Squid at its better setting. */
 import type { Result } from "./measure.ts";
 import { SCENARIOS } from "./scenarios.ts";
 
-const BASELINE = "squid";
+const isSquid = (peer: string): boolean => peer.startsWith("squid");
 
 export function report(results: Result[]): string {
   const peers = [...new Set(results.map(({ peer }) => peer))];
   const scenarios = [...new Set(results.map(({ scenario }) => scenario))];
   const row = (scenario: string, unit: string, field: "figure" | "cpuMicros"): string[] => {
     const valueOf = (peer: string) => results.find((each) => each.peer === peer && each.scenario === scenario)?.[field];
-    const cells = peers.map((peer) => cell(valueOf(peer), peer === BASELINE ? undefined : valueOf(BASELINE)));
+    const squids = peers.filter(isSquid).flatMap((peer) => valueOf(peer) ?? []).sort((a, b) => a - b);
+    const best = squids.at(field === "cpuMicros" || SCENARIOS[scenario].lowerIsBetter ? 0 : -1);
+    const cells = peers.map((peer) => cell(valueOf(peer), isSquid(peer) ? undefined : best));
     return [scenario, unit, ...cells];
   };
   return table([

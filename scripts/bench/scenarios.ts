@@ -1,5 +1,7 @@
 /** The kinds of load. To add one, add an entry to `SCENARIOS`. */
+import type { Buffer } from "node:buffer";
 import { openTunnel, requestBytes, type Route } from "./client.ts";
+import { promptOf, promptRequest } from "./conversations.ts";
 import { LARGE_BYTES, PATHS } from "./origin.ts";
 
 /** What a load did. */
@@ -11,16 +13,33 @@ export interface Sample {
 
 export interface Scenario {
   unit: string;
+  lowerIsBetter?: true;
   load(route: Route, seconds: number): Promise<Sample>;
   figure(sample: Sample): number;
 }
 
+const PROMPT_BYTES = 200_000;
+/** Each client goes round this many prompts, which are made before the load begins. */
+const TURNS = 64;
+
+const unrelated = (number: number): Buffer => promptOf(PROMPT_BYTES, number);
 const rate = ({ times, seconds }: Sample): number => times.length / seconds;
 const megabytes = (sample: Sample): number => rate(sample) * LARGE_BYTES / 1e6;
 
 export const SCENARIOS: Record<string, Scenario> = {
   requests: { unit: "requests/s", load: keptAlive(32, PATHS.small), figure: rate },
-  latency: { unit: "median µs", load: keptAlive(1, PATHS.small), figure: ({ times }) => median(times) * 1000 },
+  latency: {
+    unit: "median µs",
+    lowerIsBetter: true,
+    load: keptAlive(1, PATHS.small),
+    figure: ({ times }) => median(times) * 1000,
+  },
+  conversations: {
+    unit: "prompts/s",
+    load: prompting((client, turn) => promptOf(PROMPT_BYTES * (0.8 + 0.4 * turn / TURNS), client * 40)),
+    figure: rate,
+  },
+  prompts: { unit: "prompts/s", load: prompting((client, turn) => unrelated(client * TURNS + turn)), figure: rate },
   tunnels: { unit: "tunnels/s", load: newTunnels(8, PATHS.small), figure: rate },
   download: { unit: "MB/s", load: keptAlive(1, PATHS.download), figure: megabytes },
   upload: { unit: "MB/s", load: keptAlive(1, PATHS.upload, LARGE_BYTES), figure: megabytes },
@@ -32,6 +51,19 @@ function keptAlive(clients: number, path: string, bodyBytes = 0): Scenario["load
     using open = new DisposableStack();
     const tunnels = await Promise.all(Array.from({ length: clients }, async () => open.use(await openTunnel(route))));
     return await repeat(tunnels.map((tunnel) => () => tunnel.exchange(request)), seconds);
+  };
+}
+
+function prompting(prompt: (client: number, turn: number) => Buffer): Scenario["load"] {
+  return async (route, seconds) => {
+    using open = new DisposableStack();
+    const clients = await Promise.all([0, 1, 2, 3].map(async (client) => {
+      const requests = Array.from({ length: TURNS }, (_, turn) => promptRequest(route.origin, prompt(client, turn)));
+      const tunnel = open.use(await openTunnel(route));
+      let turn = 0;
+      return () => tunnel.exchange(requests[turn++ % TURNS]);
+    }));
+    return await repeat(clients, seconds);
   };
 }
 

@@ -1,12 +1,10 @@
 /** What an agent does most: it posts a long prompt, and it calls a host that it has not called before. */
-import { Buffer } from "node:buffer";
-import { globSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { openAuthority } from "../../../src/ca/authority.ts";
 import { placeholderFor } from "../../../src/credentials/placeholder.ts";
 import { placeholderKey } from "../../../src/credentials/vault.ts";
 import { newToken, tokenHash } from "../../../src/policy/tokens.ts";
 import { openTunnel, requestHead, type Route } from "../client.ts";
+import { promptOf, promptRequest } from "../conversations.ts";
 import { type Check, medianMs } from "./check.ts";
 import { direct, DOMAIN, OWN_PLACES, serveOwn, toOwn } from "./own_origin.ts";
 
@@ -30,7 +28,7 @@ export const prompts: Check = async function* ({ route, home }) {
   const tunnels = await Promise.all(ways.map(async ([way]) => open.use(await openTunnel(way))));
   for (const [size, bytes, rounds] of SIZES) {
     const body = promptOf(bytes);
-    const requests = ways.map(([way, key]) => post(way, key, body));
+    const requests = ways.map(([way, key]) => promptRequest(way.origin, body, key));
     const times = await medianMs(rounds, tunnels.map((tunnel, index) => () => tunnel.exchange(requests[index])));
     for (const [index, way] of ["direct", "proxied", "with a secret"].entries()) {
       yield { name: `${size}, ${way}, ms`, value: times[index] };
@@ -61,25 +59,3 @@ export const newHost: Check = async function* ({ route }) {
 };
 
 newHost.variation = { places: OWN_PLACES };
-
-/** A conversation that quotes source code, as a coding agent's does. */
-function promptOf(bytes: number): Buffer {
-  const files = globSync(
-    join(import.meta.dirname!, "../../../src/{pipeline,server,cli,app,admin,decide}/**/*.{ts,md,css}"),
-  ).sort();
-  const messages: object[] = [];
-  for (let left = bytes; left > 0;) {
-    const content = readFileSync(files[messages.length % files.length], "utf8").slice(0, left);
-    messages.push({ role: messages.length % 2 ? "assistant" : "user", content });
-    left -= JSON.stringify(messages.at(-1)).length;
-  }
-  return Buffer.from(JSON.stringify({ model: "example", messages }));
-}
-
-function post({ origin }: Route, key: string, body: Buffer): Buffer {
-  const head = requestHead(origin, "/v1/messages", body.length).toString();
-  return Buffer.concat([
-    Buffer.from(head.replace("not-a-credential", key).replace("text/plain", "application/json")),
-    body,
-  ]);
-}

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import postgres from "postgres";
 import config from "../../../deno.json" with { type: "json" };
 import { openAuditReader } from "../../../src/audit/reader.ts";
-import type { Origin } from "../origin.ts";
+import { type Origin, PATHS } from "../origin.ts";
 import { eventually, findProgram, freePort, outputOf, type Server, startServer, unprivileged } from "../processes.ts";
 import type { Peer, Setting } from "./peer.ts";
 
@@ -93,12 +93,13 @@ function policyFor({ host, port }: Origin, places: string[] = []): object {
       { glob: `${base}/v1/*/items${index}/{id}/**` },
     ][index % 3];
   };
-  const rules = Array.from({ length: RULES - 1 }, (_, index) => rule(index));
+  const rules = Array.from({ length: RULES - 2 }, (_, index) => rule(index));
   return {
     deny: rules.slice(0, RULES / 4),
     allow: [
       ...rules.slice(RULES / 4),
       { prefix: `https://${host}:${port}/v1`, methods: ["GET", "POST"] },
+      { exact: `https://${host}:${port}${PATHS.prompt}`, methods: ["POST"], leaks: "mask" },
       ...places.map((place) => ({ glob: `https://${place}/**` })),
     ],
     private: [`${host}:${port}`, ...places],

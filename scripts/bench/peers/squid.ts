@@ -5,7 +5,8 @@ import { homeCaFiles } from "../../../src/ca/home.ts";
 import { findProgram, freePort, MissingProgram, outputOf, startServer, unprivileged } from "../processes.ts";
 import type { Peer, Setting } from "./peer.ts";
 
-export async function startSquid({ origin, folder, core }: Setting): Promise<Peer> {
+/** With `peeks` it pins a connection to the origin for each tunnel, which is faster for some loads and slower for others. */
+export async function startSquid({ origin, folder, core }: Setting, peeks: boolean): Promise<Peer> {
   const squid = findProgram("squid");
   const about = await outputOf([squid, "-v"]);
   if (!about.includes("--with-openssl")) {
@@ -17,17 +18,18 @@ export async function startSquid({ origin, folder, core }: Setting): Promise<Pee
   const user = unprivileged(own);
   Deno.writeTextFileSync(join(own, "ca.pem"), certPem + Deno.readTextFileSync(homeCaFiles(home).keyPath));
   Deno.writeTextFileSync(join(own, "origin-ca.pem"), origin.caPem);
-  Deno.writeTextFileSync(join(own, "squid.conf"), configuration(own, port));
+  Deno.writeTextFileSync(join(own, "squid.conf"), configuration(own, port, peeks));
   const command = [squid, "-N", "-n", `bench${port}`, "-f", join(own, "squid.conf")];
   const server = await startServer(command, { core, port, ...user });
   return { ...server, version: about.match(/Version (\S+)/)![1], route: { origin, proxyPort: port, caPem: certPem } };
 }
 
-function configuration(folder: string, port: number): string {
+function configuration(folder: string, port: number, peeks: boolean): string {
   return `
 http_port 127.0.0.1:${port} ssl-bump tls-cert=${folder}/ca.pem generate-host-certificates=on
 sslcrtd_program /usr/lib/squid/security_file_certgen
 sslcrtd_children 1
+${peeks ? "acl first at_step SslBump1\nssl_bump peek first" : ""}
 ssl_bump bump all
 tls_outgoing_options cafile=${folder}/origin-ca.pem
 http_access allow all
