@@ -10,8 +10,12 @@ export function merged(parts: Part[]): PolicyFile {
   const all = <T>(list: (file: PolicyFile) => T[] | undefined): T[] =>
     files.toReversed().flatMap((file) => list(file) ?? []);
   const distinct = (list: (file: PolicyFile) => string[] | undefined): string[] => [...new Set(all(list))];
+  const { agent, mode, tokens, use } = files.at(-1)!;
   return {
-    ...files.at(-1)!,
+    agent,
+    use,
+    mode,
+    tokens,
     instructions: files.map(({ instructions }) => instructions).filter(Boolean).join("\n\n") || undefined,
     deny: all(({ deny }) => deny),
     ask: all(({ ask }) => ask),
@@ -35,7 +39,8 @@ export function merged(parts: Part[]): PolicyFile {
     },
     // A preset's tests hold for it alone: a policy may well allow what the preset leaves out.
     tests: parts.flatMap(({ preset, written }) => preset ? [] : written.tests),
-  };
+    // So that a new key cannot be added without saying how it adds up.
+  } satisfies Record<keyof PolicyFile, unknown>;
 }
 
 function lowest<T extends Rate>(rates: (T | undefined)[]): T | undefined {

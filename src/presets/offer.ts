@@ -27,11 +27,18 @@ const PROVIDERS: [preset: string, host: RegExp][] = [
   ["bedrock", /^bedrock-runtime\.[\w-]+\.amazonaws\.com$/],
 ];
 
-export function offerFor(
-  { method, url, headers }: { method: string; url: string; headers: Header[] },
-): Offer | undefined {
+interface Asked {
+  method: string;
+  url: string;
+  headers: Header[];
+  body?: string;
+}
+
+export function offerFor({ method, url, headers, body }: Asked): Offer | undefined {
   const { origin = "", host = "", pathname = "", search = "" } = URL.parse(url) ?? {};
   if (!baseUrl.safeParse(origin).success) return undefined;
+  const read = githubRead(method, host + pathname + search, body);
+  if (read) return { change: { use: [{ github: { read: [read] } }] }, what: `reading ${read} at GitHub` };
   const repository = /^(.+)\/info\/refs\?service=git-upload-pack$/.exec(pathname + search)?.[1];
   if (repository && method === "GET") {
     return { change: { allow: fetchRules(origin + repository) }, what: `fetching ${host}${repository}` };
@@ -48,6 +55,18 @@ export function offerFor(
     change: { use: [{ [preset]: { hosts: [registryName(origin)] } }] },
     what: `installing packages from ${host}`,
   };
+}
+
+const GITHUB_PATH =
+  /^(?:(?:codeload\.)?github\.com|api\.github\.com\/repos|raw\.githubusercontent\.com)\/([\w-]+\/\w[\w.-]*?)(?:\.git)?(?:[/?]|$)/;
+
+/** The repository that a request seems to read. Whoever makes the offer tries whether the preset then allows it. */
+function githubRead(method: string, target: string, body: string = ""): string | undefined {
+  if (method === "GET") return target.endsWith("git-receive-pack") ? undefined : GITHUB_PATH.exec(target)?.[1];
+  if (target !== "api.github.com/graphql" || body.includes("mutation")) return undefined;
+  const [owner, name] = ["owner", "(?:name|repo)"]
+    .map((key) => new RegExp(String.raw`\b${key}"?: ?\\?"(\w[\w.-]{0,99})\\?"`).exec(body)?.[1]);
+  return owner && name && `${owner}/${name}`;
 }
 
 /** A program that runs on Bun has Bun's name too. */

@@ -12,8 +12,9 @@ import { shortHash } from "../short_hash.ts";
 import { fetchRules, registryName } from "./offer.ts";
 import { ownVariables } from "./own_programs.ts";
 import { AWS_REGION, baseUrl } from "./parameters.ts";
+import { PRESETS } from "./presets.ts";
 import { ownRegistries } from "./registries.ts";
-import { folderRemote } from "./remote.ts";
+import { folderRemote, type Remote } from "./remote.ts";
 
 const AGENTS = [
   { name: "claude", preset: "claude-code", npm: "@anthropic-ai/claude-code", providers: ["anthropic", "bedrock"] },
@@ -26,6 +27,8 @@ const AGENTS = [
 const LAUNCHERS = /^(?:npx|bunx|pnpx|env|exec|dlx|x|-.*|\w+=.*)$/;
 const MANAGERS = /^(?:npm|pnpm|yarn|bun)$/;
 const LOOKUP_MS = 2000;
+const LEND_LOGIN = "# To lend it your login at GitHub, as a placeholder:\n" +
+  "# secrets: {GH_TOKEN: {command: [gh, auth, token], hosts: [github.com, api.github.com]}}\n";
 
 export interface OwnPolicy {
   file: string;
@@ -61,7 +64,8 @@ const plainName = (text: string): string => text.replace(/[^\w.-]+/g, "_").repla
 
 async function draft(agent: string): Promise<string> {
   const known = AGENTS.find(({ name }) => name === agent);
-  const providers = ownProviders(ownVariables()).filter(({ preset, takes }) =>
+  const variables = ownVariables();
+  const providers = ownProviders(variables).filter(({ preset, takes }) =>
     !known || (takes && known.providers.includes(preset))
   );
   const [registries, remote] = await Promise.all([ownRegistries(), folderRemote()]);
@@ -70,16 +74,32 @@ async function draft(agent: string): Promise<string> {
     ...registries.flatMap(([, urls]) => urls.map(String)),
     ...providers.flatMap(({ takes }) => takes?.url ?? []),
   ];
+  const github = remote && githubFor(remote, variables.GH_HOST);
+  const lacksLogin = github && !github.host && !variables.GH_TOKEN && !variables.GITHUB_TOKEN;
   return spelled({
     agent,
     use: [
       ...known ? [known.preset] : [],
       ...providers.map(({ preset, takes }) => takes ? { [preset]: takes } : preset),
+      ...github ? [{ github }] : [],
       ...registries.map(([preset, urls]) => ({ [preset]: { hosts: urls.map(({ href }) => registryName(href)) } })),
     ],
-    allow: remote ? fetchRules(`https://${remote.host}/${remote.path}`) : [],
+    allow: remote && !github ? fetchRules(`https://${remote.host}/${remote.path}`) : [],
     private: [...new Set((await Promise.all(ownHosts.map(privatePlace))).flat())],
-  });
+  }) + (lacksLogin ? LEND_LOGIN : "");
+}
+
+/** Any other host may be a stranger's, so it is taken for GitHub Enterprise only where the user's own `gh` names it. */
+function githubFor(
+  { host, path }: Remote,
+  ownHost?: string,
+): { write: string[]; branches: string[]; host?: string } | undefined {
+  const takes = {
+    write: [path.replace(/\.git$/, "")],
+    branches: ["agent/*"],
+    ...host === "github.com" ? {} : { host },
+  };
+  return ["github.com", ownHost].includes(host) && PRESETS.github.takes.safeParse(takes).success ? takes : undefined;
 }
 
 interface Provider {

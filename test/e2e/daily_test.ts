@@ -153,19 +153,33 @@ testAtDesk(["curl", "tmux"], "an approval rings under a full-screen command, and
   match(await api("requests"), /bank\.example\.com\/pay/);
 });
 
-testAtDesk(["git"], "git logs in with a placeholder, from an SSH remote too", async () => {
-  const token = "ghp_Zq8Lm2Xv9Tb4Nc7Rd1Wf5Hg3Jk6Ps0YaUe7B";
-  const forge = ({ headers }) =>
-    headers.authorization === `Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`
-      ? new Response(`${"a".repeat(40)}\trefs/heads/main\n`)
-      : new Response("", { status: 401, headers: { "WWW-Authenticate": 'Basic realm="git"' } });
-  await using desk = await openDesk({ "github.com": forge }, { GITHUB_TOKEN: token });
-  await desk.run(["sh", "-c", "git init -q; git remote add origin git@github.com:acme/app.git"]);
+testAtDesk(
+  ["git"],
+  "git logs in with a placeholder, from an SSH remote too, and with gh's login once that is lent",
+  async () => {
+    const token = "ghp_Zq8Lm2Xv9Tb4Nc7Rd1Wf5Hg3Jk6Ps0YaUe7B";
+    const forge = ({ headers }) =>
+      headers.authorization === `Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`
+        ? new Response(`${"a".repeat(40)}\trefs/heads/main\n`)
+        : new Response("", { status: 401, headers: { "WWW-Authenticate": 'Basic realm="git"' } });
+    await using desk = await openDesk({ "github.com": forge }, { GITHUB_TOKEN: token });
+    await desk.run(["sh", "-c", "git init -q; git remote add origin git@github.com:acme/app.git"]);
 
-  const { stdout, stderr } = await desk.crabtrap(["run", "--", "git", "ls-remote", "origin", "main"]);
+    const { stdout, stderr } = await desk.crabtrap(["run", "--", "git", "ls-remote", "origin", "main"]);
 
-  match(stdout, /refs\/heads\/main/, stderr);
-});
+    match(stdout, /refs\/heads\/main/, stderr);
+    match(stderr, /github: \{write: \[acme\/app\]/);
+
+    Deno.chmodSync(desk.write("bin/gh", `#!/bin/sh\necho ${token}`), 0o755);
+    const env = { GITHUB_TOKEN: "", PATH: `${desk.home}/bin:${desk.path}` };
+    const listing = () => desk.crabtrap(["run", "--", "sh", "-c", "git ls-remote origin main"], { env });
+    const unlent = await listing();
+    equal(unlent.stdout, "");
+    const [file] = unlent.stderr.match(/^\/.*\.yaml$/m);
+    Deno.writeTextFileSync(file, Deno.readTextFileSync(file).replace("# secrets", "secrets"));
+    match((await listing()).stdout, /refs\/heads\/main/);
+  },
+);
 
 testAtDesk(
   ["curl"],

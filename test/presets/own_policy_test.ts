@@ -1,10 +1,12 @@
 import { deepEqual, doesNotMatch, equal, match, notEqual, ok } from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { parse } from "yaml";
+import { proposeWithPresets } from "../../src/decide/propose_preset.ts";
 import { offerFor } from "../../src/presets/offer.ts";
 import { agentName } from "../../src/presets/own_policy.ts";
 import { readRemote } from "../../src/presets/remote.ts";
 import { openDesk, testAtDesk } from "../support/desk.ts";
+import { policyOf } from "../support/policy.ts";
 
 async function drafted(desk, options = {}) {
   const { stderr } = await desk.crabtrap(["run", "--", "true"], options);
@@ -151,4 +153,24 @@ testAtDesk([], "no draft stands in for an empty --policy, or is kept for a comma
   equal((await desk.crabtrap(["run", "--policy", "", "--", "true"])).code, 2);
 
   deepEqual([...Deno.readDirSync(`${desk.home}/.local/share/crabtrap/policies`)], []);
+});
+
+Deno.test("a read at GitHub is offered that one repository, however it is asked for", async () => {
+  const offered = async (method, url, call) => {
+    const record = { method, url, headers: [["Content-Type", "application/json"]], body: JSON.stringify(call) };
+    return (await proposeWithPresets(record, policyOf({}))).change.use;
+  };
+  const query = "query($owner: String!, $repo: String!) { repository(owner: $owner, name: $repo) { id } }";
+  for (
+    const request of [
+      ["GET", "https://github.com/acme/app.git/info/refs?service=git-upload-pack"],
+      ["GET", "https://api.github.com/repos/acme/app/issues?page=2"],
+      ["GET", "https://raw.githubusercontent.com/acme/app/main/README.md"],
+      ["POST", "https://api.github.com/graphql", { query, variables: { owner: "acme", repo: "app" } }],
+      ["POST", "https://api.github.com/graphql", { query: '{ repository(owner: "acme", name: "app") { id } }' }],
+    ]
+  ) {
+    deepEqual(await offered(...request), [{ github: { read: ["acme/app"] } }], request[1]);
+  }
+  equal(await offered("DELETE", "https://api.github.com/repos/acme/app"), undefined);
 });

@@ -25,6 +25,7 @@ await using desk = await openDesk({
   "docs.example.com": () => new Response("Use parseDate(text, zone)."),
 }, {
   [variable]: key,
+  GH_TOKEN: "ghp_Zq8Lm2Xv9Tb4Nc7Rd1Wf5Hg3Jk6Ps0YaUe7B",
   PIP_INDEX_URL: "https://pip.example.com/simple",
   npm_config_registry: "https://npm.example.com",
   GOPROXY: "off",
