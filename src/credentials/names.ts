@@ -46,7 +46,10 @@ const HARMLESS = ending(
 
 /** In any of the usual spellings: `DB_PASSWORD`, `dbPassword`, `--db-password`, `db.password`. */
 export function strengthOf(name: string): Strength | undefined {
-  const words = name.replace(/([a-z])(?=[A-Z\d])/g, "$1 ").replace(/[\W_]+/g, " ").trim().toLowerCase()
+  const words = name.replace(/[a-z](?=[A-Z\d])|[A-Z](?=\d)/g, "$& ").replace(/\bb(?:ase)? 64/i, "base64").replace(
+    /[\W_]+/g,
+    " ",
+  ).trim().toLowerCase()
     .replace(QUALIFIERS, "");
   if (HARMLESS.test(words) || name === "PWD") return undefined;
   if (LONE.test(words)) return "lone";

@@ -5,7 +5,7 @@ import { type Signature, signatureOf } from "../credentials/aws/signature.ts";
 import { isForeignField, isForeignHeader, isForeignPath } from "../credentials/foreign.ts";
 import { isCallerField } from "../credentials/names.ts";
 import type { Secret } from "../credentials/vault.ts";
-import { type Header, isNamed } from "../http/message.ts";
+import { type Header, headerValue, isNamed } from "../http/message.ts";
 import { watchedContent } from "../http/watched_content.ts";
 import { type Decision, denial, Refusal } from "../policy/decision.ts";
 import { listingHost } from "../policy/pattern.ts";
@@ -63,9 +63,8 @@ export function refusedAsForeign(request: RequestView, policy: Policy): Decision
 function refusedAsLasting({ method, url, headers, held, source }: RequestView): Decision | undefined {
   if (!url.host.startsWith("iam.") && signatureOf(url.query, headers)?.service !== "iam") return undefined;
   const unseen = method !== "GET" && !held && !source.findings;
-  const action = LASTING_ACTIONS.exec(
-    percentDecoded(`${url.query} ${held?.text ?? ""}`.replace(/[&?](?!Action=)[\w.]+=[^&]*/g, "")),
-  )?.[0];
+  const said = `${url.query} Action=${headerValue(headers, "x-amz-target")?.split(".").at(-1)} ${held?.text ?? ""}`;
+  const action = LASTING_ACTIONS.exec(percentDecoded(said))?.[1];
   if (action) return denial("leak", `IAM's ${action} would hand the agent a real credential.`);
   return unseen
     ? denial(

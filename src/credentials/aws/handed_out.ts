@@ -11,7 +11,7 @@ const SESSION_TOKEN = valuesNamed("SessionToken");
 
 /** These make a lasting credential, for which no placeholder can stand. */
 export const LASTING_ACTIONS =
-  /(?:Create|Update|Reset|Upload)(?:AccessKey(?<!UpdateAccessKey)|LoginProfile|ServiceSpecificCredential(?<!UpdateServiceSpecificCredential)|SigningCertificate|SSHPublicKey)/i;
+  /(?:Action|Operation)[+ ]{0,9}=[+ ]{0,9}(CreateAccessKey|(?:Create|Update)LoginProfile|(?:Create|Reset)ServiceSpecificCredential|Upload(?:SigningCertificate|SSHPublicKey))/i;
 
 /** Their responses are the customer's own data, and may stream. */
 export const returnsData = (service: string, query: string): boolean =>
