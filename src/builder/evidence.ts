@@ -1,10 +1,11 @@
 /** All that a draft may rest on: endpoints of allowed requests, less those whose rule would be unsafe. */
 import { parsePolicy, type Policy } from "../policy/policy.ts";
-import type { Traffic, TrafficRecord } from "../traffic/traffic.ts";
+import type { Traffic } from "../traffic/traffic.ts";
 import { ruleFor } from "./draft.ts";
 import { type Endpoint, endpointsOf } from "./endpoints.ts";
+import { isKeptOut, rulesMatching, wasUnwanted } from "./past.ts";
 import { type Shape, shapeOf } from "./shape.ts";
-import { rulesMatching, type Survey, wasAllowed } from "./survey.ts";
+import type { Survey } from "./survey.ts";
 import { mayNamePackage } from "./vocabulary.ts";
 
 const MAX_ENDPOINTS = 5_000;
@@ -50,8 +51,7 @@ async function barContested(traffic: Pick<Traffic, "pages">, endpoints: Endpoint
     for (const record of page) {
       const [unwanted, shape] = [wasUnwanted(record), shapeOf(record)];
       if (!unwanted && (shape?.kind !== "write" || isPlainPackage(shape))) continue;
-      const [kept] = (base && await rulesMatching(base, record)) ?? [];
-      if (kept && kept.action !== "allow") continue;
+      if (await isKeptOut(record, base)) continue;
       for (const { name } of await rulesMatching(policy, record) ?? []) {
         const endpoint = endpoints[Number(name)];
         if (unwanted) endpoint.barred = "a rule would also allow a request that was refused";
@@ -62,9 +62,3 @@ async function barContested(traffic: Pick<Traffic, "pages">, endpoints: Endpoint
 }
 
 const isPlainPackage = ({ url }: Shape): boolean => url.query === "" && mayNamePackage(url);
-
-/** A guard refuses again whatever the rules say, and a fallback is nobody's opinion of the request. */
-export function wasUnwanted(record: TrafficRecord): boolean {
-  if (record.label) return record.label === "deny";
-  return !wasAllowed(record) && record.decided_by !== "guard" && record.decided_by !== "fallback";
-}

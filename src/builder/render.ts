@@ -10,11 +10,13 @@ import { counted } from "../text.ts";
 import { type Draft, type DraftRule, FREQUENT, rulesFor } from "./draft.ts";
 import { calls, type Endpoint, nameOf } from "./endpoints.ts";
 import type { Evidence } from "./evidence.ts";
+import { entriesFor, type Fit } from "./presets.ts";
 import { comment, movePaths, needsInstructions, startingDocument } from "./start.ts";
 import { heldOutReport, requests } from "./trial.ts";
 import { needsPrivate } from "./vocabulary.ts";
 
 const MAX_LISTED = 20;
+const MAX_ON_A_LINE = 3;
 
 const NO_BASE = "The policy that was in force is not known, so this draft has none of its secrets, deny and ask " +
   "rules or limits. Name it with --base to keep them.";
@@ -29,13 +31,16 @@ export async function render(
   const { base, survey } = evidence;
   const document = startingDocument(base, agent, draft.instructions);
   const rules = rulesFor([...draft.allowed.keys()]).sort((a, b) => a.rule.glob < b.rule.glob ? -1 : 1);
+  append(document, "use", presetNodes(document, survey.presets, Boolean(base)));
   append(document, "allow", ruleNodes(document, rules, draft, Boolean(base)));
   append(document, "private", privateNodes(document, evidence));
   const report = await heldOutReport(policyOf(document, base), survey.heldOut);
   const others = evidence.endpoints.filter((endpoint) => !draft.allowed.has(endpoint));
   const summary = [
     base ? `Started from ${base.file}${base.mode === "observe" ? ", and made to enforce" : ""}.` : NO_BASE,
-    `${base ? "Added" : "Drafted"} ${counted(rules.length, "rule")} from ${requests(survey.total)}.`,
+    `${base ? "Added" : "Drafted"} ${counted(rules.length, "rule")} and ${
+      counted(entriesFor(survey.presets).length, "preset")
+    } from ${requests(survey.total)}.`,
     report,
     `Left out: ${requests(survey.refused)} denied, held or labelled deny; ${
       calls(others.filter(({ kind }) => kind === "write"))
@@ -60,6 +65,23 @@ function policyOf(document: Document, base?: Policy): Policy {
   return restorePolicy({ file: "the draft", used: {}, ...base?.sources, text: document.toString(YAML_STYLE) });
 }
 
+function presetNodes(document: Document, fits: Fit[], added: boolean): Node[] {
+  return [...Map.groupBy(fits, ({ preset, place }) => preset === "mcp" ? place : preset).values()].map((some) => {
+    const written = some.filter(({ preset, writes }) => preset === "github" && writes >= FREQUENT).map(({ place }) =>
+      place
+    );
+    const [entry] = entriesFor(some);
+    return Object.assign(some.length > MAX_ON_A_LINE ? document.createNode(entry) : entryNode(document, entry), {
+      commentBefore: comment([
+        `${added ? "New: " : ""}${requests(calls(some))} allowed. To see its rules: crabtrap presets ${some[0].preset}`,
+        ...written.length > 0
+          ? [`To let it push to agent/*, open and comment unjudged, add write: [${written.join(", ")}]`]
+          : [],
+      ]),
+    });
+  });
+}
+
 function ruleNodes(document: Document, rules: DraftRule[], { allowed }: Draft, added: boolean): Node[] {
   return [...Map.groupBy(rules, ({ endpoints }) => endpoints[0].url.origin)].flatMap(([origin, some], group) =>
     some.map((rule, index) => {
@@ -79,8 +101,8 @@ function ruleNodes(document: Document, rules: DraftRule[], { allowed }: Draft, a
   );
 }
 
-function privateNodes(document: Document, { endpoints, base }: Evidence): Node[] {
-  const local = endpoints.filter(({ url: { host, port } }) =>
+function privateNodes(document: Document, { endpoints, survey, base }: Evidence): Node[] {
+  const local = [...endpoints, ...survey.presets].filter(({ url: { host, port } }) =>
     needsPrivate(host) && !listsHost(base?.private ?? [], host, port) &&
     !base?.private.some(({ ranges }) => ranges.length > 0 && !knownAddresses(host))
   );

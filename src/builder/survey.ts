@@ -3,11 +3,10 @@ import { Buffer } from "node:buffer";
 import { isRedacted, redacted } from "../credentials/redact.ts";
 import { NO_VAULT } from "../credentials/vault.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Rule } from "../policy/rules.ts";
-import { UnreadableBody } from "../request/body.ts";
 import { endpointOf } from "../request/endpoint.ts";
-import { NotRecorded } from "../request/notes.ts";
 import { recordedRequest, type Traffic, type TrafficRecord } from "../traffic/traffic.ts";
+import { isRuled, wasAllowed } from "./past.ts";
+import { type Fit, fittingPresets, policyUsing } from "./presets.ts";
 import { type Shape, shapeOf } from "./shape.ts";
 
 const MAX_PATHS = 100_000;
@@ -49,12 +48,14 @@ export class Survey {
   #heldBytes = 0;
   #heldShare = 1 / 5;
 
+  constructor(readonly presets: Fit[]) {}
+
+  /** Rules are learnt from what neither the base nor a preset decides. */
   static async of(traffic: Pick<Traffic, "pages">, base?: Policy): Promise<Survey> {
-    const survey = new Survey();
+    const survey = new Survey(await fittingPresets(traffic, base));
+    const presets = survey.presets.length > 0 ? policyUsing(survey.presets) : undefined;
     for await (const page of traffic.pages("full")) {
-      for (const record of page) {
-        survey.#add(record, base !== undefined && (await rulesMatching(base, record))?.length !== 0);
-      }
+      for (const record of page) survey.#add(record, await isRuled(record, base) || await isRuled(record, presets));
     }
     return survey;
   }
@@ -137,17 +138,3 @@ export class Survey {
 const opening = (text: string, length: number): string => Buffer.from(text.slice(0, length)).toString();
 
 const copies = (names: string[]): string[] => names.slice(0, MAX_QUERY_NAMES).map((name) => opening(name, 200));
-
-/** What a person had to approve is no evidence that it may pass unasked. */
-export function wasAllowed({ decision = "allow", answer, label }: TrafficRecord): boolean {
-  return decision === "allow" && label !== "deny" && answer?.decision !== "ask";
-}
-
-/** The rules that decide a past request, or undefined where that takes more of the body than the record has. */
-export async function rulesMatching(policy: Policy, record: TrafficRecord): Promise<Rule[] | undefined> {
-  try {
-    return await policy.rules.match(recordedRequest(record));
-  } catch (error) {
-    if (!(error instanceof NotRecorded || error instanceof UnreadableBody)) throw error;
-  }
-}

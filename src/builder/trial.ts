@@ -4,7 +4,7 @@ import type { Policy } from "../policy/policy.ts";
 import { counted } from "../text.ts";
 import { NotRecorded } from "../request/notes.ts";
 import { recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
-import { wasAllowed } from "./survey.ts";
+import { wasAllowed } from "./past.ts";
 
 export async function heldOutReport(policy: Policy, records: TrafficRecord[]): Promise<string> {
   if (records.length === 0) {

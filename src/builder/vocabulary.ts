@@ -22,7 +22,7 @@ export function mayNamePackage({ path }: Url): boolean {
 
 const OWNERS =
   /^(?:repos|repositories|orgs|organizations|owners|accounts|tenants|workspaces|projects|groups|teams|namespaces|buckets)$/i;
-const FORGE = /^(?:(?:codeload\.)?github\.com|raw\.githubusercontent\.com|gitlab\.com|bitbucket\.org)$/;
+export const FORGE = /^(?:(?:codeload\.)?github\.com|raw\.githubusercontent\.com|gitlab\.com|bitbucket\.org)$/;
 
 /** Whether a segment says whose resource this is. A wildcard there would let in everybody's. */
 export function namesOwner(host: string, segments: string[], at: number): boolean {

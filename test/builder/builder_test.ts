@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
+import { parse } from "yaml";
 import { firstDraft } from "../../src/builder/draft.ts";
 import { gatherEvidence } from "../../src/builder/evidence.ts";
 import { revise } from "../../src/builder/loop.ts";
@@ -7,6 +8,7 @@ import { render } from "../../src/builder/render.ts";
 import { Survey } from "../../src/builder/survey.ts";
 import { CREDENTIALS } from "../support/credentials.ts";
 import { decideText, policyOf, ruling } from "../support/policy.ts";
+import { OCTOKIT } from "./octokit.ts";
 import { generated } from "./shapes.ts";
 
 async function drafted(records, { base = undefined, steps = undefined } = {}) {
@@ -44,15 +46,13 @@ Deno.test("rules decide 98.5% of unseen traffic, and let in no stranger, write o
     if ((await decideText(policy, `${method} ${url}`, rest)).decision === "allow") allowed++;
   }
   assert.ok(allowed / 3000 >= 0.985, `${allowed} of 3000`);
-  assert.ok(policy.rules.all.length < 70);
+  assert.ok(parse(text).allow.length < 20);
   assert.match(text, /agreement 100\.0%.*judge rate [01]\.\d%/);
   const call = (name) => JSON.stringify({ jsonrpc: "2.0", method: "tools/call", params: { name } });
   for (
     const [request, body] of [
       ["https://api.github.com/repos/other/service-1/issues/1"],
       ["https://api.github.com/repos/acme/payroll/issues/1"],
-      ["https://api.github.com/repos/acme/service-1/keys"],
-      ["https://api.github.com/repos/acme/service-1/actions/secrets"],
       ["POST https://api.github.com/repos/acme/service-1/issues/1/comments"],
       ["https://api.stripe.com/v1/customers/search"],
       ["PUT https://registry.example.com/left-pad"],
@@ -64,6 +64,41 @@ Deno.test("rules decide 98.5% of unseen traffic, and let in no stranger, write o
     ]
   ) assert.equal(await ruling(text, request, { body }), "fallback", request);
   assert.equal(await ruling(text, "https://registry.example.com/never-seen/-/never-seen-2.0.0.tgz"), "allow");
+});
+
+Deno.test("the github preset decides the reads of real traffic, which rarely repeats a URL", async () => {
+  const text = await drafted(OCTOKIT);
+  const policy = policyOf(text);
+  const allowed = [];
+  for (const { method, url, ...rest } of OCTOKIT) {
+    if ((await decideText(policy, `${method} ${url}`, rest)).decision === "allow") allowed.push(method);
+  }
+  assert.deepEqual([OCTOKIT.length, allowed.length, new Set(allowed)], [71, 27, new Set(["GET"])]);
+  assert.equal(await ruling(text, "https://api.github.com/repos/octokit-fixture-org/hello-world/pulls/7"), "allow");
+  assert.equal(await ruling(text, "https://api.github.com/repos/octokit-fixture-org/payroll/pulls/7"), "fallback");
+});
+
+Deno.test("a preset is written only where it fits, and lets in nothing that was refused", async () => {
+  const npm = { headers: [["User-Agent", "npm/11.0.0"], ["Accept", "application/json"]] };
+  const rpc = (url, method, name) =>
+    times(2, `POST ${url}`, { body: JSON.stringify({ jsonrpc: "2.0", method, params: { name } }) });
+  const text = await drafted([
+    ...times(4, "GET https://registry.example.com/name$", npm),
+    ...times(4, "GET https://cdn.example.com/name$.tgz", npm),
+    ...times(9, "GET https://cdn.example.com/other$"),
+    ...["a", "b"].flatMap((
+      host,
+    ) => [...rpc(`https://${host}.test/mcp`, "initialize"), ...rpc(`https://${host}.test/mcp`, "tools/call", "get_a")]),
+    ...rpc("https://b.test/mcp", "tools/call", "delete_a"),
+    ...["app", "vault"].flatMap((name) => times(2, `GET https://api.github.com/repos/acme/${name}/issues/$`)),
+    ...times(1, "GET https://api.github.com/repos/acme/vault/keys", { decision: "deny", decided_by: "judge" }),
+    ...times(1, "GET https://api.github.com/repos/stranger/app"),
+  ]);
+  assert.deepEqual(parse(text).use, [
+    { npm: { hosts: ["registry.example.com"] } },
+    { mcp: { url: "https://a.test/mcp", tools: ["get_a"] } },
+    { github: { read: ["acme/app"] } },
+  ]);
 });
 
 Deno.test("one call to a model API earns a rule that passes a 1 MB prompt with a key in it", async () => {

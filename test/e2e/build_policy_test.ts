@@ -121,7 +121,7 @@ testWith(
         `PUT ${registry.url}/left-pad`,
       ]
     ) {
-      assert.equal(await ruling(draft, request), "fallback");
+      assert.notEqual(await ruling(draft, request), "allow");
     }
   },
 );
