@@ -5,7 +5,7 @@ import { ROOT } from "../support/command.ts";
 import { openDesk } from "../support/desk.ts";
 import { animatedSvg } from "./svg.ts";
 
-const [COLUMNS, TOP, BOTTOM] = [104, 27, 9];
+const [COLUMNS, TOP, BOTTOM] = [110, 25, 9];
 const { api, host, variable, key } = AGENTS.claude;
 
 const fetching = "curl -s https://docs.example.com/dates";
@@ -74,7 +74,9 @@ await enter(top, "crabtrap run -- claude", /Claude Code v[^]*^❯/m, 4);
 await enter(top, "How do the docs say to parse dates?", /To let me read them/, 4);
 await enter(bottom, "crabtrap allow --last", /In force now/, 3.5);
 await enter(top, "Try again", /takes a time zone/, 3);
-await enter(top, "/exit", /\d+ allowed/, 4);
+await top.press("C-c", "C-c");
+await top.shows(/\d+ allowed/);
+await shoot(4);
 
 const title = "Claude Code under crabtrap run is denied a page, and one command in a second terminal allows it";
 Deno.writeTextFileSync(join(ROOT, "docs", "first-run.svg"), animatedSvg(frames, COLUMNS, TOP + 1 + BOTTOM, title));
