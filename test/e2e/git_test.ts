@@ -110,14 +110,16 @@ testWith(["gitea", "git"], "pushes", async (t) => {
   await t.step("are one approval each, at any size", async () => {
     using repo = await open("asked");
     repo.commit("Ship it", { "a.bin": randomBytes(10e6) });
-    const pushing = pushed(repo, "release");
     const waiting = async () => jsonLines((await proxy.command(["approvals", "--format", "json"])).stdout);
+    deepEqual(await waiting(), []);
+    // On a busy machine a try may stop waiting before the reply.
+    const pushing = eventually(async () => (await repo.push("HEAD:refs/heads/release")).code === 0);
     const [approval, ...others] = await eventually(async () => (await waiting()).length > 0 && await waiting());
     deepEqual(others, []);
     match(approval.body, /create refs\/heads\/release[^]*Ship it[^]*a\.bin/);
     equal((await proxy.command(["approve", approval.id])).code, 0);
-    // On a busy machine the first try may have stopped waiting.
-    await pushing.catch(() => pushed(repo, "release"));
+    await pushing;
+    match(repo.remote(), /refs\/heads\/release/);
     deepEqual(await waiting(), []);
   });
 
