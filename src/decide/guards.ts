@@ -59,9 +59,10 @@ export function privateAddress({ host, port }: Url, address: string): Decision {
   );
 }
 
-export function unreadable({ notes }: RequestView, error: UnreadableBody): Decision {
+export function unreadable({ notes, held }: RequestView, error: UnreadableBody): Decision {
   const reason = `The request cannot be read in full: ${error.message}.`;
   if (error.passing) return denial("unavailable", reason, TRY_AGAIN);
+  if (!held) notes.unheld = true;
   if (error.unsearchable) notes.unsearchable = true;
   return denial("unreadable", reason);
 }

@@ -25,11 +25,16 @@ const REPEATABLE: (Code | undefined)[] = [
 ];
 
 export async function proposeForRecord(record: TrafficRecord, policy: Policy): Promise<Proposal> {
-  const cut = record.body_partial && record.code !== "unreadable";
+  const cut = record.body_partial && !record.notes?.unheld;
   const request = recordedRequest(
     cut ? { ...record, body: closedJson(record.body ?? ""), body_partial: false } : record,
   );
   const proposal = await propose(request, policy, record.decision === "deny" ? record as Decision : undefined);
+  if (cut && proposal.needless && record.code === "unreadable") {
+    return {
+      reason: `No change can be shown to work, since the record holds only the body's opening. ${record.reason}`,
+    };
+  }
   if (!cut || !proposal.change) return proposal;
   return {
     ...proposal,

@@ -91,7 +91,7 @@ class Reading {
     const { headers, query_only, graphql, git, mcp, hosted } = when;
     const { request, body } = this;
     if (git && !gitHolds(git, this.broad, body)) return false;
-    if (body && !pushOf(body) && request.source.findings && isRewritten(body.source)) {
+    if (body && !pushOf(body) && request.source.findings && isLossy(body)) {
       throw new NotRecorded("a rule reads the body, and the record holds only a rendering of it");
     }
     return (!headers || Object.entries(headers).every(([name, values]) => this.#header(name, values))) &&
@@ -172,6 +172,11 @@ class Reading {
       (request.websocket ? [] : hostedIn(jsonOf(body!)?.value));
     return names?.length === 0 ? !this.broad : this.each(names, (name) => this.matches(listed, name));
   }
+}
+
+/** Whether a record's text may read otherwise than the bytes did. A mark in the wrong place can break a format. */
+function isLossy(body: BodyView): boolean {
+  return isRewritten(body.source) || (isRedacted(body.source) && bodyParameters(body).kind === "doubt");
 }
 
 /** Whether a server that expects this place's format could find in the body what is not read here. */

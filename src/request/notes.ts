@@ -7,6 +7,8 @@ export interface Notes {
   watched?: string[];
   /** Its body was sent without being searched. */
   unsearched?: true;
+  /** Its body could not be held, so no condition could read it. */
+  unheld?: true;
   /** Its body's encoding could not be undone, so it cannot be searched. */
   unsearchable?: true;
   /** The secrets that its logins were compared with, where its host takes no other. */

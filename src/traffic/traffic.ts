@@ -59,7 +59,7 @@ export async function soleAgent(traffic: Traffic): Promise<string | undefined> {
 export function recordedRequest(record: TrafficRecord): RequestView {
   const { method, url, headers, body = "", body_partial, leaks = [], code, notes, hosted, policy_hash } = record;
   const missing = (): Error =>
-    code === "unreadable"
+    notes?.unheld
       ? new UnreadableBody("it could not be read when it was sent", { streams: true })
       : new NotRecorded("the decision needs the whole body, and the record holds only its opening");
   const findings = { leaks, foreignCredential: code === "foreign_credential", notes, hosted };

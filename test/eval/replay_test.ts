@@ -68,6 +68,7 @@ Deno.test("an answer that depends on what the record lacks cannot be known", asy
       }],
       [denying({ when: { headers: { authorization: "Bearer x" } } }), { headers: [["Authorization", mark]] }, {}],
       [denying({ when: { json: { a: 1 } } }), { body: '{"b":', body_partial: true }, { body: "{}" }],
+      [denying({ when: { json: { a: 1 } } }), { body: `{"pin":${mark}}` }, {}],
       [denying({ when: { json: { a: 1 } } }), { body: "[binary content, a/b, 9 bytes]" }, {}],
       [denying({ prefix: "a.test/bot1:abc/send" }), { url: `https://a.test/bot${mark}/send` }, {
         url: `https://a.test/bot${mark}/get`,
@@ -89,6 +90,13 @@ Deno.test("an answer that depends on what the record lacks cannot be known", asy
       JSON.stringify(lacking),
     );
   }
+});
+
+Deno.test("a body that was too much for the judge may not be for a rule, unless it could not be held", async () => {
+  const refused = { decision: "deny", decided_by: "guard", code: "unreadable", body: '{"b":', body_partial: true };
+  const records = [record("/", refused), record("/", { ...refused, notes: { unheld: true } })];
+  assert.deepEqual(await changes({ allow: [{ ...all, when: { json: { a: 1 } } }] }, records), ["unknown", "same"]);
+  assert.deepEqual(await changes({ mode: "observe" }, records), ["newly_allowed", "newly_allowed"]);
 });
 
 Deno.test("a rule that the record's own policy had needs no more than the record holds", async () => {
