@@ -7,7 +7,7 @@ import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { redacted, spansIn } from "../../src/credentials/redact.ts";
+import { redactedAfresh, spansIn } from "../../src/credentials/redact.ts";
 import { ScanStream } from "../../src/credentials/scan_stream.ts";
 import { Scanner } from "../../src/credentials/scanner.ts";
 import { type HostileText, hostileText, KNOWN_HOSTILE, repeated } from "../../test/support/hostile_text.ts";
@@ -39,7 +39,8 @@ function streamRate(text: string, runs?: number): number {
   }, runs);
 }
 
-const redactionRate = (text: string, runs?: number): number => rate(text.length, () => redacted(text, scanner), runs);
+const redactionRate = (text: string, runs?: number): number =>
+  rate(text.length, () => redactedAfresh(text, scanner), runs);
 
 /** Lists the findings, counts what is redacted, and returns a sample of the text. */
 function survey(folders: string[], list: boolean): string {
@@ -104,7 +105,10 @@ const head = `api.example.com\n/repos/octo/widgets/issues?state=open&per_page=10
 User-Agent: python-requests/2.32.3\nAccept: application/json\nAccept-Encoding: gzip, deflate\nConnection: keep-alive
 Content-Type: application/json\nContent-Length: 1234\nX-Request-Id: 123e4567-e89b-12d3-a456-426614174000`;
 for (
-  const [verb, run] of [["scanned", () => scanner.find(head)], ["redacted", () => redacted(head, scanner)]] as const
+  const [verb, run] of [["scanned", () => scanner.find(head)], [
+    "redacted",
+    () => redactedAfresh(head, scanner),
+  ]] as const
 ) {
   const microseconds = 1 / rate(20_000, () => Array.from<unknown, unknown>({ length: 20_000 }, run));
   console.log(`a head of ${head.length} bytes is ${verb} in ${microseconds.toFixed(2)} µs`);

@@ -2,6 +2,7 @@
 import type { Header } from "../http/message.ts";
 import { base64Texts, MAX_BASE64_DEPTH, spelledOut } from "./base64_text.ts";
 import { MAX_SPANS, type Span, withMarks } from "./marks.ts";
+import { Memo } from "./memo.ts";
 import { isLoginHeader, isSensitiveHeader } from "./names.ts";
 import type { Scanner } from "./scanner.ts";
 import { cookieSpans, settingSpans } from "./settings.ts";
@@ -13,10 +14,19 @@ export { isRedacted } from "./marks.ts";
 /** Fewer cannot hold both a name and its value. */
 const MIN_BASE64_DIGITS = 16;
 
-export type Finder = Pick<Scanner, "find">;
+export type Finder = Pick<Scanner, "find"> & Partial<Pick<Scanner, "known">>;
+
+/** A scanner's `known` is replaced when it changes, and what was remembered goes with it. */
+const memos = new WeakMap<object, { texts: Memo; logins: Memo }>();
+const newMemos = () => ({ texts: new Memo(), logins: new Memo() });
+const memosOf = (scanner: Finder) => memos.getOrInsertComputed(scanner.known ?? scanner, newMemos);
 
 /** For a URL, a body or any other text. */
-export function redacted(text: string, scanner: Finder, depth: number = MAX_BASE64_DEPTH): string {
+export function redacted(text: string, scanner: Finder): string {
+  return memosOf(scanner).texts.of(text, () => redactedAfresh(text, scanner));
+}
+
+export function redactedAfresh(text: string, scanner: Finder, depth: number = MAX_BASE64_DEPTH): string {
   const spans = spansIn(text, scanner, depth);
   return spans.length === 0 ? text : withMarks(text, spans);
 }
@@ -27,7 +37,7 @@ export function spansIn(text: string, scanner: Finder, depth: number = MAX_BASE6
   const limit = spans.length + MAX_SPANS;
   // Base64 with a credential in it is spelled out, so that the rest of it can still be read.
   for (const { start, end, text: plain } of depth > 0 ? base64Texts(text, MIN_BASE64_DIGITS) : []) {
-    const shown = redacted(plain, scanner, depth - 1);
+    const shown = redactedAfresh(plain, scanner, depth - 1);
     if (shown !== plain) spans.push({ start, end, shown: spelledOut(shown) });
     if (spans.length > limit) break;
   }
@@ -35,19 +45,15 @@ export function spansIn(text: string, scanner: Finder, depth: number = MAX_BASE6
 }
 
 export function redactedHeaders(headers: Header[], scanner: Finder): Header[] {
-  // One look at them all spares nearly every request a look at each.
-  let ordinary = "";
-  const shown = headers.map((header): Header => {
+  const { texts, logins } = memosOf(scanner);
+  const shown = (text: string): string => texts.of(text, () => redactedAfresh(text, scanner));
+  return headers.map((header) => {
     const [name, value] = header;
-    ordinary += `${name}\n`;
-    if (value && isSensitiveHeader(name)) return [name, redactedLogin(header, scanner)];
-    ordinary += `${value}\n`;
-    return header;
+    return [
+      shown(name),
+      isSensitiveHeader(name) ? logins.of(`${name}: ${value}`, () => redactedLogin(header, scanner)) : shown(value),
+    ];
   });
-  if (redacted(ordinary, scanner) === ordinary) return shown;
-  return shown.map((
-    [name, value],
-  ) => [redacted(name, scanner), isSensitiveHeader(name) ? value : redacted(value, scanner)]);
 }
 
 /** The header's name only says where to look: a note or a path in it is shown. */

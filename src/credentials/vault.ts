@@ -1,4 +1,5 @@
 /** One agent's secrets. */
+import { sep } from "node:path";
 import { UserError } from "../errors.ts";
 import type { Keyring } from "./keyring.ts";
 import { keyIdFor, keyIdName, placeholderFor, standInFor, whyUnswappable } from "./placeholder.ts";
@@ -105,7 +106,10 @@ export function variablesHolding(secrets: Secret[]): string[] {
 
 /** The files that a policy's secrets come from, which its agent must neither read nor change. */
 export function secretFiles({ secrets }: { secrets: SecretSetting[] }): string[] {
-  return secrets.flatMap(({ file, github_app, google, scripts = [] }) =>
-    [file, github_app?.key_file, google?.key_file, ...scripts].filter((path) => path !== undefined)
+  const isInWork = (word: string): boolean => word.startsWith(Deno.cwd() + sep);
+  return secrets.flatMap(({ file, github_app, google, command = [], scripts = [] }) =>
+    [file, github_app?.key_file, google?.key_file, ...new Set([...scripts, ...command.filter(isInWork)])].filter((
+      path,
+    ) => path !== undefined)
   );
 }

@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import { withBase64AsText } from "../../src/credentials/base64_text.ts";
 import { whyTooHidden } from "../../src/credentials/marks.ts";
 import { redacted, redactedHeaders } from "../../src/credentials/redact.ts";
+import { Scanner } from "../../src/credentials/scanner.ts";
 import { NO_VAULT } from "../../src/credentials/vault.ts";
 import { CREDENTIALS } from "../support/credentials.ts";
 
@@ -170,6 +171,14 @@ Deno.test("base64 is read as text, and what it holds is redacted", () => {
   for (const text of hidden) assert.match(withBase64AsText(text), /eve@example.net/);
   const others = `getElementsByTagName ${RANDOM} ${base64(new Uint8Array(99).map((_, at) => at * 37))}`;
   assert.equal(withBase64AsText(others), others);
+});
+
+Deno.test("a text that was shown is hidden once the scanner learns that it is a secret", () => {
+  const scanner = new Scanner([]);
+  const both = () => [redacted(RANDOM, scanner), redactedHeaders([["x-note", RANDOM]], scanner)[0][1]].map(starred);
+  assert.deepEqual(both(), [RANDOM, RANDOM]);
+  scanner.know([{ name: "KEY", value: RANDOM, placeholder: "", hosts: [] }]);
+  assert.deepEqual(both(), ["*", "*"]);
 });
 
 Deno.test("what a request hides in all is bounded, wherever it stands", () => {

@@ -171,3 +171,27 @@ testWith(
     );
   },
 );
+
+Deno.test("an upload that is signed again streams: the origin has a chunk before the agent sends the next", async () => {
+  const arrived = Promise.withResolvers();
+  await using aws = await startOrigin({ host: "aws.localhost" });
+  aws.server.on("request", (request) => request.once("data", arrived.resolve));
+  await using proxy = await startWithSecrets(policyFor(aws.url), {
+    env: { AWS_ACCESS_KEY_ID: USER.id, AWS_SECRET_ACCESS_KEY: USER.secret },
+  });
+  const { body, ...init } = inSignedChunks(
+    `${aws.url}/a`,
+    ["a ".repeat(32_768), "b ".repeat(32_768)],
+    proxy.variables,
+    false,
+  );
+  async function* inTwo() {
+    yield Buffer.from(body.slice(0, 70_000));
+    await arrived.promise;
+    yield Buffer.from(body.slice(70_000));
+  }
+
+  assert.equal((await proxy.fetch(`${aws.url}/a`, { ...init, body: ReadableStream.from(inTwo()) })).status, 200);
+  assert.match(aws.requests[0].headers.authorization, new RegExp(USER.id));
+  assert.equal(aws.requests[0].body.length, body.length);
+});

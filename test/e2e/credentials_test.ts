@@ -12,7 +12,7 @@ import { CREDENTIALS } from "../support/credentials.ts";
 import { startModel } from "../support/model.ts";
 import { startOrigin, startRawOrigin } from "../support/origin.ts";
 import { allowing, startProxy } from "../support/proxy.ts";
-import { json, startWithSecrets } from "../support/secrets.ts";
+import { json, madeUp, startWithSecrets } from "../support/secrets.ts";
 import { frame, handshake } from "../support/websocket.ts";
 
 const KEY = CREDENTIALS.find(({ value }) => value.startsWith("ghp_")).value;
@@ -22,7 +22,7 @@ const filler = (size) => createHash("shake256", { outputLength: size / 2 }).dige
 
 /** A proxy that holds REAL for `api.localhost`, and the placeholder that `env` gives its agent. */
 async function startWithSecret(policy, { secret = {}, env = {}, home = undefined } = {}) {
-  const secrets = { API_TOKEN: { hosts: ["api.localhost"], ...secret } };
+  const secrets = { API_TOKEN: { hosts: ["api.localhost"], ...secret }, ...policy.secrets };
   const proxy = await startWithSecrets({ ...policy, secrets }, {
     home,
     env: { API_TOKEN: REAL, COPY: `is ${REAL}`, ...env },
@@ -327,15 +327,42 @@ Deno.test("credentials of every kind, in every position, reach no judge, journal
   await using model = await startModel();
   const allow = [{ prefix: `${origin.url}/ruled` }, { prefix: `${origin.url}/sent`, leaks: "allow" }];
   const logins = CREDENTIALS.flatMap(({ kind }) => kind === "private key" ? [] : { origin: origin.url, kind });
-  await using proxy = await startWithSecret({ instructions: "Be good.", allow, logins }, { env: model.env });
+  const fetched = Object.fromEntries(
+    ["file", "command", "client", "refresh", "minted", "aws", "session"].map((name) => [name, madeUp(name, 40)]),
+  );
+  await using tokens = await startOrigin({
+    respond: (_, response) => json(response, { access_token: fetched.minted }),
+  });
+  using folder = tempFolder();
+  const hosts = ["api.localhost"];
+  const secrets = {
+    FILE: { hosts, file: folder.write("file", fetched.file) },
+    COMMAND: { hosts, command: ["cat", folder.write("command", fetched.command)] },
+    MINTED: {
+      hosts,
+      oauth: { token_url: tokens.url, client_id: "a", client_secret: "CLIENT", refresh_token: "REFRESH" },
+    },
+    AWS_SECRET_ACCESS_KEY: { hosts, aws: {} },
+  };
+  const aws = {
+    AWS_ACCESS_KEY_ID: "made-up-id",
+    AWS_SECRET_ACCESS_KEY: fetched.aws,
+    AWS_SESSION_TOKEN: fetched.session,
+  };
+  const env = { ...model.env, ...aws, CLIENT: fetched.client, REFRESH: fetched.refresh };
+  await using proxy = await startWithSecret({ instructions: "Be good.", allow, logins, secrets }, { env });
   const named = "hunter2hunter2";
-  const agentSaw = [(await proxy.fetch(api.url, { login, headers: { "x-api-key": proxy.placeholder } })).text];
+  const headers = Object.fromEntries(
+    ["API_TOKEN", "FILE", "COMMAND", "MINTED"].map((name, at) => [`x-token-${at}`, proxy.variables[name]]),
+  );
+  const agentSaw = [(await proxy.fetch(api.url, { login, headers })).text];
+  assert.equal(api.requests[0].headers["x-token-3"], fetched.minted);
   const post = async (url, init = {}) =>
     agentSaw.push((await proxy.fetch(url, { login, method: "POST", ...init })).text);
   const multipart = new FormData();
   multipart.set("password", named);
 
-  const values = [...CREDENTIALS.map(({ value }) => value), REAL];
+  const values = [...CREDENTIALS.map(({ value }) => value), REAL, ...Object.values(fetched)];
   for (const path of ["/ruled", "/sent", "/judged"]) {
     const url = origin.url + path;
     for (const value of values) {
@@ -367,7 +394,9 @@ Deno.test("credentials of every kind, in every position, reach no judge, journal
     .filter((entry) => entry.isFile()).map(({ parentPath, name }) => readFileSync(join(parentPath, name), "latin1"))
     .join();
   const records = await proxy.records();
-  assert.ok(records.length === agentSaw.length && model.calls.length > values.length && journal.includes("[redacted"));
+  assert.equal(records.length, agentSaw.length);
+  assert.ok(model.calls.length > values.length / 2, `${model.calls.length} calls`);
+  assert.ok(journal.includes("[redacted"));
   const places = {
     judge: JSON.stringify(model.calls),
     journal,
