@@ -19,7 +19,8 @@ testWith(["unshare", "ip", "curl"], "the README's commands work as they are writ
     folder.write("clone/my-agent", "#!/bin/sh\nfor n in 1 2 3; do curl -s https://api.test/items/$n; done\n"),
     0o755,
   );
-  const [starting, ...rest] = blocks("sh");
+  // The first block needs a real agent, so e2e/agents_test.ts runs it.
+  const [, starting, ...rest] = blocks("sh");
   const script = [
     "set -e; ip link set lo up",
     `${
