@@ -98,6 +98,7 @@ testInBrowser("every number opens the requests that it counts, and Back returns 
   const { origin, proxy, policy, page, get, post, visit, row, button, listed } = lab;
   for (let i = 0; i < 9; i++) await post("/notes", `key ${KEY}`);
   await post("/notes", "plain");
+  const midway = new Date().toISOString();
   for (const path of ["secret", "secret", "broken", "broken", "broken", "1", "2"]) await get(`/files/${path}`);
 
   async function followEveryNumber(path) {
@@ -116,6 +117,9 @@ testInBrowser("every number opens the requests that it counts, and Back returns 
   assert.ok((await followEveryNumber("overview?since=24h")).length > 12);
   const denials = page.locator(".card", { hasText: "Top denials" }).locator("td.number");
   assert.deepEqual(await denials.allTextContents(), ["9", "2", "1"]);
+  await visit("jobs");
+  // A period that begins within a bar counts, and opens, only its part of that bar.
+  assert.ok(!(await followEveryNumber(`overview?since=${midway}`)).includes(17));
   await page.locator(".plot a").first().focus();
   const counted = Number((await page.locator(".plot a").first().getAttribute("title")).match(/: (\d+)/)[1]);
   await page.keyboard.press("Enter");

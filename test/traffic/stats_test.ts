@@ -2,7 +2,9 @@ import assert from "node:assert/strict";
 import { generateTraffic } from "../../scripts/bench/history/traffic.ts";
 import { setLabel } from "../../src/audit/labels.ts";
 import { openAuditReader } from "../../src/audit/reader.ts";
+import { count, emptyTally, merge } from "../../src/audit/tally.ts";
 import { statsOf } from "../../src/traffic/stats.ts";
+import { summaryOf } from "../../src/traffic/summary.ts";
 import { openTraffic } from "../../src/traffic/traffic.ts";
 import { logged, opening, openJournal, outcome, stored } from "../audit/records.ts";
 import { crabtrap, tempFolder } from "../support/command.ts";
@@ -106,4 +108,22 @@ Deno.test("stats names polling, retries and calls that always fail, and prints a
     "3  retried: GET example.com/gone\\u001b",
     "4  always fails: GET example.com/gone\\u001b",
   ]);
+});
+
+Deno.test("a tally from before codes adds up with a later one", () => {
+  const record = { method: "GET", url: "https://a.test/", decision: "deny", code: "rule", rule: "no", reason: "New." };
+  const [old, later] = [emptyTally(), emptyTally()];
+  for (const tally of [old, old, later]) count(tally, record, 1);
+  old.rules = new Map([["no", 2]]);
+  Object.assign([...old.endpoints.values()][0], { denials: undefined, denial: { time: 0, reason: "Old." } });
+
+  merge(old, later);
+
+  const { rules, denials } = summaryOf("agent", old);
+  assert.deepEqual(rules, [{ rule: "no", action: "deny", hits: 3 }]);
+  assert.deepEqual(denials.map(({ code, denied, reason }) => [code, denied, reason]), [[null, 2, "Old."], [
+    "rule",
+    1,
+    "New.",
+  ]]);
 });
