@@ -84,8 +84,8 @@ testWith(["chromium"], "markup in a URL, a header, a body and a reason stays tex
   ) {
     await page.goto(`${proxy.admin.url}/#/${path}`);
     await page.getByRole("heading", { name: title, exact: true }).waitFor();
-    assert.ok((await page.locator("main").textContent()).includes(text), path);
-    assert.equal(await page.locator("main img, main i").count(), 0);
+    await page.locator("main", { hasText: text }).waitFor();
+    assert.equal(await page.locator("main img, main i").count(), 0, path);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
   }
   assert.deepEqual(problems, []);
