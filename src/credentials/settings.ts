@@ -17,7 +17,8 @@ const LINKS = {
   // Kubernetes, ECS, HAR and .NET give the name and the value a key each.
   pair: `(?:${QUOTE})?,?(?:${LINE_END})?${SPACE}(?:${QUOTE})?[vV]alue(?:${QUOTE})? ?[:=] ?`,
   part: `${QUOTE}${LINE_END}(?:Content-[\\w/;=: -]{1,80}${LINE_END}){0,3}${LINE_END}`,
-  assignment: `(?:${QUOTE})?\\]?${SPACE}(?::=|\\?=|=>|=(?!=)|:(?![:/]))${SPACE}(?:[|>]-?${LINE_END}${SPACE})?`,
+  assignment:
+    `(?:${QUOTE})?\\]?${SPACE}(?:[=!]==?(?= ?${QUOTE})|:=|\\?=|=>|=(?!=)|:(?![:/]))${SPACE}(?:[|>]-?${LINE_END}${SPACE})?`,
   element: `(?: [\\w:]{1,20}=[^<>]{1,200})?>(?:${LINE_END}${SPACE})?(?:<!\\[CDATA\\[)?`,
   list: `${QUOTE}, ?(?=${QUOTE})`,
   argument: " {1,4}(?![ -])",

@@ -53,6 +53,8 @@ const PLACES = [
   "Server=db;User Id=sa;Password=«hunter2»;Database=app",
   "postgres://me:«hun@ter2»@db/x",
   "postgres://me:«hun/ter2»@db/a@b",
+  "postgres://me:«hunter2»@/db me:«hunter2»@tcp(db:3306)/app",
+  'assert user.password == "«hunter2»"',
   "DB_PASSWORD2=«hunter»",
   `https://«${RANDOM}»@git.example.com/a.git`,
   'name="secret"\r\n\r\n«hunter2»\r\n--B',
