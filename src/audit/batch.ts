@@ -1,11 +1,10 @@
 /** Stores journal lines as rows. Lines are bytes held as Latin-1 text, which is the cheapest to cut and join. */
 import { finished } from "node:stream/promises";
 import type { TransactionSql } from "postgres";
-import { latin1Bytes } from "../http/latin1.ts";
 import { amend, withOutcome } from "./amend.ts";
 import { upgradedLine } from "./format_1.ts";
 import { countForJobs } from "./job_spans.ts";
-import { AMENDABLE, ID_END, NULL, OPENING, OUTCOME, RESULT_COLUMNS } from "./line.ts";
+import { AMENDABLE, bytesOf, ID_END, NULL, OPENING, OUTCOME, RESULT_COLUMNS } from "./line.ts";
 import { addWeeks } from "./partitions.ts";
 import type { AuditRecord } from "./record.ts";
 import { Rollup } from "./rollup.ts";
@@ -91,7 +90,7 @@ async function insert(
     rows.push(outcome ? joined(opening, outcome) + ended : opening.slice(1) + running);
     if (!outcomes.delete(id)) unfinished.push(id);
   }
-  const bytes = latin1Bytes(`${rows.join("\n")}\n`);
+  const bytes = bytesOf(`${rows.join("\n")}\n`);
   await finished((await sql.unsafe(COPY).writable()).end(bytes));
   if (unfinished.length > 0) {
     await sql`

@@ -51,3 +51,6 @@ export function openingLine(opening: Opening): string {
 export function outcomeLine(id: string, outcome: Outcome): string {
   return `${OUTCOME}${id}${amendable(outcome)}${result(outcome)}\n`;
 }
+
+/** The bytes of lines that are held as Latin-1. Both steps are native, where Deno's own Latin-1 is a loop in JavaScript. */
+export const bytesOf = (lines: string): Uint8Array => Uint8Array.fromBase64(btoa(lines));

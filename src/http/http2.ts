@@ -23,7 +23,12 @@ export const SESSION_OPTIONS = {
 export function withDeferredEnd<T extends Http2Session>(session: T): T {
   for (const name of ["close", "destroy"] as const) {
     const end = session[name] as (...args: unknown[]) => void;
-    session[name] = (...args: unknown[]) => void setTimeout(() => end.apply(session, args));
+    session[name] = (...args: unknown[]) =>
+      void setTimeout(() => {
+        // The runtime fails to clear the idle timer, which would keep the whole connection in memory until it fires.
+        if (name === "destroy") session.setTimeout(0);
+        end.apply(session, args);
+      });
   }
   return session.on("error", () => {});
 }
