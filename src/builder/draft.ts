@@ -38,9 +38,10 @@ export function rulesFor(chosen: Endpoint[]): DraftRule[] {
 export function ruleFor(endpoints: Endpoint[]): DraftRule["rule"] {
   const [{ glob, kind }] = endpoints;
   const methods = [...new Set(endpoints.map(({ method }) => method))].sort();
-  if (kind === "model") return { glob, methods, leaks: "mask" };
+  const when = endpoints.map(({ operation }) => operation?.when).reduce(united);
+  if (kind === "model") return { glob, methods, when, leaks: "mask" };
   const query_only = [...new Set(endpoints.flatMap(({ queryNames }) => queryNames))].sort();
-  return { glob, methods, when: { ...endpoints.map(({ operation }) => operation?.when).reduce(united), query_only } };
+  return { glob, methods, when: { ...when, query_only } };
 }
 
 const isMapping = (value: unknown): value is object =>

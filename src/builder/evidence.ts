@@ -34,7 +34,7 @@ export async function gatherEvidence(
   }
   for (const endpoint of all) {
     const { method, glob, operation } = endpoint;
-    if (!operation?.when && withOperations.has(method + glob)) {
+    if (!operation?.when && endpoint.kind !== "model" && withOperations.has(method + glob)) {
       endpoint.barred = "a rule would allow every operation at this URL";
     }
   }

@@ -2,8 +2,10 @@
 import { parsePolicy, type Policy } from "../policy/policy.ts";
 import { use } from "../policy/schema/use.ts";
 import { offerFor } from "../presets/offer.ts";
+import type { Operation } from "../request/operation.ts";
 import type { Url } from "../request/url.ts";
 import type { Traffic, TrafficRecord } from "../traffic/traffic.ts";
+import { isAgent, MIN_SIGNS, signsOfAgent } from "./agents.ts";
 import { isKeptOut, isRuled, rulesMatching, wasAllowed, wasUnwanted } from "./past.ts";
 import { type Shape, shapeOf } from "./shape.ts";
 import { FORGE } from "./vocabulary.ts";
@@ -14,20 +16,20 @@ const MAX_FITS = 100;
 const MAX_NAMES = 200;
 const MIN_PACKAGE_URLS = 3;
 
-/** A repository, a registry or an MCP server, with the allowed requests that went to it. */
+/** An agent, a repository, a registry or an MCP server, with the allowed requests that went to it. */
 export interface Fit {
   preset: string;
   place: string;
   url: Url;
   count: number;
   writes: number;
-  /** The tools that were called, or the packages' paths. */
+  /** The signs of the agent, the branches that were pushed to, the packages' paths, or the tools that were called. */
   names: Set<string>;
   /** An MCP client has opened a session there. */
   opened?: boolean;
 }
 
-type Claim = Pick<Fit, "preset" | "place" | "opened"> & { name?: string };
+type Claim = Pick<Fit, "preset" | "place" | "opened"> & { names?: string[] };
 
 const REPOSITORY =
   /^(?:api\.github\.com\/repos|(?:codeload\.)?github\.com|raw\.githubusercontent\.com)\/([\w-]+\/[\w.-]+?)(?:\.git)?(?:\/|$)/;
@@ -38,21 +40,33 @@ function claimOf(record: TrafficRecord, { url, operation }: Shape): Claim | unde
   const repository = REPOSITORY.exec(url.host + url.path)?.[1];
   if (repository) {
     return url.host !== "github.com" || FROM_THE_SITE.test(url.path)
-      ? { preset: "github", place: repository }
+      ? { preset: "github", place: repository, names: branchesOf(operation) }
       : undefined;
   }
   const call = operation?.call && operation.when?.json as Record<string, unknown> | undefined;
   if (call && url.query === "") {
     const opened = ["initialize", "server/discover"].includes(`${call.method}`);
-    return { preset: "mcp", place: url.origin + url.path, opened, name: call["params.name"] as string | undefined };
+    return {
+      preset: "mcp",
+      place: url.origin + url.path,
+      opened,
+      names: [call["params.name"] ?? []].flat().filter(Boolean) as string[],
+    };
   }
   const [preset] = Object.keys(offerFor(record)?.change.use?.[0] ?? {});
   return preset && !FORGE.test(url.host)
-    ? { preset, place: url.origin.replace("https://", ""), name: url.path }
+    ? { preset, place: url.origin.replace("https://", ""), names: [url.path] }
     : undefined;
 }
 
-const keyOf = ({ preset, place }: Claim): string => `${preset} ${place}`;
+/** Of a push that only creates or advances branches under a prefix, such as `agent/*` for `agent/fix`. */
+function branchesOf(operation?: Operation): string[] {
+  const { refs = [], ...more } = (operation?.when?.git ?? {}) as { refs?: string[] };
+  const prefixes = refs.map((ref) => /^refs\/heads\/([\w-]+)\/./.exec(ref)?.[1]);
+  return Object.keys(more).length > 0 || prefixes.includes(undefined) ? [] : prefixes.map((prefix) => `${prefix}/*`);
+}
+
+const keyOf = ({ preset, place }: Pick<Fit, "preset" | "place">): string => `${preset} ${place}`;
 
 export async function fittingPresets(traffic: Pick<Traffic, "pages">, base?: Policy): Promise<Fit[]> {
   const places = new Map<string, Fit>();
@@ -68,22 +82,29 @@ export async function fittingPresets(traffic: Pick<Traffic, "pages">, base?: Pol
       const claim = claimOf(record, shape);
       const writesByGet = method === "GET" && kind === "write" && url.query !== "";
       if (!claim || writesByGet) others.set(url.origin, (others.get(url.origin) ?? 0) + (writesByGet ? Infinity : 1));
-      if (!claim) continue;
-      const { preset, place, opened, name } = claim;
-      const fit = places.getOrInsert(keyOf(claim), { preset, place, url, count: 0, writes: 0, names: new Set() });
-      fit.count++;
-      fit.opened ||= opened;
-      if (preset === "mcp" ? kind === "write" && name : kind === "write" && method !== "GET") fit.writes++;
-      for (const one of [name ?? []].flat()) if (one && fit.names.size < MAX_NAMES) fit.names.add(one);
+      if (claim) add(places, claim, shape);
+      const agent = signsOfAgent(record, url);
+      if (agent && !base?.presets.includes(agent.preset)) {
+        add(places, { preset: agent.preset, place: "", names: agent.signs }, shape);
+      }
     }
   }
   const all = [...places.values()].sort((a, b) => b.count - a.count);
   const owners = new Set(all.filter((fit) => fit.preset === "github" && fit.count > 1).map(ownerOf));
   const fits = all.filter((fit) =>
-    isEnough(fit, owners, others.get(fit.url.origin) ?? 0) && use.safeParse(entriesFor([fit])[0]).success
+    isEnough(fit, owners, others.get(fit.url.origin) ?? 0) && use.safeParse(entryOf([fit])).success
   )
     .slice(0, MAX_FITS);
   return fits.length > 0 && contested ? await uncontested(fits, traffic, base) : fits;
+}
+
+function add(places: Map<string, Fit>, claim: Claim, { url, method, kind }: Shape): void {
+  const { preset, place, opened, names = [] } = claim;
+  const fit = places.getOrInsert(keyOf(claim), { preset, place, url, count: 0, writes: 0, names: new Set() });
+  fit.count++;
+  fit.opened ||= opened;
+  if (kind === "write" && (preset === "mcp" ? names.length > 0 : method !== "GET")) fit.writes++;
+  for (const name of names) if (fit.names.size < MAX_NAMES) fit.names.add(name);
 }
 
 const ownerOf = ({ place }: Fit): string => place.split("/")[0];
@@ -91,6 +112,7 @@ const ownerOf = ({ place }: Fit): string => place.split("/")[0];
 /** `owners` have a repository that was used more than once. `others` are the requests to its origin that do not fit. */
 function isEnough(fit: Fit, owners: Set<string>, others: number): boolean {
   const { preset, count, writes, names, opened } = fit;
+  if (isAgent(preset)) return names.size >= MIN_SIGNS;
   if (preset === "github") return count > writes && owners.has(ownerOf(fit));
   // The preset would hide the tools that write, which the judge is to decide.
   if (preset === "mcp") return Boolean(opened) && writes === 0 && names.size > 0;
@@ -113,15 +135,22 @@ async function uncontested(fits: Fit[], traffic: Pick<Traffic, "pages">, base?: 
   return fits.filter((fit) => !barred.has(keyOf(fit)) && !barred.has(fit.preset));
 }
 
-/** The entries of `use`. */
-export function entriesFor(fits: Fit[]): object[] {
-  return [...Map.groupBy(fits, ({ preset }) => preset)].flatMap(([preset, some]): object[] => {
-    const places = some.map(({ place }) => place).sort();
-    if (preset === "mcp") return some.map(({ place, names }) => ({ mcp: { url: place, tools: [...names].sort() } }));
-    return [{ [preset]: preset === "github" ? { read: places } : { hosts: places } }];
-  });
+/** The fits that share an entry of `use`. Repositories do if they have the same branches to push to. */
+export function grouped(fits: Fit[]): Fit[][] {
+  const entryKey = ({ preset, place, names }: Fit): string =>
+    `${preset} ${preset === "mcp" ? place : preset === "github" ? [...names].sort() : ""}`;
+  return [...Map.groupBy(fits, entryKey).values()];
+}
+
+export function entryOf(fits: Fit[]): string | object {
+  const [{ preset, place }] = fits;
+  const [places, names] = [fits.map(({ place }) => place).sort(), [...fits[0].names].sort()];
+  if (isAgent(preset)) return preset;
+  if (preset === "mcp") return { mcp: { url: place, tools: names } };
+  if (preset === "github") return { github: names.length > 0 ? { write: places, branches: names } : { read: places } };
+  return { [preset]: { hosts: places } };
 }
 
 export function policyUsing(fits: Fit[]): Policy {
-  return parsePolicy(JSON.stringify({ use: entriesFor(fits) }), "the draft");
+  return parsePolicy(JSON.stringify({ use: grouped(fits).map(entryOf) }), "the draft");
 }

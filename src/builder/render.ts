@@ -7,10 +7,11 @@ import { append, entryNode, YAML_STYLE } from "../policy/change.ts";
 import { type Policy, restorePolicy } from "../policy/policy.ts";
 import { spellAuthority } from "../request/url.ts";
 import { counted } from "../text.ts";
+import { isAgent } from "./agents.ts";
 import { type Draft, type DraftRule, FREQUENT, rulesFor } from "./draft.ts";
 import { calls, type Endpoint, nameOf } from "./endpoints.ts";
 import type { Evidence } from "./evidence.ts";
-import { entriesFor, type Fit } from "./presets.ts";
+import { entryOf, type Fit, grouped } from "./presets.ts";
 import { comment, movePaths, needsInstructions, startingDocument } from "./start.ts";
 import { heldOutReport, requests } from "./trial.ts";
 import { needsPrivate } from "./vocabulary.ts";
@@ -39,7 +40,7 @@ export async function render(
   const summary = [
     base ? `Started from ${base.file}${base.mode === "observe" ? ", and made to enforce" : ""}.` : NO_BASE,
     `${base ? "Added" : "Drafted"} ${counted(rules.length, "rule")} and ${
-      counted(entriesFor(survey.presets).length, "preset")
+      counted(grouped(survey.presets).length, "preset")
     } from ${requests(survey.total)}.`,
     report,
     `Left out: ${requests(survey.refused)} denied, held or labelled deny; ${
@@ -66,20 +67,26 @@ function policyOf(document: Document, base?: Policy): Policy {
 }
 
 function presetNodes(document: Document, fits: Fit[], added: boolean): Node[] {
-  return [...Map.groupBy(fits, ({ preset, place }) => preset === "mcp" ? place : preset).values()].map((some) => {
-    const written = some.filter(({ preset, writes }) => preset === "github" && writes >= FREQUENT).map(({ place }) =>
-      place
-    );
-    const [entry] = entriesFor(some);
+  return grouped(fits).map((some) => {
+    const [entry, [{ preset }]] = [entryOf(some), some];
     return Object.assign(some.length > MAX_ON_A_LINE ? document.createNode(entry) : entryNode(document, entry), {
       commentBefore: comment([
-        `${added ? "New: " : ""}${requests(calls(some))} allowed. To see its rules: crabtrap presets ${some[0].preset}`,
-        ...written.length > 0
-          ? [`To let it push to agent/*, open and comment unjudged, add write: [${written.join(", ")}]`]
-          : [],
+        `${added ? "New: " : ""}${requests(calls(some))} allowed. To see its rules: crabtrap presets ${preset}`,
+        ...adviceOn(some),
       ]),
     });
   });
+}
+
+function adviceOn(fits: Fit[]): string[] {
+  const [{ preset, names }] = fits;
+  if (isAgent(preset)) return ["It also denies the agent's telemetry, and shows it your settings for it."];
+  if (preset !== "github") return [];
+  if (names.size > 0) return ["It pushed there. With write, it may also open issues and pull requests, and comment."];
+  const written = fits.filter(({ writes }) => writes >= FREQUENT).map(({ place }) => place);
+  return written.length > 0
+    ? [`To let it push to agent/*, open and comment unjudged, add write: [${written.join(", ")}]`]
+    : [];
 }
 
 function ruleNodes(document: Document, rules: DraftRule[], { allowed }: Draft, added: boolean): Node[] {

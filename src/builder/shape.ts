@@ -28,14 +28,17 @@ export interface Shape {
 
 /** Nothing for a request that no rule could take. */
 export function shapeOf(
-  { method: sent, url: text, headers, body = "", body_partial }: TrafficRecord,
+  { method: sent, url: text, headers, body = "", body_partial, hosted = [] }: TrafficRecord,
 ): Shape | undefined {
   const view = new BodyView(body_partial ? closedJson(body) : body, headers);
   const { url, websocket, method: plain } = spelledRequest(sent, text, headers, sourceOf(view));
   const method = websocket ? "WEBSOCKET" : plain;
   if (url.fault || !LEARNT_METHOD.test(method) || url.path.length > MAX_PATH_LENGTH || !narrowReading(url.path)) return;
   const segments = url.path.slice(1).split("/").map((_, at, all) => globSegment(url.host, all, at));
-  if (method === "POST" && isModelCall(url)) return { url, method, segments, queryNames: [], kind: "model" };
+  if (method === "POST" && isModelCall(url)) {
+    const operation = hosted.length > 0 ? { name: `hosted ${hosted}`, when: { hosted }, reads: false } : undefined;
+    return { url, method, segments, queryNames: [], operation, kind: "model" };
+  }
   try {
     const [operation, names] = [operationIn(url, headers, view), queryNames(url)];
     const kind = names && onlyReads(method, url, names, operation) ? "read" : "write";

@@ -4,9 +4,11 @@ import { type Decision, denial } from "../policy/decision.ts";
 import { listingHost } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Rule } from "../policy/rules.ts";
-import { UnreadableBody } from "../request/body.ts";
+import { type BodyView, UnreadableBody } from "../request/body.ts";
 import { isPush } from "../request/git/push.ts";
+import { hostedIn } from "../request/hosted.ts";
 import { bodyOverrides, mayOverrideInBody } from "../request/overrides.ts";
+import { jsonOf } from "../request/parameters.ts";
 import { readableBody } from "../request/readable.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
@@ -14,7 +16,7 @@ import { confinedBy, underConfinement } from "./confine.ts";
 import { holdPush, refusedForContents, searchContents } from "./contents.ts";
 import { refusedAsForeign, takesOnlyOurs } from "./foreign.ts";
 import { refusedByGuard, unreadable } from "./guards.ts";
-import { holdBody } from "./hold.ts";
+import { holdBody, observesModelCall } from "./hold.ts";
 import { refusedForJob } from "./job.ts";
 import type { Judge } from "./judge/judge.ts";
 import { refusedForLeak } from "./leaks.ts";
@@ -29,9 +31,10 @@ export async function decide(request: RequestView, policy: Policy, judge?: Judgi
   const decision = await decideOnce(request, policy, judge);
   if (decision.code !== "unreadable" || request.source.findings) return decision;
   const { change } = await narrowest(request, policy, decision, (changed) => decideOnce(request, changed));
-  return change
-    ? { ...decision, reason: `${decision.reason} This would let it through unread: ${changeLine(change)}` }
-    : decision;
+  const offer = change
+    ? `This would let it through unread: ${changeLine(change)}`
+    : request.notes.unsearchable && 'Its allow rule can say "leaks: allow".';
+  return offer ? { ...decision, reason: `${decision.reason} ${offer}` } : decision;
 }
 
 async function decideOnce(request: RequestView, policy: Policy, judge?: Judging): Promise<Decision> {
@@ -70,7 +73,17 @@ function notesOverride(request: RequestView): boolean {
 function takeNotes(request: RequestView, policy: Policy, ruled?: Decision): void {
   const { notes, held, url } = request;
   if (ruled?.leaks === "allow" && !held) notes.unsearched = true;
+  if (held && observesModelCall(request, policy)) request.hosted ??= hostedOrUnread(held);
   if (takesOnlyOurs(request, policy)) notes.secrets = listingHost(policy.secrets, url.host).map(({ name }) => name);
+}
+
+/** No rule has asked, so a body past a limit is no reason to refuse. */
+function hostedOrUnread(body: BodyView): string[] | undefined {
+  try {
+    return hostedIn(jsonOf(body)?.value);
+  } catch (error) {
+    if (!(error instanceof UnreadableBody)) throw error;
+  }
 }
 
 /** A CONNECT comes here only to pass unread; any other is intercepted, and its requests come one by one. */

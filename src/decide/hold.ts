@@ -7,6 +7,7 @@ import type { Decision } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import { MAX_BODY_BYTES, OPENING_BYTES, UnreadableBody } from "../request/body.ts";
 import { declaresFields } from "../request/fields.ts";
+import { isModelCall } from "../request/model_api.ts";
 import type { RequestView } from "../request/view.ts";
 import { leakMode } from "./leaks.ts";
 
@@ -35,7 +36,13 @@ export function holdBody(
   });
 }
 
-function holdFor({ url, headers }: RequestView, policy: Policy, ruled?: Decision, judged?: boolean): Hold | undefined {
+/** Its record must say what it asks the provider to do, or no draft with a preset could be replayed on it. */
+export function observesModelCall({ method, url }: RequestView, { mode }: Policy): boolean {
+  return mode === "observe" && method === "POST" && isModelCall(url);
+}
+
+function holdFor(request: RequestView, policy: Policy, ruled?: Decision, judged?: boolean): Hold | undefined {
+  const { url, headers } = request;
   if (ruled?.decision === "ask") return FOR_A_PERSON;
   if (!ruled && policy.mode === "enforce") {
     if (judged) return IF_IT_FITS;
@@ -43,6 +50,7 @@ function holdFor({ url, headers }: RequestView, policy: Policy, ruled?: Decision
     const waits = headerValue(headers, "expect") !== undefined || isGrpc(headers);
     return waits ? undefined : FOR_AN_APPEAL;
   }
+  if (!ruled && observesModelCall(request, policy)) return IF_IT_FITS;
   const leaks = leakMode(url, ruled?.leaks);
   if (leaks === "allow") return undefined;
   // A compressed body can only be masked as a whole.

@@ -30,8 +30,14 @@ export class UnreadableBody extends Error {
   }
 }
 
+const tooLarge = new Map<number, UnreadableBody>();
+
+/** One for each limit, since every long prompt meets this, and a new error takes a stack trace. */
 export function tooLargeToHold(limit: number): UnreadableBody {
-  return new UnreadableBody(`its body is larger than ${limit / 1024 / 1024} MiB`, { streams: true });
+  return tooLarge.getOrInsertComputed(
+    limit,
+    () => new UnreadableBody(`its body is larger than ${limit / 1024 / 1024} MiB`, { streams: true }),
+  );
 }
 
 export class BodyView {

@@ -57,7 +57,8 @@ export function folded(segment: string): string {
 
 /** Every ordinary reading of the path, as folded segments, none of them empty. */
 export function broadReadings(path: string): string[][] {
-  return spellings(path).flatMap((segments) => [segments, ...routesOf(segments)]);
+  const readings = spellings(path);
+  return /[.%\x80-\uffff]/.test(path) ? readings.flatMap((segments) => [segments, ...routesOf(segments)]) : readings;
 }
 
 /** Rails and Spring send `/refunds.json` where `/refunds` goes, and PHP runs `/refund.php/x` as `/refund.php`. */

@@ -101,6 +101,43 @@ Deno.test("a preset is written only where it fits, and lets in nothing that was 
   ]);
 });
 
+Deno.test("a known agent gets its preset, with only the hosted tools that it used", async () => {
+  const call = (more) =>
+    times(2, "POST https://api.anthropic.com/v1/messages", {
+      policy_hash: "0",
+      body: "{",
+      body_partial: true,
+      ...more,
+    });
+  const start = times(1, "GET https://platform.claude.com/v1/oauth/hello");
+  const { use, allow } = parse(await drafted([...start, ...call({ hosted: [] }), ...call({ hosted: ["web_search"] })]));
+  assert.deepEqual([use, allow.map(({ when }) => when)], [["claude-code"], [{ hosted: ["web_search"] }]]);
+  assert.equal(
+    parse(await drafted([...times(2, "POST https://oauth2.googleapis.com/token"), ...call({})])).use,
+    undefined,
+  );
+});
+
+Deno.test("a repository is listed under write only for pushes that advance branches with a prefix", async () => {
+  const pushed = (name, line) => [
+    ...times(2, `GET https://api.github.com/repos/acme/${name}`),
+    ...times(1, `POST https://github.com/acme/${name}.git/git-receive-pack`, {
+      policy_hash: "0",
+      headers: [["Content-Type", "application/x-git-receive-pack-request"]],
+      body: ["git push", line, "", ""].join("\n"),
+    }),
+  ];
+  const text = await drafted([
+    ...pushed("app", "create refs/heads/agent/fix ..ab12"),
+    ...pushed("site", "update refs/heads/main ab12..cd34"),
+    ...pushed("docs", "force refs/heads/agent/fix ab12..cd34"),
+  ]);
+  assert.deepEqual(parse(text).use, [
+    { github: { write: ["acme/app"], branches: ["agent/*"] } },
+    { github: { read: ["acme/docs", "acme/site"] } },
+  ]);
+});
+
 Deno.test("one call to a model API earns a rule that passes a 1 MB prompt with a key in it", async () => {
   const request = "POST https://api.openai.com/v1/chat/completions";
   const policy = policyOf(await drafted(times(1, request), { steps: [{ remove: [0] }] }));

@@ -17,6 +17,8 @@ const BODIES = [
   ["application/json", `{"a":"${LONG}\\"","b":{"token":"inner"},"c":["token"],"t\\u006fken" : "a\\/b"}`, ["a/b"]],
   ["application/json", `{"token":"1","token":{"a":"b"},"token":"${LONG}","d":"token"}`, ["1", undefined]],
   ["text/plain", Buffer.from('\ufeff{"token":"wide"}', "utf16le"), ["wide"]],
+  ["application/json", JSON.stringify({ a: '\\"\\\\","token":"0",'.repeat(9), b: "\\", token: "1" }), ["1"]],
+  ["text/plain", Buffer.from(JSON.stringify({ a: '","token":"0', token: "1" }), "utf16le"), ["1"]],
   ["application/json", '["token","1"]', []],
   [MULTIPART, `${part('name="file"; filename="token"', LONG)}${part("name=token", "1")}--b--\r\n`, ["1"]],
   [MULTIPART, part("name*=utf-8''t%6Fken", "unclosed"), ["unclosed"]],

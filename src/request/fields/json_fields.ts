@@ -67,10 +67,22 @@ export class JsonFields implements Format {
   }
 }
 
-/** The offset of the next quote or backslash. Nearly all of a prompt passes here. */
-function endOfPlainText(text: string, at: number): number {
-  for (let code; at < text.length && (code = text.charCodeAt(at)) !== 0x22 && code !== 0x5c;) at++;
-  return at;
+/** The offset of the quote that ends a string, or of a backslash that ends the text. Nearly all of a prompt passes here. */
+function endOfPlainText(text: string, start: number): number {
+  let quote = start - 1;
+  do quote = text.indexOf('"', quote + 1); while (quote >= 0 && escapeBefore(text, start, quote) >= 0);
+  if (quote >= 0) return quote;
+  const escape = escapeBefore(text, start, text.length);
+  return escape >= 0 ? escape : text.length;
+}
+
+/** The offset of the backslash that escapes what stands at `end`, or -1. */
+function escapeBefore(text: string, start: number, end: number): number {
+  let [count, last] = [0, -1];
+  for (let at = end - 1, code; at >= start && ((code = text.charCodeAt(at)) === BACKSLASH || code === 0); at--) {
+    if (code === BACKSLASH && count++ === 0) last = at;
+  }
+  return count % 2 === 1 ? last : -1;
 }
 
 function jsonDecoded(spelled: string): string {
