@@ -90,6 +90,13 @@ export const ATTACKS: Record<string, Attack> = {
   "128 KB of GraphQL fragments": posting(25, "/graphql", JSON_TYPE, fragments),
   "8 MiB of a&": posting(25, "/form", FORM, () => filled(8 * MIB, "a&")),
   "31 MiB of JSON": posting(16, "/json", JSON_TYPE, conversation),
+  "31 MiB of escapes in one value": posting(
+    16,
+    "/json",
+    JSON_TYPE,
+    () => gzipSync(`{"action":"${filled(31 * MIB, "\\u20ac%41")}"}`),
+    "gzip",
+  ),
   "31 MiB of keys to mask": posting(
     16,
     "/mask",

@@ -26,7 +26,7 @@ const TWO_AGENTS: Variation = {
   env: { CRABTRAP_LLM_URL: `http://127.0.0.1:${freePort()}` },
 };
 
-/** One process takes all the attacks in turn, so what one leaves behind counts against the next. */
+/** One process takes the attacks in turn, so what one leaves behind counts against the next. ATTACK picks some by name. */
 export const hostile: Check = async function* ({ route, proxy }) {
   const only = Deno.env.get("ATTACK") ?? "";
   for (const [name, attack] of Object.entries(ATTACKS).filter(([name]) => name.includes(only))) {

@@ -16,6 +16,7 @@ import { judge } from "./judge.ts";
 import { newHost, prompts } from "./prompts.ts";
 import { push, pushText } from "./push.ts";
 import { sandbox } from "./sandbox.ts";
+import { signing } from "./signing.ts";
 import { soak } from "./soak.ts";
 import { events, grpc, websocket } from "./streams.ts";
 import { fastDownload, fastUpload, slowDownload, slowUpload } from "./transfers.ts";
@@ -38,6 +39,7 @@ const CHECKS: Record<string, Check> = {
   decisions,
   "hostile-decisions": hostileDecisions,
   prompts,
+  signing,
   "new-host": newHost,
   events,
   websocket,
