@@ -11,6 +11,7 @@ import { addJobCommands } from "./flags/jobs.ts";
 import { type Lazily, repeated } from "./flags/parts.ts";
 import { addPeopleCommands } from "./flags/people.ts";
 import { addPolicyCommands } from "./flags/policies.ts";
+import { arrangeHelp } from "./help.ts";
 import { flushOutput, notice, printOrDrop, ReaderGone } from "./output.ts";
 import { settingOptions } from "./settings.ts";
 
@@ -43,8 +44,10 @@ function describeProgram(lazily: Lazily): Command {
   const program = new Command("crabtrap")
     .description("A proxy that decides and logs every HTTP request of an AI agent.")
     .version(config.version)
-    .configureHelp({ showGlobalOptions: true })
-    .configureOutput({ writeOut: (text) => printOrDrop(text.trimEnd()), writeErr: (text) => notice(text.trimEnd()) })
+    .configureOutput({
+      writeOut: (text) => printOrDrop(text.replace(/\n$/, "")),
+      writeErr: (text) => notice(text.replace(/\n$/, "")),
+    })
     .exitOverride();
   for (const option of settingOptions()) program.addOption(option);
   addAgentCommands(program, lazily);
@@ -53,6 +56,7 @@ function describeProgram(lazily: Lazily): Command {
   addJobCommands(program, lazily);
   addPeopleCommands(program, lazily);
   refuseRepeats(program);
+  arrangeHelp(program);
   return program;
 }
 
