@@ -1,6 +1,9 @@
 /** Tells from the bytes at an anchor which credentials they may be, at a cost that does not grow with their number. */
 import type { Reader } from "./reader.ts";
 
+/** Keys that agree further than this are tried one by one. */
+const MAX_DEPTH = 256;
+
 export interface Keyed {
   /** The text that it is known to begin with. */
   key: string;
@@ -19,7 +22,7 @@ export class PrefixTree<T extends Keyed> {
   /** All the `items` agree in their first `depth` characters. */
   constructor(items: T[], readonly depth: number, inherited: T[] = []) {
     const isSettled = ({ key, prefix }: T): boolean =>
-      key.length === depth || (items.length === 1 && depth >= prefix.length);
+      key.length === depth || depth === MAX_DEPTH || (items.length === 1 && depth >= prefix.length);
     this.candidates = [...items.filter(isSettled), ...inherited];
     this.publicLength = items.reduce((least, { prefix }) => Math.min(least, prefix.length), Infinity);
     for (

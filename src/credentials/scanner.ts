@@ -1,16 +1,15 @@
 /** Finds credentials in text: those of a known format, and the values of known secrets, in any of their spellings. */
 import { Buffer } from "node:buffer";
-import { latin1Bytes, writeLatin1 } from "../http/latin1.ts";
+import { writeLatin1 } from "../http/latin1.ts";
 import { Anchors } from "./anchors.ts";
-import { END, unescaped } from "./escapes.ts";
-import { type Format, FORMATS, publicPrefix } from "./formats.ts";
+import { END } from "./escapes.ts";
 import { MAX_SPANS } from "./marks.ts";
-import { type Keyed, PrefixTree } from "./prefixes.ts";
-import { KEY_PREFIXES, readPrivateKey } from "./private_key.ts";
-import { MAX_CREDENTIAL, Reader } from "./reader.ts";
+import { PrefixTree } from "./prefixes.ts";
+import { Reader } from "./reader.ts";
 import { type Encoding, spellingsOf } from "./spelling.ts";
 import { beginsWithRun, stretchesOf } from "./stretches.ts";
-import { type Match, readToken } from "./token.ts";
+import { readTarget, SHAPED, type Target, targetsOf } from "./targets.ts";
+import type { Match } from "./token.ts";
 
 export interface Finding {
   kind: string;
@@ -41,12 +40,6 @@ export interface Search {
   safe: number;
 }
 
-/** A known secret, a format, or with neither a private key. */
-interface Target extends Keyed {
-  secret: KnownSecret | undefined;
-  format: Format | undefined;
-}
-
 /** One way to read on from an anchor. */
 interface Lead {
   reader: Reader;
@@ -60,11 +53,6 @@ const scratch = Buffer.alloc(32 * 1024);
 /** Shared, since a search runs to its end before another begins. */
 const READERS = { plain: new Reader("plain", 1), base64: new Reader("base64", 3), hex: new Reader("hex", 1) };
 const PRIVATE_KEY = { kind: "private key", issuers: [] };
-
-const SHAPED: Target[] = [
-  ...FORMATS.flatMap((format) => format.prefixes.map((key) => ({ key, prefix: key, secret: undefined, format }))),
-  ...KEY_PREFIXES.map((key) => ({ key, prefix: key, secret: undefined, format: undefined })),
-];
 
 export class Scanner {
   #anchors?: Anchors<Lead>;
@@ -139,7 +127,7 @@ export class Scanner {
       for (let at = 0; at < candidates.length; at++) {
         const target = candidates[at];
         reader.exhausted = false;
-        const match = read(reader, target);
+        const match = readTarget(reader, target);
         if (!whole && (reader.exhausted || (match && search.resume <= start))) {
           postpone(search, reader, target.prefix.length);
         } else if (match) {
@@ -154,12 +142,8 @@ export class Scanner {
   }
 
   #build(): Anchors<Lead> {
-    const known = this.known.filter(({ value }) => value).toSorted((a, b) => b.value.length - a.value.length).flatMap((
-      secret,
-    ) =>
-      [...variantsOf(secret.value)].map((key): Target => (
-        { key, prefix: publicPrefix(key) || key.slice(0, 3), secret, format: undefined }
-      ))
+    const known = this.known.filter(({ value }) => value).sort((a, b) => b.value.length - a.value.length).flatMap(
+      targetsOf,
     );
     this.#skips = known.every(({ key }) => beginsWithRun(key));
     const targets = [...known, ...this.formats ? SHAPED : []];
@@ -206,22 +190,5 @@ function postpone(search: Search, reader: Reader, publicLength: number): void {
   }
 }
 
-function read(reader: Reader, { key, prefix, secret, format }: Target): Match | undefined {
-  if (!secret) return format ? readToken(reader, format, prefix) : readPrivateKey(reader, prefix.length);
-  const to = reader.follow(key, 1);
-  const cutOff = reader.exhausted && to >= Math.max(prefix.length + 16, key.length * 2 / 3);
-  return to === key.length || cutOff ? { from: 0, to } : undefined;
-}
-
 const isPlaceholder = (value: string, placeholder: string): boolean =>
   placeholder !== "" && (value.startsWith(placeholder) || placeholder.includes(value));
-
-/** As a string, as UTF-8, as a form spells its spaces, and as it reads when its own characters look like escapes. */
-function variantsOf(value: string): Set<string> {
-  const texts = [latin1Bytes(value).toString("latin1"), Buffer.from(value).toString("latin1")];
-  const read = (text: string): string => unescaped(Buffer.from(text, "latin1"));
-  const variants = texts.flatMap((
-    text,
-  ) => [text, text.replaceAll(" ", "+"), read(text), read(JSON.stringify(text).slice(1, -1))]);
-  return new Set(variants.map((text) => text.replace(/^[\r\n]+/, "").trimEnd().slice(0, MAX_CREDENTIAL)));
-}

@@ -13,6 +13,7 @@ const CLAIMS = /^eyJ[\w-]+\.[\w-]+\.(?=[\w-]+$)/;
 const SEALED = /(?<![\w-])(eyJ[\w-]+\.[\w-]+\.)?crabtrap_([\w-]{40,})/g;
 
 export const holdsSealed = (text: string): boolean => text.includes(MARK);
+export const firstSealed = (text: string): string | undefined => text.matchAll(SEALED).next().value?.[0];
 export const withoutSealed = (text: string): string => holdsSealed(text) ? text.replace(SEALED, " ") : text;
 
 export interface Sealed {

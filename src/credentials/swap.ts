@@ -7,9 +7,11 @@ import { fieldsAt, pathsAt } from "./defaults.ts";
 import { holdsFields, inBody, inJson, MAX_FIELDS_BYTES } from "./fields.ts";
 import { basicLogin } from "./foreign.ts";
 import { isCallerField, isLoginHeader } from "./names.ts";
-import { holdsSealed } from "./seal.ts";
+import { firstSealed, holdsSealed } from "./seal.ts";
 import type { Credential } from "./sources/source.ts";
 import type { Secret } from "./vault.ts";
+
+const MAX_GRANT_BYTES = 16 * 1024;
 
 /** What was put into a request, for the work on its response. */
 export interface Attached {
@@ -113,22 +115,24 @@ function swappedPath(path: string, filling: Filling): string {
   return path;
 }
 
-/** Nothing, if no field changes. */
+/** Nothing, if no field changes. A refresh token that a host issued goes back to it in a field of that name. */
 function swappedBody({ body, headers }: HttpRequest, filling: Filling): Buffer | undefined {
+  if (!isWhole(body) || body.length === 0 || body.length > MAX_FIELDS_BYTES || !takesFields(headers)) return undefined;
   const listing = filling.secrets.filter((secret) => fieldsAt(secret, filling).length > 0);
-  if (listing.length === 0 || !isWhole(body) || body.length > MAX_FIELDS_BYTES || !takesFields(headers)) {
-    return undefined;
+  if (listing.length === 0 && body.length > MAX_GRANT_BYTES) return undefined;
+  const [sent, type] = [body.toString("latin1"), headerValue(headers, "content-type")!];
+  const sealed = holdsSealed(sent) && firstSealed(sent);
+  let text = sealed
+    ? inBody(sent, type, sealed, (name) => /^refresh_?token$/i.test(name) ? filling.unsealed(sealed) : undefined)
+    : sent;
+  for (const secret of listing) {
+    const fields = fieldsAt(secret, filling);
+    text = inBody(
+      text,
+      type,
+      secret.placeholder,
+      (name) => fields.includes(name) ? filling.valueOf(secret) : undefined,
+    );
   }
-  const sent = body.toString("latin1");
-  const text = listing.reduce(
-    (text, secret) =>
-      inBody(
-        text,
-        headerValue(headers, "content-type")!,
-        secret.placeholder,
-        (name) => fieldsAt(secret, filling).includes(name) ? filling.valueOf(secret) : undefined,
-      ),
-    sent,
-  );
   return text === sent ? undefined : Buffer.from(text, "latin1");
 }

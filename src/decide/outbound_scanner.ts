@@ -6,11 +6,11 @@ import { isLoginField, isLoginHeader } from "../credentials/names.ts";
 import type { Finding, Scanner } from "../credentials/scanner.ts";
 import { WideStream } from "../credentials/wide_stream.ts";
 import { asStream, isWhole, joined } from "../http/body_stream.ts";
-import { decodedStream, encoded, EncodingError, encodingsOf } from "../http/encoding.ts";
+import { decodedStream, encoded, encodingsOf } from "../http/encoding.ts";
 import { grpcFraming } from "../http/grpc_framing.ts";
 import { type Header, type HttpRequest, isGrpc, withoutHeaders } from "../http/message.ts";
 import { withLength } from "../http/small_body.ts";
-import { watchedContent } from "../http/watched_content.ts";
+import { isDecodable, watchedContent } from "../http/watched_content.ts";
 import { filteredFrames } from "../http/websocket.ts";
 import { type Decision, denial, type LeakMode, Refusal, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -110,7 +110,8 @@ export class OutboundScanner {
   }
 
   async *#withoutLeaks(body: AsyncIterable<Buffer>, { headers, trailers }: HttpRequest): AsyncIterable<Buffer> {
-    const compressed = this.#isCompressed(headers);
+    // `leaks: allow` is how an encoding that cannot be undone is let through.
+    const compressed = this.mode === "allow" ? isDecodable(headers) : encodingsOf(headers).length > 0;
     const scan = this.#scan("body", !compressed);
     const endsMessage = isGrpc(headers) ? grpcFraming() : undefined;
     const opened = this.#withArchivesSearched(body, compressed ? headers : withoutHeaders(headers, "content-encoding"));
@@ -142,16 +143,6 @@ export class OutboundScanner {
         if (mode !== "allow") throw new Refusal(unsearchable(view, fault));
       },
     });
-  }
-
-  /** `leaks: allow` is how an encoding that cannot be undone is let through. */
-  #isCompressed(headers: Header[]): boolean {
-    try {
-      return encodingsOf(headers).length > 0;
-    } catch (error) {
-      if (error instanceof EncodingError && this.mode === "allow") return false;
-      throw error;
-    }
   }
 
   /** `decide` has refused every login that may not be sent. */

@@ -14,6 +14,16 @@ export interface ContentWatcher {
   end(): unknown;
 }
 
+/** Whether the body has an encoding, and one that can be undone. */
+export function isDecodable(headers: Header[]): boolean {
+  try {
+    return encodingsOf(headers).length > 0;
+  } catch (error) {
+    if (error instanceof EncodingError) return false;
+    throw error;
+  }
+}
+
 /** The body's bytes as they came. Throws `EncodingError`, and whatever the watcher throws. */
 export async function* watchedContent(
   body: AsyncIterable<Buffer>,

@@ -6,9 +6,9 @@ import type { Scanner } from "../credentials/scanner.ts";
 import { causeOf } from "../errors.ts";
 import { asStream, isWhole } from "../http/body_stream.ts";
 import { decodedStream, encodingsOf } from "../http/encoding.ts";
-import { type Body, headerValue, type HttpResponse, NO_BODY, withoutHeaders } from "../http/message.ts";
+import { type Body, carriesBody, headerValue, type HttpResponse, NO_BODY, withoutHeaders } from "../http/message.ts";
 import { gathered, withLength } from "../http/small_body.ts";
-import { observedContent, watchedContent } from "../http/watched_content.ts";
+import { isDecodable, observedContent, watchedContent } from "../http/watched_content.ts";
 import { listingHost } from "../policy/pattern.ts";
 import { OriginFailure } from "../upstream/failure.ts";
 import type { Permit } from "./authorize.ts";
@@ -47,6 +47,10 @@ export function inspectChannel(permit: Permit, bytes: AsyncIterable<Buffer>): Bo
 
 async function searched(permit: Permit, original: HttpResponse): Promise<HttpResponse> {
   const echoes = echoesOf(permit);
+  // Its headers describe a body that is not there.
+  if (!carriesBody(permit.view.method, original.status)) {
+    return withoutEchoes(withLocationSealed(permit, original), echoes);
+  }
   const response = notingSignedText(permit, withLocationSealed(permit, decoded(permit, original)));
   const issue = issuing(permit, response);
   // A placeholder of another length than its value can only be put into a body whose length is still open.
@@ -75,7 +79,9 @@ function decoded(permit: Permit, response: HttpResponse): HttpResponse {
   const { headers, body } = response;
   if (isEmpty(response) || headerValue(headers, "content-encoding") === undefined) return response;
   if (headers.some(([name]) => AS_STORED.test(name))) {
-    return response.status === 206 ? response : { ...response, body: refusingEchoes(permit, response) };
+    return response.status === 206 || !isDecodable(headers)
+      ? response
+      : { ...response, body: refusingEchoes(permit, response) };
   }
   const encodings = encodingsOf(headers);
   if (encodings.length === 0) return response;

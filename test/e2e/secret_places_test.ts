@@ -212,6 +212,9 @@ Deno.test("a token that a host issues for the secret reaches the agent as a plac
     await proxy.fetch(other.url, bearer(placeholder));
     assert.equal(lastLogin(other), placeholder);
   }
+  const grant = new URLSearchParams({ refresh_token: issued.token, note: issued.token });
+  await proxy.fetch(registry.url, { method: "POST", body: grant });
+  assert.equal(`${registry.requests.at(-1).body}`, `refresh_token=${opaque}&note=${issued.token}`);
   await proxy.fetch(other.url, bearer((await call("/uploads", undefined, { method: "POST" })).json.upload_token));
   assert.equal(lastLogin(other), upload);
   await proxy.fetch(registry.url + (await call("/archive")).headers.get("location"));
