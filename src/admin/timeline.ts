@@ -2,6 +2,7 @@
 import type { Sql } from "postgres";
 import type { AuditRecord } from "../audit/record.ts";
 import type { JobSummary } from "../jobs/list.ts";
+import type { JobLog } from "../jobs/log.ts";
 import { endpointOf, operationOf } from "../request/endpoint.ts";
 import type { Read } from "../request/facts.ts";
 import { recordedPush } from "../request/git/push.ts";
@@ -23,6 +24,8 @@ export interface Step extends Pick<AuditRecord, "time" | "decision" | "code" | "
   quiet: number;
   /** The first one's method, URL without its query, and any operation. */
   request: string;
+  /** The rule under `after` that it matched. */
+  read?: string;
   /** What a push does. */
   refs?: string;
   /** The first few that its requests went to. */
@@ -30,9 +33,16 @@ export interface Step extends Pick<AuditRecord, "time" | "decision" | "code" | "
 }
 
 /** A job's last `limit` requests, oldest first. */
-export async function timelineOf(sql: Sql, { id: job, reads, requests }: JobSummary, limit: number): Promise<Step[]> {
+export async function timelineOf(
+  sql: Sql,
+  log: JobLog,
+  { id: job, requests }: JobSummary,
+  limit: number,
+): Promise<Step[]> {
   if (requests === 0) return [];
-  const timeline = new Timeline(reads);
+  // A reset empties the job's own list of reads, and they still belong to its past.
+  const [{ events }] = await log.read([{ id: job, cursor: 0 }]);
+  const timeline = new Timeline(events.flatMap((event) => "read" in event && event.read ? [event.read] : []));
   for await (const page of listRecords(sql, { job, limit }, "counted")) for (const record of page) timeline.add(record);
   for (const step of timeline.steps.filter(({ request }) => isPush(request)).slice(-MAX_NAMED_PUSHES)) {
     const { body = "", body_partial } = await getRecord(sql, step.first_id) ?? {};
@@ -60,6 +70,7 @@ class Timeline {
         " ",
       ).trim();
       step = { kind, count: 0, quiet: 0, first_id: id, last_id: id, time, decision, code, reason, request, hosts: [] };
+      step.read = this.reads.find((read) => read.id === id)?.rule;
       this.steps.push(step);
     }
     this.#lastEndpoint = endpoint;

@@ -14,8 +14,6 @@ export const SEARCHED = [
 const MAX_PIECES = 16;
 /** What a row is shown with, and no field holds: a time, a duration, a missing status. */
 const ORNAMENT = /(?<!\S)(?:(?:\d{4}-)?\d\d-\d\d[T ]\d\d:\d\d:\d\d\S*|[\d.]+ m?s|---|–)(?!\S)/g;
-/** The dashboard shows a record's label last. */
-const LABEL_SHOWN = /\t(?:allow|deny)\s*$/;
 
 export const pastedIds = (q: string): string[] =>
   q.match(/(?<!\S)(?:\S*#\/requests\/)?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?!\S)/gi)?.map((word) =>
@@ -44,7 +42,7 @@ export function spellings(text: string): string[] {
 
 /** A record must hold each of these, in either case. */
 export function searchedPieces(q: string): string[] {
-  const words = q.replace(LABEL_SHOWN, "").replace(ORNAMENT, " ");
+  const words = q.replace(ORNAMENT, " ");
   // GraphQL's shorthand does not spell out "query", and commas part an operation's fields.
   return piecesOf(words.replace(/,(?!\S)/g, "").replace(/(?<=^(?:GET|POST) \S+) query /, " "));
 }

@@ -80,6 +80,8 @@ testInBrowser("a job's timeline folds what is routine, and Stop and Reset act on
   await button("Reset").click();
   await eventually(async () => await call("/paste") === undefined);
   await page.locator(".heading").getByText("open").waitFor();
+  await page.locator(".timeline li").nth(5).waitFor();
+  assert.equal(await page.locator(".timeline li[data-kind=confinement]").count(), 1);
   assert.deepEqual(lab.problems, []);
 });
 

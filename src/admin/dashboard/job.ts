@@ -1,4 +1,5 @@
 /** One job: its task, its cost, and what it did. */
+import { useRef } from "preact/hooks";
 import type { JobSummary } from "../../jobs/list.ts";
 import type { Step } from "../timeline.ts";
 import { get, send, type Visit } from "./api.ts";
@@ -44,9 +45,15 @@ function controls({ state }: JobSummary, change: (verb: string) => () => unknown
 }
 
 const timeline = component(({ path, job }: { path: string; job: JobSummary }): Child => {
-  const load = async (signal: AbortSignal) =>
-    (await get<{ steps: Step[] }>(`${path}/timeline`, {}, signal)).steps.slice(-LAST_STEPS);
-  const loaded = useLoad(`${path} ${job.requests} ${job.denials} ${job.reads.length}`, load);
+  // A timeline reads many records, so it is read again only once the job's counts have changed.
+  const latest = useRef({ counts: "", readAt: "", steps: [] as Step[] }).current;
+  latest.counts = `${job.requests} ${job.denials} ${job.state}`;
+  const loaded = useLoad(`${path}/timeline`, async (signal) => {
+    const { counts } = latest;
+    if (counts === latest.readAt) return latest.steps;
+    const { steps } = await get<{ steps: Step[] }>(`${path}/timeline`, {}, signal);
+    return Object.assign(latest, { readAt: counts, steps: steps.slice(-LAST_STEPS) }).steps;
+  }, () => POLL_MS / 4);
   const waiting = state.waiting?.filter((approval) => approval.job === job.id) ?? [];
   return card(
     "Timeline",
@@ -98,10 +105,9 @@ function described(step: Step, job: JobSummary): [mark: Child, text: Child] {
     step.count > 1 && [" ", counted(step.count, all, `×${count(step.count)}`)],
   );
   if (kind === "confinement") {
-    const rule = job.reads.find(({ id }) => id === first_id)?.rule;
     return [badge("confined"), [
       what,
-      muted(`It read what matches "${rule}", so from here on it may reach only what the policy lists for that.`),
+      muted(`It read what matches "${step.read}", so from here on it may reach only what the policy lists for that.`),
     ]];
   }
   return [badge(kind === "approval" ? code : kind === "push" ? "push" : decision), [what, muted(reason)]];

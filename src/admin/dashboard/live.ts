@@ -81,6 +81,6 @@ function withRows(old: Arrivals, come: Listed[], query: Query): Arrivals {
 
 function withNewest(old: Arrivals, { rows, next }: Page<Listed>, query: Query): Arrivals {
   // The stream may have told of a request's end since this page was read.
-  const news = rows.filter(({ id }) => !old.rows.has(id) || old.rows.get(id)!.duration_ms === null);
+  const news = rows.filter(({ id, duration_ms }) => duration_ms !== null || !old.rows.has(id));
   return { ...withRows(old, news, query), readTo: next, state: "live" };
 }

@@ -99,7 +99,8 @@ export const JOB_ROUTES = [
     input: z.strictObject({ id }),
     output: z.object({ steps: z.array(z.looseObject({ kind: z.string(), count: z.int() })) }),
     async answer({ id }, call) {
-      return { steps: await timelineOf((await call.backend.log()).sql, await jobFor(id, call), TIMELINE_REQUESTS) };
+      const [{ sql }, log] = [await call.backend.log(), await call.backend.jobs()];
+      return { steps: await timelineOf(sql, log, await jobFor(id, call), TIMELINE_REQUESTS) };
     },
   }),
   changing("stop", "stopped", "reviewer", "Refuse all of a job's requests, and cut its streams"),
