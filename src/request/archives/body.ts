@@ -10,7 +10,7 @@ import { type Leak, leakOf } from "../leaks.ts";
 import { inTurns, type Steps } from "../steps.ts";
 import { Allowance, unsearchable } from "./allowance.ts";
 import { AwsChunks } from "./aws_chunks.ts";
-import { SIGNATURE } from "./headers.ts";
+import { mayHoldSignature } from "./headers.ts";
 import { ContentSearch } from "./search.ts";
 
 const ALLOWANCE_MIB = 256;
@@ -72,7 +72,7 @@ export interface ArchiveFindings {
 /** Nothing, at once, for a small body with no archive in it. */
 export function searchArchives(body: BodyView, scanner: Scanner, agent?: string): Promise<ArchiveFindings> | undefined {
   const { bytes, headers } = body;
-  if (bytes.length <= BLOCK_BYTES && bytes.toString("latin1").search(SIGNATURE) < 0) return undefined;
+  if (bytes.length <= BLOCK_BYTES && !mayHoldSignature(bytes.toString("latin1"))) return undefined;
   function* steps(): Steps<ArchiveFindings> {
     const leaks = new Map<string, Leak>();
     const search = new BodySearch(headers, scanner, (leak) => leaks.getOrInsert(leak.kind, leak));

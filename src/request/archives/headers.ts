@@ -4,7 +4,10 @@ import { unsearchable } from "./allowance.ts";
 
 /** gzip; zip; tar; then the same three as base64 spells them. */
 // deno-lint-ignore no-control-regex
-export const SIGNATURE = /\x1f\x8b\x08|PK\x03\x04|ustar[\0 ]|H4sI|UEsDB|c3Rhc(?:gAw|iAg)/g;
+export const SIGNATURE = /\x1f\x8b\x08|PK\x03\x04|(?<=\0)ustar[\0 ]|H4sI|UEsDB|c3Rhc(?:gAw|iAg)/g;
+/** A part of each signature, from a character that is rare in text. `includes` is three times as fast as the pattern. */
+const HINTS = ["\x1f\x8b\x08", "\x03\x04", "\0", "4sI", "UEsDB", "3Rhc"];
+export const mayHoldSignature = (text: string): boolean => HINTS.some((hint) => text.includes(hint));
 export const LONGEST_SIGNATURE = 8;
 /** A tar header's signature comes this far after the name with which it starts. */
 export const TAR_LEAD = 257;

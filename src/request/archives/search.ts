@@ -8,7 +8,7 @@ import { WideStream } from "../../credentials/wide_stream.ts";
 import type { Steps } from "../steps.ts";
 import { type Allowance, MIN_FILE_BYTES, unsearchable } from "./allowance.ts";
 import { Base64Decoder } from "./base64.ts";
-import { type FileHeader, LONGEST_SIGNATURE, readHeader, SIGNATURE, TAR_LEAD } from "./headers.ts";
+import { type FileHeader, LONGEST_SIGNATURE, mayHoldSignature, readHeader, SIGNATURE, TAR_LEAD } from "./headers.ts";
 import { type Decoder, Inflater } from "./inflater.ts";
 
 /** Layers of compression. tar and base64 are none. */
@@ -57,9 +57,10 @@ export class ContentSearch {
     let rest = this.#open ? yield* this.#decode(chunk) : chunk;
     const text = this.#open ? "" : this.#kept + rest.toString("latin1");
     let [at, scanned] = [this.#searched, 0];
+    const hinted = mayHoldSignature(text);
     while (!this.#open) {
       SIGNATURE.lastIndex = at;
-      const match = SIGNATURE.exec(text);
+      const match = hinted ? SIGNATURE.exec(text) : null;
       const header = match ? readHeader(text, match.index, match[0]) : "cut";
       if (header === "cut") {
         this.#keep(text, match?.index ?? Math.max(at, text.length - LONGEST_SIGNATURE + 1));

@@ -40,7 +40,7 @@ const read = new WeakMap<Stored, { scanner: Scanner; view: PushView }>();
 /** Bytes that make no sense give a push in doubt. Throws `UnreadableBody`, and for a record `NotRecorded`. */
 export async function readPush({ source, headers, vault: { scanner } }: RequestView): Promise<PushView> {
   const { claim, findings } = source;
-  let body = await (source as Spooling).spool?.(MAX_PUSH_BYTES);
+  let body = await source.spool?.(MAX_PUSH_BYTES);
   if (!body) {
     const written = await source.read(MAX_PUSH_BYTES);
     if (written instanceof PushView) return written;
