@@ -73,6 +73,11 @@ async function upgrades(databaseUrl = "") {
     assert.partialDeepStrictEqual(after[at], answer ? { ...fields, answer } : fields);
   }
   assert.equal(after[1].label, "allow");
+  const [{ intact, sealed, unsealed }] = await today("audit", "verify");
+  assert.deepEqual([intact, sealed + unsealed, unsealed >= before.length], [true, codes.length, true]);
+  const shipped = await today("audit", "--after", "0");
+  assert.deepEqual(shipped.map(({ id }) => id).sort(), after.map(({ id }) => id));
+  assert.deepEqual(await today("audit", "--after", shipped[2].cursor), shipped.slice(3));
   assert.equal((await today("stats"))[0].requests, codes.length);
   assert.deepEqual((await today("user", "list")).map(({ name }) => name), ["ann"]);
   assert.deepEqual((await today("changes")).map(({ action }) => action), ["label allow", "add user"]);

@@ -94,4 +94,7 @@ for (const [target, args] of COMMANDS.filter(([, [name]]) => only.length === 0 |
   rows.push(await timed("file", target, [...args, "--from", file]));
   rows.push(await timed(location.databaseUrl ? "server" : "embedded", target, args));
 }
+if (only.length === 0 || only.includes("audit")) {
+  rows.push(await timed(location.databaseUrl ? "server" : "embedded", 30, ["audit", "verify"]));
+}
 console.log(table(rows));

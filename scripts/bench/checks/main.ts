@@ -16,6 +16,7 @@ import { judge } from "./judge.ts";
 import { newHost, prompts } from "./prompts.ts";
 import { push, pushText } from "./push.ts";
 import { sandbox } from "./sandbox.ts";
+import { seals } from "./seals.ts";
 import { signing } from "./signing.ts";
 import { soak } from "./soak.ts";
 import { events, grpc, websocket } from "./streams.ts";
@@ -48,6 +49,7 @@ const CHECKS: Record<string, Check> = {
   sandbox,
   embedded,
   "idle-memory": idleMemory,
+  seals,
   soak,
 };
 const USUAL = Object.keys(CHECKS).filter((name) => name !== "soak");
