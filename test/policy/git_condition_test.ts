@@ -20,7 +20,7 @@ function push(lines, { options = undefined, files = [] } = {}) {
   return { headers: PUSH_HEADERS, body: Buffer.concat([commandsOf(moves, { options }), ...pack]) };
 }
 
-const DOUBT = { headers: PUSH_HEADERS, body: "0009what?0000" };
+const DOUBT = { headers: PUSH_HEADERS, body: "0009what?0000PACK" };
 
 const CASES = [
   [{ refs: "refs/heads/agent/*" }, [
@@ -81,6 +81,14 @@ Deno.test("a push is searched under any allow, and only leaks: allow sends a key
       equal((await decideText(policy, `POST ${PUSH}`, sent)).code, codes[at]);
     }
   }
+});
+
+Deno.test("a plain text that is sent as a push fails a git allow, and is searched as any other", async () => {
+  const policy = policyOf({ allow: { prefix: REPOSITORY } });
+  for (const [body, code] of [["", "rule"], ["hello", "rule"], [CREDENTIALS[0].value, "leak"]]) {
+    equal((await decideText(policy, `POST ${PUSH}`, { body })).code, code);
+  }
+  equal(await ruling({ allow: { exact: PUSH, when: { git: { refs: "*" } } } }, `POST ${PUSH}`), "fallback");
 });
 
 Deno.test("git's probe is sent only where a rule allows it, and is never put to a person or the judge", async () => {

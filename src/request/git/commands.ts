@@ -40,8 +40,8 @@ export function readCommands(body: Stored): Commands {
   });
   const capabilities = fields[0]?.[4]?.split(" ").filter(Boolean) ?? [];
   const formats = capabilities.filter((name) => name.startsWith("object-format"));
-  const hash = formats.includes("object-format=sha256") ? "sha256" : "sha1";
-  const idLength = hash === "sha1" ? 40 : 64;
+  const idLength = fields[0]?.[1].length;
+  const hash = idLength === 64 ? "sha256" : "sha1";
   const commands = fields.map(([, from, to, ref]): Command => {
     if (
       from.length !== idLength || to.length !== idLength || formats.some((name) => name !== `object-format=${hash}`)

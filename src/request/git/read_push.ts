@@ -6,6 +6,7 @@ import { type Header, headerValue } from "../../http/message.ts";
 import type { Stored } from "../../http/spool.ts";
 import { Allowance, unsearchable } from "../archives/allowance.ts";
 import { leakWithin } from "../archives/body.ts";
+import { mayHoldSignature } from "../archives/headers.ts";
 import { decoding, UnreadableBody } from "../body.ts";
 import { NotRecorded } from "../notes.ts";
 import { inTurns, type Steps } from "../steps.ts";
@@ -20,6 +21,7 @@ import { PackSearch } from "./search.ts";
 
 /** As much as GitHub takes. */
 export const MAX_PUSH_BYTES = 2 * 1024 ** 3;
+const PIECE_BYTES = 256 * 1024;
 const SEARCH_MIB = 1024;
 /** For each look back at the pack: for ancestors, for names, and for text. */
 const LOOKUP_MIB = 128;
@@ -77,11 +79,26 @@ function* pushIn(body: Stored, headers: Header[], scanner: Scanner, reserve: (by
     return yield* readable(content, commands, scanner, reserve);
   } catch (error) {
     if (!(error instanceof UnreadableBody) || error.passing) throw error;
-    const hash = createHash("sha256");
-    for (let at = 0; at < body.length; at += 1 << 18) yield void hash.update(body.subarray(at, at + (1 << 18)));
-    const details = { text: "", whole: false, identity: hash.digest("hex"), commands };
-    return new PushView({ options: [], unsearched: error.message }, details);
+    return yield* doubtful(body, headers, scanner, error.message, commands);
   }
+}
+
+function* doubtful(
+  body: Stored,
+  headers: Header[],
+  scanner: Scanner,
+  why: string,
+  commands?: Commands,
+): Steps<PushView> {
+  const hash = createHash("sha256");
+  for (let at = 0; at < body.length; at += PIECE_BYTES) yield void hash.update(body.subarray(at, at + PIECE_BYTES));
+  const [identity, text] = [hash.digest("hex"), body.subarray(0, PIECE_BYTES).toString()];
+  const plain = body.length <= PIECE_BYTES && !/PACK|\ufffd/.test(text) && !mayHoldSignature(text) &&
+    headerValue(headers, "content-encoding") === undefined;
+  if (!plain) return new PushView({ options: [], unsearched: why }, { text: "", whole: false, identity, commands });
+  // A short text with no pack in it, as a policy's tests have, hides nothing.
+  const leaks = scanner.find(text).map((finding) => leakWithin("its body", finding));
+  return new PushView({ options: [] }, { text, whole: true, identity, leaks, commands });
 }
 
 function* readable(body: Stored, all: Commands, scanner: Scanner, reserve: (bytes: number) => void): Steps<PushView> {

@@ -189,8 +189,9 @@ Deno.test("no damage to a push makes its reader fail", async () => {
     fc.asyncProperty(damage, fc.option(fc.nat(good.length)), async (bytes, cut) => {
       const body = Buffer.from(good);
       for (const [at, byte] of bytes) body[at] = byte;
-      const { push } = await read(body.subarray(0, cut ?? undefined));
-      ok(push.refs || push.unsearched);
+      const sent = body.subarray(0, cut ?? undefined);
+      const { push } = await read(sent);
+      ok(push.refs || push.unsearched || !sent.includes("PACK"));
     }),
     { seed: 1, numRuns: 500 },
   );
