@@ -22,7 +22,8 @@ export class DirectConnections {
 
   constructor(readonly routes: Routes) {}
 
-  async start(): Promise<void> {
+  async start(ownsAllAddresses: boolean): Promise<void> {
+    this.#resolver.ownsAll = ownsAllAddresses;
     const web = WEB_PORTS.filter((port) => !this.routes.published.includes(port));
     await Promise.all([this.#resolver.listen(), ...web.map((port) => this.#listen("0.0.0.0", port)), this.update()]);
   }

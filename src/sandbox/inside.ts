@@ -49,12 +49,13 @@ class Bridge {
     const { hostNetwork, programs } = this.plan;
     if (Deno.readLinkSync("/proc/self/ns/net") === hostNetwork) throw new Error("the network is the host's");
     // Every address becomes the sandbox's own, so that a connection to one that is written out is caught too.
-    if (programs.ip) await run(programs.ip, "route", "add", "local", "default", "dev", "lo");
+    const ownsAll = programs.ip !== undefined &&
+      await run(programs.ip, "route", "add", "local", "default", "dev", "lo");
     const proxy = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
       serveClient(client.on("error", () => {}), this.#routes);
     });
     await once(proxy.listen({ host: "127.0.0.1", port: BRIDGE_PORT, backlog: 4096 }), "listening");
-    await this.#direct.start();
+    await this.#direct.start(ownsAll);
     await this.#launch();
   }
 

@@ -1,4 +1,4 @@
-/** The sandbox's DNS server. It gives every name an address of its own on loopback, and asks nobody. */
+/** The sandbox's DNS server. It gives every name an address of its own inside the sandbox, and asks nobody. */
 import { Buffer } from "node:buffer";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
@@ -16,6 +16,8 @@ const ANSWER = [0xc0, HEADER_BYTES, 0, TYPE_A, 0, 1, 0, 0, 0, 60, 0, 4];
 const MAX_NAMES = 250 * 250;
 
 export class Resolver {
+  /** Set where every address leads to the sandbox. Names then look public, as agents' own address guards want. */
+  ownsAll = false;
   #addresses = new Map<string, string>();
   #names = new Map<string, string>();
   #given = 0;
@@ -61,7 +63,7 @@ export class Resolver {
     if (knownAddresses(name) || name === hostname().toLowerCase()) return "127.0.0.1";
     const address = this.#addresses.getOrInsertComputed(name, () => {
       const number = this.#given++ % MAX_NAMES;
-      const address = `127.128.${Math.floor(number / 250)}.${number % 250 + 1}`;
+      const address = `${this.ownsAll ? 11 : 127}.128.${Math.floor(number / 250)}.${number % 250 + 1}`;
       this.#addresses.delete(this.#names.get(address)!);
       this.#names.set(address, name);
       return address;
