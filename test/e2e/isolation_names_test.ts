@@ -8,12 +8,12 @@ testAtDesk(
   async () => {
     await using desk = await openDesk({ "docs.example.com": () => new Response("page") });
     const policy = desk.write("policy.yaml", { allow: [{ prefix: "https://docs.example.com" }] });
-    const script = "getent ahostsv4 docs.example.com | head -1; curl -s --noproxy '*' https://docs.example.com/";
+    const script = "getent hosts docs.example.com; curl -s --noproxy '*' https://docs.example.com/";
 
     const { stdout, stderr } = await desk.crabtrap(["run", "--policy", policy, "--", "sh", "-c", script]);
 
+    assert.match(stdout, /^\d.*\npage$/, stderr);
     assert.equal(isPrivate(stdout.match(/^[\d.]+/)[0]), false);
-    assert.match(stdout, /page$/);
     assert.match(stderr, /1 allowed/);
   },
 );
