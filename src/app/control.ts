@@ -11,7 +11,8 @@ import { within } from "../http/deadline.ts";
 import type { RunningProxy } from "./proxy.ts";
 
 const PREFIX = "proxy-";
-const PATIENCE_MS = 30_000;
+const PATIENCE_MS = 15_000;
+const IF_SUSPENDED = "If it is suspended, it takes the order when it resumes.";
 
 /** With `using`, only a proxy that uses that file is meant. */
 export interface Order {
@@ -23,6 +24,8 @@ export interface Report {
   agents: LoadedAgent[];
   /** Why the order was not carried out. */
   error?: string;
+  /** It did not answer, so the order may not even be meant for it. */
+  silent?: true;
   /** Why it takes no requests now, if it takes none. */
   unready?: string;
   warnings?: string[];
@@ -82,7 +85,11 @@ async function give(order: Order, path: string): Promise<Report> {
   } catch (error) {
     if (error instanceof Deno.errors.NotFound) return { agents: [] };
     if (!(error instanceof Deno.errors.ConnectionRefused)) {
-      return { agents: [], error: `A proxy does not answer, perhaps because it is suspended: ${causeOf(error)}.` };
+      return {
+        agents: [],
+        error: `A proxy of this home does not answer: ${causeOf(error)}. ${IF_SUSPENDED}`,
+        silent: true,
+      };
     }
     // Its proxy was killed.
     await Deno.remove(path).catch(() => {});

@@ -42,8 +42,10 @@ export default async function allow(options: Options, [given]: string[]): Promis
   if (options.dryRun) return 0;
 
   const reports = await orderProxies(options.home, { reload: true, using: policy.files[0] });
-  throwFailures(reports);
-  notice(reports.length > 0 ? `In force now: ${agent} can try again.` : `It holds from the next start of ${agent}.`);
+  const answered = reports.filter(({ silent }) => !silent);
+  throwFailures(answered);
+  for (const { error, silent } of reports) if (silent) notice(error!);
+  notice(answered.length > 0 ? `In force now: ${agent} can try again.` : `It holds from the next start of ${agent}.`);
   return 0;
 }
 

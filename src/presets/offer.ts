@@ -7,15 +7,33 @@ export interface Offer {
   change: PolicyChange;
   /** Such as "installing packages from registry.example.com". */
   what: string;
+  wholeHost?: boolean;
 }
 
-/** A package manager by its name, and by the paths that it asks a registry for. It may fetch other URLs too. */
-const MANAGERS: [preset: string, client: RegExp, path: RegExp][] = [
-  ["npm", /^(?:npm|pnpm|yarn|Bun)\//, /\.tgz$|\/-\/npm\/v1\/security\//],
-  ["pip", /^(?:pip|uv|poetry|pdm)\//, /\/$|\.(?:whl|metadata|tar\.gz)$/],
-  ["cargo", /^cargo[/ ]/, /(?<!\/info\/refs|\/git-upload-pack)$/],
-  ["go", /^Go-http-client\//, /\/@(?:v\/|latest$)|^\/(?:sumdb|lookup|tile)\//],
-  ["maven", /^(?:Apache-Maven|Gradle|Coursier)\//, /\.(?:pom|jar|module|xml|sha1)$/],
+/** The patterns below run on the proxy's thread, for `run`'s summary. */
+const MAX_TEXT = 500;
+
+const NPM = /^(?:npm|pnpm|yarn|Bun)\//;
+
+/**
+ * A package manager by its name, and by the paths that only a registry has: it fetches files from other hosts too. The
+ * path's first group is where the registry begins.
+ */
+const REGISTRY_PATHS: [preset: string, client: RegExp, path: RegExp][] = [
+  ["npm", /^/, /^(.*?)\/(?:@[^/]+\/)?([^/]+)\/-\/(?:@[^/]+\/)?\2-\d[^/]*\.tgz$/],
+  ["npm", /^/, /^(.*)\/@[^/]+%2f[^/]+$/i],
+  ["npm", NPM, /^(.*)\/-\/npm\/v1\/security\//],
+  ["npm", /^(?:npm|pnpm|yarn)\/.*json|vnd\.npm\.install/, /^(.*)\/[^/]+(?<!\.tgz|\.gz)$/],
+  ["pip", /^(?:pip|uv|poetry|pdm)\//, /^(.*?)(?:\/\+?simple)?\/[^/]+\/$/],
+  ["pip", /^(?:pip|uv|poetry|pdm)\//, /^(.*?\/(?:packages|\+f))\/.+\.(?:whl|metadata|tar\.gz)$/],
+  ["cargo", /^cargo[/ ]/, /^(.*)\/(?:config\.json|[^/]+\/\d[^/]*\/download|[^/]+\/[^/]+\.crate)$/],
+  ["cargo", /^cargo[/ ]/, /^(.*)\/(?:[12]|3\/.|..\/..)\/[\w-]+$/],
+  ["go", /^Go-http-client\//, /^((?:\/[^/.]+)*?)\/(?:[^/]+\.[^/]+\/(?:.+\/)?@(?:v\/|latest$)|sumdb\/|lookup\/|tile\/)/],
+  [
+    "maven",
+    /^(?:Apache-Maven|Gradle|Coursier)\//,
+    /^(.*?(?:\/maven2(?=\/)|(?=\/(?:com|org|io|net|dev)\/))).*\.(?:pom|jar|module|xml|sha1)$/,
+  ],
 ];
 
 /** A plain rule for one of these would let their hosted tools through. */
@@ -36,7 +54,7 @@ interface Asked {
 
 export function offerFor({ method, url, headers, body }: Asked): Offer | undefined {
   const { origin = "", host = "", pathname = "", search = "" } = URL.parse(url) ?? {};
-  if (!baseUrl.safeParse(origin).success) return undefined;
+  if (url.length > MAX_TEXT || !baseUrl.safeParse(origin).success) return undefined;
   const read = githubRead(method, host + pathname + search, body);
   if (read) return { change: { use: [{ github: { read: [read] } }] }, what: `reading ${read} at GitHub` };
   const repository = /^(.+)\/info\/refs\?service=git-upload-pack$/.exec(pathname + search)?.[1];
@@ -45,16 +63,15 @@ export function offerFor({ method, url, headers, body }: Asked): Offer | undefin
   }
   const provider = PROVIDERS.find(([, name]) => name.test(host))?.[0];
   if (provider && method === "POST") return { change: { use: [provider] }, what: `calls to the models at ${host}` };
-  const [client, accept] = ["user-agent", "accept"].map((name) => headerValue(headers, name) ?? "");
-  const [preset] =
-    MANAGERS.find(([preset, name, path]) =>
-      name.test(client) && (path.test(pathname) || (preset === "npm" && asksForPackage(client, accept)))
-    ) ?? [];
-  if (!preset || !(["GET", "HEAD"].includes(method) || pathname.includes("/-/npm/v1/security/"))) return undefined;
-  return {
-    change: { use: [{ [preset]: { hosts: [registryName(origin)] } }] },
-    what: `installing packages from ${host}`,
-  };
+  if (!["GET", "HEAD"].includes(method) && !pathname.includes("/-/npm/v1/security/")) return undefined;
+  const client = ["user-agent", "accept"].map((name) => headerValue(headers, name)?.slice(0, MAX_TEXT)).join(" ");
+  for (const [preset, name, path] of REGISTRY_PATHS) {
+    const start = name.test(client) ? path.exec(pathname)?.[1] : undefined;
+    if (start === undefined || !baseUrl.safeParse(origin + start).success) continue;
+    const registry = registryName(origin + start);
+    const what = `installing packages from ${registry}, and any other GET there`;
+    return { change: { use: [{ [preset]: { hosts: [registry] } }] }, what, wholeHost: start === "" };
+  }
 }
 
 const GITHUB_PATH =
@@ -67,11 +84,6 @@ function githubRead(method: string, target: string, body: string = ""): string |
   const [owner, name] = ["owner", "(?:name|repo)"]
     .map((key) => new RegExp(String.raw`\b${key}"?: ?\\?"(\w[\w.-]{0,99})\\?"`).exec(body)?.[1]);
   return owner && name && `${owner}/${name}`;
-}
-
-/** A program that runs on Bun has Bun's name too. */
-function asksForPackage(client: string, accept: string): boolean {
-  return accept.includes("application/vnd.npm.install") || (!client.startsWith("Bun/") && accept.includes("json"));
 }
 
 /** As a person would write it. */

@@ -54,7 +54,7 @@ export async function ownPolicy(home: string, command: string[]): Promise<OwnPol
 export function agentName(command: string[]): string {
   const started = command.find((word, index) =>
     !LAUNCHERS.test(word) && !LAUNCHERS.test(basename(word)) &&
-    !(MANAGERS.test(word) && /^(?:exec|dlx|x)$/.test(command[index + 1]))
+    !(MANAGERS.test(basename(word)) && /^(?:exec|dlx|x)$/.test(command[index + 1]))
   ) ?? command[0];
   const unversioned = started.replace(/(?<=.)@[^/]*$/, "");
   return AGENTS.find(({ npm }) => npm === unversioned)?.name ?? plainName(basename(unversioned));
@@ -84,9 +84,14 @@ async function draft(agent: string): Promise<string> {
       ...github ? [{ github }] : [],
       ...registries.map(([preset, urls]) => ({ [preset]: { hosts: urls.map(({ href }) => registryName(href)) } })),
     ],
-    allow: remote && !github ? fetchRules(`https://${remote.host}/${remote.path}`) : [],
+    allow: remote && !github ? remoteRules(`https://${remote.host}/${remote.path}`) : [],
     private: [...new Set((await Promise.all(ownHosts.map(privatePlace))).flat())],
   }) + (lacksLogin ? LEND_LOGIN : "");
+}
+
+/** A push may begin, which only reads. It is then denied once, by its refs, and one `allow` mends that. */
+function remoteRules(repository: string): object[] {
+  return [...fetchRules(repository), { exact: `${repository}/info/refs?service=git-receive-pack`, methods: ["GET"] }];
 }
 
 /** Any other host may be a stranger's, so it is taken for GitHub Enterprise only where the user's own `gh` names it. */
@@ -119,7 +124,7 @@ function ownProviders(variables: Record<string, string>): Provider[] {
   return [
     api("anthropic", "ANTHROPIC"),
     api("openai", "OPENAI"),
-    has("GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY") && { preset: "gemini" },
+    has("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY") && { preset: "gemini" },
     has("OPENROUTER_API_KEY") && { preset: "openrouter" },
     has("AWS_BEARER_TOKEN_BEDROCK", "CLAUDE_CODE_USE_BEDROCK") &&
     { preset: "bedrock", takes: regions[0] ? { regions } : {} },

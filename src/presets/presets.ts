@@ -37,7 +37,7 @@ const registry = (template: string): Preset => ({
 /** It takes nothing. `fixed` are lists that spare its template a rule for each item. */
 const plain = (template: string, fixed: Variables = {}): Preset => ({
   template,
-  takes: z.strictObject({}).transform(() => fixed),
+  takes: z.strictObject({}, "none, since it takes nothing").transform(() => fixed),
 });
 
 const GEMINI_CALLS = ["generateContent", "streamGenerateContent", "countTokens"];

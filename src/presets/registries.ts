@@ -22,12 +22,12 @@ async function npm(): Promise<string[]> {
   return urlsIn(settings?.match(/^(?:@\S+:)?registry = .*/gm)?.join("\n"));
 }
 
-/** An index's files lie beside it, not under it, so its whole host is taken. */
+/** An index's files lie beside it, not under it, so what holds the index is taken. */
 async function pip({ UV_DEFAULT_INDEX, UV_INDEX_URL, XDG_CONFIG_HOME }: Record<string, string>): Promise<string[]> {
   const uv = withoutComments(await textOf(XDG_CONFIG_HOME || join(homedir(), ".config"), "uv", "uv.toml"));
   const indexes = uv.match(/^\s*(?:index-)?url\s*=.*/gm) ?? [];
   const said = [await outputOf(["python3", "-I", "-c", ASK_PIP]), UV_DEFAULT_INDEX, UV_INDEX_URL, ...indexes];
-  return urlsIn(said.join("\n")).map(originOf);
+  return urlsIn(said.join("\n")).map((url) => /^(.+)\/\+?simple\/?$/.exec(url)?.[1] ?? originOf(url));
 }
 
 /** cargo has no command that names its registries. Each index that it has used says where its crates are. */

@@ -32,10 +32,10 @@ Deno.test("no number of reads hides a write or a leak", () => {
 
 Deno.test("a registry's packages are one group, and a deny rule is offered no allow", () => {
   const text = summed(
-    times(30, (index) => ({ url: `https://r.test/p${index}/-/p.tgz`, headers: [["user-agent", "npm/11"]] })),
+    times(30, (index) => ({ url: `https://r.test/p${index}/-/p${index}-1.tgz`, headers: [["user-agent", "npm/11"]] })),
     { url: "https://a.test/admin", code: "rule" },
   );
-  deepEqual(leads(text), ["GET https://r.test/p29/-/p.tgz, and 29 like it", "GET https://a.test/admin"]);
+  deepEqual(leads(text), ["GET https://r.test/p29/-/p29-1.tgz, and 29 like it", "GET https://a.test/admin"]);
   deepEqual(text.match(/crabtrap allow/g).length, 1);
 });
 

@@ -124,3 +124,22 @@ testAtDesk(
     doesNotMatch(await terminal.screen() + stderr, /^crabtrap: denied/m);
   },
 );
+
+testAtDesk(
+  ["gemini"],
+  "Gemini CLI's web_fetch is denied at Google, and then reads an allowed page itself",
+  async () => {
+    const { api, host, variable, key, command } = AGENTS.gemini;
+    const model = api([{ tool: "web_fetch", input: { prompt: "Read https://docs.example.com/page" } }]);
+    await using desk = await openDesk(
+      { [host]: model, "docs.example.com": () => new Response("Crabs walk sideways.") },
+      { [variable]: key },
+    );
+    const policy = desk.write("bot.yaml", { use: "gemini-cli", allow: { prefix: "docs.example.com" } });
+
+    const { stderr } = await desk.crabtrap(["run", "--policy", policy, "--", ...command]);
+
+    ok(desk.requests.some(({ body }) => body.includes("Crabs walk sideways.")), stderr);
+    ok(!desk.requests.some(({ body }) => body.includes('"urlContext"')));
+  },
+);

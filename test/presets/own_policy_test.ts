@@ -70,7 +70,7 @@ testAtDesk(
     deepEqual(policy.use, [
       "openai",
       { npm: { hosts: ["http://localhost:4873", "npm.example.com/all"] } },
-      { pip: { hosts: ["pip.example.com"] } },
+      { pip: { hosts: ["pip.example.com/root"] } },
       { cargo: { hosts: ["cargo.example.com/index", "dl.example.com"] } },
       { go: { hosts: ["go.example.com"] } },
       { maven: { hosts: ["mvn.example.com/m2"] } },
@@ -98,7 +98,7 @@ Deno.test("an agent is known by its command, however that is started", () => {
   for (
     const [name, ...commands] of [
       ["claude", "claude -p x", "/opt/bin/claude", "npx -y @anthropic-ai/claude-code@latest", "env A=1 claude"],
-      ["codex", "pnpm dlx @openai/codex exec", "npm exec -- codex"],
+      ["codex", "/x/pnpm dlx @openai/codex exec", "npm exec -- codex"],
       ["npm", "npm run claude"],
       ["python3.12", "python3.12 claude"],
       ["agent", "../.."],
@@ -129,20 +129,58 @@ Deno.test("a remote gives a plain host and path, or nothing", () => {
   }
 });
 
-Deno.test("a registry's preset is offered for a package, and for nothing else that its client fetches", () => {
-  const offered = (client, request, accept = "*/*") => {
+Deno.test("a registry's preset is offered with its path, and not for a file that its client fetches elsewhere", () => {
+  for (
+    const [client, request, offer] of [
+      ["pnpm/9", "GET /api/npm/r/@acme%2ftiny", "npm a.test/api/npm/r"],
+      ["npm/11", "GET /tiny", "npm a.test"],
+      ["got", "GET /r/@acme/tiny/-/tiny-1.0.0.tgz", "npm a.test/r"],
+      ["uv/0.9", "GET /r/simple/tiny/", "pip a.test/r"],
+      ["pip/24", "GET /packages/ab/cd/tiny-1-py3-none-any.whl", "pip a.test/packages"],
+      ["cargo/1.90.0", "GET /index/ti/ny/tiny", "cargo a.test/index"],
+      ["cargo/1.90.0", "GET /crates/tiny/1.0.0/download", "cargo a.test/crates"],
+      ["Go-http-client/2.0", "GET /go/example.com/tiny/@v/list", "go a.test/go"],
+      ["Gradle/8", "HEAD /m2/org/b/1/b-1.pom", "maven a.test/m2"],
+      ["npm/11", "PUT /tiny"],
+      ["npm/11", "GET /o/r/releases/download/v1/r-1.0.0.tgz"],
+      ["pip/24", "GET /o/r/main/six-1.0-py3-none-any.whl"],
+      ["Bun/1.4", "GET /api"],
+      ["Go-http-client/2.0", "GET /api"],
+    ]
+  ) {
     const [method, path] = request.split(" ");
-    const headers = [["User-Agent", client], ["Accept", accept]];
-    return Object.keys(offerFor({ method, url: `https://a.test${path}`, headers })?.change.use?.[0] ?? {})[0];
+    const headers = [["User-Agent", client], ["Accept", "application/json"]];
+    const [use] = Object.entries(offerFor({ method, url: `https://a.test${path}`, headers })?.change.use[0] ?? {});
+    equal(use && `${use[0]} ${use[1].hosts}`, offer, request);
+  }
+});
+
+Deno.test("no offer opens a host that is open in part, or a model API's hosted tools", async () => {
+  const proposed = (policy, record) =>
+    proposeWithPresets({
+      headers: [],
+      decision: "deny",
+      code: "no_rule",
+      decided_by: "fallback",
+      policy_hash: policy.hash,
+      ...record,
+    }, policy);
+  const asNpm = {
+    method: "GET",
+    url: "https://a.test/tiny",
+    headers: [["User-Agent", "npm/11"], ["Accept", "application/json"]],
   };
-  equal(offered("pnpm/9 npm/?", "GET /@acme%2ftiny", "application/vnd.npm.install-v1+json"), "npm");
-  equal(offered("uv/0.9", "GET /simple/tiny/"), "pip");
-  equal(offered("cargo/1.90.0", "GET /ti/ny/tiny"), "cargo");
-  equal(offered("Go-http-client/2.0", "GET /example.com/tiny/@v/list"), "go");
-  equal(offered("Gradle/8", "HEAD /a/b/1/b-1.pom"), "maven");
-  equal(offered("npm/11", "PUT /tiny", "application/json"), undefined);
-  equal(offered("Bun/1.4", "GET /api", "application/json"), undefined);
-  equal(offered("Go-http-client/2.0", "GET /api"), undefined);
+  const call = { method: "POST", headers: [["Content-Type", "application/json"]], body: '{"model":"x"}' };
+
+  equal((await proposed(policyOf({ allow: { prefix: "a.test/open" } }), asNpm)).change.use, undefined);
+  const { change } = await proposed(policyOf({}), { ...call, url: "https://a.test/llm/v1/messages" });
+  deepEqual([change.use, [change.allow[0].when.hosted].flat()], [undefined, ["none"]]);
+  const unread = await proposed(policyOf({ use: "openai" }), {
+    ...call,
+    url: "https://api.openai.com/v1/responses",
+    body: "{,}",
+  });
+  deepEqual([unread.change, unread.needless], [undefined, undefined]);
 });
 
 testAtDesk([], "no draft stands in for an empty --policy, or is kept for a command that did not start", async () => {
