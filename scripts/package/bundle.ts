@@ -14,7 +14,7 @@ export const FLAGS = [
   "--quiet", // Else the progress bar of each Worker's start erases part of a full-screen agent's screen.
   "--no-prompt",
   "--no-config",
-  "--v8-flags=--max-semi-space-size=4,--heap-growing-percent=50",
+  "--v8-flags=--max-semi-space-size=4",
 ];
 
 /** Runs a program in the repository. If it fails, this process ends with what it said. */
