@@ -1,7 +1,8 @@
 /** A draft is a choice among the endpoints. No text of a model's becomes a pattern, so none can outrun the evidence. */
 import type { WrittenRule } from "../policy/change.ts";
-import type { Endpoint } from "./endpoints.ts";
+import { calls, type Endpoint } from "./endpoints.ts";
 import type { Evidence } from "./evidence.ts";
+import { Queries } from "./queries.ts";
 
 export const FREQUENT = 2;
 
@@ -40,8 +41,9 @@ export function ruleFor(endpoints: Endpoint[]): DraftRule["rule"] {
   const methods = [...new Set(endpoints.map(({ method }) => method))].sort();
   const when = endpoints.map(({ operation }) => operation?.when).reduce(united);
   if (kind === "model") return { glob, methods, when, leaks: "mask" };
-  const query_only = [...new Set(endpoints.flatMap(({ queryNames }) => queryNames))].sort();
-  return { glob, methods, when: { ...when, query_only } };
+  const queries = Queries.of(endpoints.map(({ queries }) => queries));
+  const query = { ...queries.pinned(calls(endpoints)), ...when?.query };
+  return { glob, methods, when: { ...when, ...Object.keys(query).length > 0 && { query }, query_only: queries.names } };
 }
 
 const isMapping = (value: unknown): value is object =>

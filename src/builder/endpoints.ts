@@ -3,6 +3,7 @@ import { isIdentifier } from "../request/endpoint.ts";
 import type { Operation } from "../request/operation.ts";
 import type { Url } from "../request/url.ts";
 import { namesCall } from "../request/verbs.ts";
+import { Queries } from "./queries.ts";
 import type { Kind } from "./shape.ts";
 import type { Family, Path } from "./survey.ts";
 import { namesOwner } from "./vocabulary.ts";
@@ -18,8 +19,7 @@ export interface Endpoint {
   url: Url;
   method: string;
   glob: string;
-  /** All that were seen in its queries. */
-  queryNames: string[];
+  queries: Queries;
   operation?: Operation;
   kind: Kind;
   count: number;
@@ -34,8 +34,8 @@ export function endpointsOf({ url, method, operation, kind, paths }: Family): En
     if (at === group[0].segments.length) {
       const count = calls(group);
       const samples = [...new Set([0, group.length >> 1, group.length - 1])].map((index) => group[index].sample);
-      const queryNames = [...new Set(group.flatMap((path) => path.queryNames))].sort();
-      return [{ url, method, operation, kind, count, samples, queryNames, glob: `${url.origin}/${glob.join("/")}` }];
+      const queries = Queries.of(group.map((path) => path.queries));
+      return [{ url, method, operation, kind, count, samples, queries, glob: `${url.origin}/${glob.join("/")}` }];
     }
     const byValue = Map.groupBy(group, ({ segments }) => segments[at]);
     const open = [...byValue].filter(([value, [{ segments }]]) =>

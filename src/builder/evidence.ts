@@ -1,9 +1,10 @@
 /** All that a draft may rest on: endpoints of allowed requests, less those whose rule would be unsafe. */
+import { isMachineService, knownAddresses } from "../policy/addresses.ts";
 import { parsePolicy, type Policy } from "../policy/policy.ts";
 import type { Traffic } from "../traffic/traffic.ts";
 import { ruleFor } from "./draft.ts";
 import { type Endpoint, endpointsOf } from "./endpoints.ts";
-import { isKeptOut, rulesMatching, wasUnwanted } from "./past.ts";
+import { isKeptOut, rulesMatching, testedDenials, trials, wasUnwanted } from "./past.ts";
 import { type Shape, shapeOf } from "./shape.ts";
 import type { Survey } from "./survey.ts";
 import { mayNamePackage } from "./vocabulary.ts";
@@ -33,13 +34,16 @@ export async function gatherEvidence(
     if (others.length === 0 && first.count === 1 && first.kind !== "model") first.barred = "its host was seen once";
   }
   for (const endpoint of all) {
-    const { method, glob, operation } = endpoint;
+    const { url, method, glob, operation } = endpoint;
+    if (knownAddresses(url.host)?.some(isMachineService)) {
+      endpoint.barred = "a cloud machine gets its credentials there";
+    }
     if (!operation?.when && endpoint.kind !== "model" && withOperations.has(method + glob)) {
       endpoint.barred = "a rule would allow every operation at this URL";
     }
   }
   const contestable = all.filter(({ kind, barred }) => kind !== "model" && !barred);
-  if (survey.refused + survey.writes > 0) await barContested(traffic, contestable, base);
+  if (survey.refused + survey.writes + testedDenials(base).length > 0) await barContested(traffic, contestable, base);
   return { survey, endpoints: all, base };
 }
 
@@ -47,7 +51,7 @@ export async function gatherEvidence(
 async function barContested(traffic: Pick<Traffic, "pages">, endpoints: Endpoint[], base?: Policy): Promise<void> {
   const allow = endpoints.map((endpoint, index) => ({ ...ruleFor([endpoint]), name: `${index}` }));
   const policy = parsePolicy(JSON.stringify({ allow }), "draft");
-  for await (const page of traffic.pages("full")) {
+  for await (const page of trials(traffic, base)) {
     for (const record of page) {
       const [unwanted, shape] = [wasUnwanted(record), shapeOf(record)];
       if (!unwanted && (shape?.kind !== "write" || isPlainPackage(shape))) continue;

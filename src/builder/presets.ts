@@ -6,7 +6,7 @@ import type { Operation } from "../request/operation.ts";
 import type { Url } from "../request/url.ts";
 import type { Traffic, TrafficRecord } from "../traffic/traffic.ts";
 import { isAgent, MIN_SIGNS, signsOfAgent } from "./agents.ts";
-import { isKeptOut, isRuled, rulesMatching, wasAllowed, wasUnwanted } from "./past.ts";
+import { isKeptOut, isRuled, rulesMatching, testedDenials, trials, wasAllowed, wasUnwanted } from "./past.ts";
 import { type Shape, shapeOf } from "./shape.ts";
 import { FORGE } from "./vocabulary.ts";
 
@@ -72,7 +72,7 @@ export async function fittingPresets(traffic: Pick<Traffic, "pages">, base?: Pol
   const places = new Map<string, Fit>();
   /** For each origin, the requests that show it to be no registry. */
   const others = new Map<string, number>();
-  let contested = false;
+  let contested = testedDenials(base).length > 0;
   for await (const page of traffic.pages("full")) {
     for (const record of page) {
       contested ||= wasUnwanted(record);
@@ -123,7 +123,7 @@ function isEnough(fit: Fit, owners: Set<string>, others: number): boolean {
 async function uncontested(fits: Fit[], traffic: Pick<Traffic, "pages">, base?: Policy): Promise<Fit[]> {
   const policy = policyUsing(fits);
   const [known, barred] = [new Set(fits.map(keyOf)), new Set<string | undefined>()];
-  for await (const page of traffic.pages("full")) {
+  for await (const page of trials(traffic, base)) {
     for (const record of page.filter(wasUnwanted)) {
       const [rule] = await rulesMatching(policy, record) ?? [];
       if (rule?.action !== "allow" || await isKeptOut(record, base)) continue;

@@ -21,7 +21,6 @@ export interface Shape {
   method: string;
   /** As a glob spells them. */
   segments: string[];
-  queryNames: string[];
   operation?: Operation;
   kind: Kind;
 }
@@ -37,12 +36,12 @@ export function shapeOf(
   const segments = url.path.slice(1).split("/").map((_, at, all) => globSegment(url.host, all, at));
   if (method === "POST" && isModelCall(url)) {
     const operation = hosted.length > 0 ? { name: `hosted ${hosted}`, when: { hosted }, reads: false } : undefined;
-    return { url, method, segments, queryNames: [], operation, kind: "model" };
+    return { url, method, segments, operation, kind: "model" };
   }
   try {
     const [operation, names] = [operationIn(url, headers, view), queryNames(url)];
     const kind = names && onlyReads(method, url, names, operation) ? "read" : "write";
-    return names && { url, method, segments, queryNames: names, operation, kind };
+    return names && { url, method, segments, operation, kind };
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
   }

@@ -7,12 +7,12 @@ import { endpointOf } from "../request/endpoint.ts";
 import { recordedRequest, type Traffic, type TrafficRecord } from "../traffic/traffic.ts";
 import { isRuled, wasAllowed } from "./past.ts";
 import { type Fit, fittingPresets, policyUsing } from "./presets.ts";
+import { Queries } from "./queries.ts";
 import { type Shape, shapeOf } from "./shape.ts";
 
 const MAX_PATHS = 100_000;
 const MAX_PATHS_OF_FAMILY = 20_000;
 const MAX_FAMILIES = 20_000;
-const MAX_QUERY_NAMES = 40;
 const MAX_DENIED_ENDPOINTS = 5_000;
 const MAX_HELD_OUT_BYTES = 24 * 1024 * 1024;
 /** So many requests of a family are learnt from before any is held out, or thin traffic would lose its rules. */
@@ -21,7 +21,7 @@ const LEARNT_FIRST = 20;
 /** One path, as a glob's segments. `first` and `last` are readings of its family's clock. */
 export interface Path {
   segments: string[];
-  queryNames: string[];
+  queries?: Queries;
   count: number;
   first: number;
   last: number;
@@ -101,7 +101,7 @@ export class Survey {
     ];
   }
 
-  #learn(record: TrafficRecord, family: Family, { segments, queryNames }: Shape): boolean {
+  #learn(record: TrafficRecord, family: Family, { segments, url: sent }: Shape): boolean {
     const key = segments.join("/");
     const full = family.paths.size >= MAX_PATHS_OF_FAMILY ||
       (this.#paths >= MAX_PATHS && family.paths.size >= LEARNT_FIRST);
@@ -111,9 +111,7 @@ export class Survey {
     if (known) {
       known.count++;
       known.last = family.clock;
-      if (queryNames.length > 0) {
-        known.queryNames = [...new Set([...known.queryNames, ...copies(queryNames)])].slice(0, MAX_QUERY_NAMES);
-      }
+      if (sent.query) (known.queries ??= new Queries()).add(sent);
     } else {
       if (full) return false;
       const { url } = recordedRequest(record).shown;
@@ -122,7 +120,7 @@ export class Survey {
       const sample = `${opening(url, 200)} ${opening(body, 200)}`.trim();
       family.paths.set(key, {
         segments: key.split("/"),
-        queryNames: copies(queryNames),
+        queries: sent.query ? new Queries().add(sent) : undefined,
         count: 1,
         first: family.clock,
         last: family.clock,
@@ -136,5 +134,3 @@ export class Survey {
 
 /** A copy, since a slice would keep all of a long text in memory. */
 const opening = (text: string, length: number): string => Buffer.from(text.slice(0, length)).toString();
-
-const copies = (names: string[]): string[] => names.slice(0, MAX_QUERY_NAMES).map((name) => opening(name, 200));

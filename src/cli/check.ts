@@ -2,7 +2,7 @@ import { openJudge } from "../app/judge.ts";
 import type { Settings } from "../app/settings.ts";
 import { vaultAtHand } from "../app/vault.ts";
 import type { Judge } from "../decide/judge/judge.ts";
-import { propose } from "../decide/propose.ts";
+import { type Proposal, propose } from "../decide/propose.ts";
 import { rehearse } from "../decide/rehearse.ts";
 import { jobAfter, runTest, type TestResult } from "../decide/tests.ts";
 import { UserError } from "../errors.ts";
@@ -53,11 +53,13 @@ async function checkRequest(
   request.job = await jobAfter(earlier, policy, options.task);
   const decided = await rehearse(request, policy, judge);
   const { decision, decided_by, code, reason, rule } = decided;
-  const { change } = decision === "deny" ? await propose(request, policy, decided) : { change: undefined };
-  if (options.format === "json") await print(jsonLine({ decision, decided_by, code, reason, rule, change }));
+  const { change, reason: advice } = decision === "allow"
+    ? {} as Partial<Proposal>
+    : await propose(request, policy, decided);
+  if (options.format === "json") await print(jsonLine({ decision, decided_by, code, reason, rule, change, advice }));
   else {
     await print(printable(`${decision} (${decided_by}): ${reason}`));
-    if (change) notice(`This would let it through: ${changeLine(change)}`);
+    if (advice) notice(change ? `${advice}\n${changeLine(change)}` : advice.replace(reason, "").trim());
   }
   return decision === "allow";
 }

@@ -1,6 +1,6 @@
 /** Refusals that no rule and no verdict can lift. */
-import { headerValue } from "../http/message.ts";
-import { isPrivate, knownAddresses, listsPlace } from "../policy/addresses.ts";
+import { type Header, headerValue, isNamed } from "../http/message.ts";
+import { isMachineService, isPrivate, knownAddresses, listsPlace } from "../policy/addresses.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { UnreadableBody } from "../request/body.ts";
@@ -18,6 +18,8 @@ function isTooDeep(path: string): boolean {
   return path.length > MAX_SEGMENTS && folded(path).split(/[/\\]/, MAX_SEGMENTS + 2).length > MAX_SEGMENTS + 1;
 }
 
+const isSecondType = (header: Header): boolean => isNamed(header, "content_type");
+
 export function refusedByGuard(request: RequestView, policy: Policy): Decision | undefined {
   const { url, headers, leaks } = request;
   if (url.fault) return malformed(url.fault);
@@ -27,6 +29,9 @@ export function refusedByGuard(request: RequestView, policy: Policy): Decision |
     return malformed(`its path has more than ${MAX_SEGMENTS} segments`, 414);
   }
   if (hasTooManyFields(url.query)) return malformed("its query has more than 10,000 fields", 414);
+  if (headers.some(isSecondType)) {
+    return malformed("it has a header Content_Type, which some servers take for Content-Type");
+  }
   // It cannot be masked, and would leave as a DNS query.
   const leak = leaks.find((leak) => leak.in === "host");
   if (leak) return denial("leak", `The request carries a credential (${leak.kind}) in its host.`);
@@ -53,10 +58,10 @@ export function mayReach(policy: Policy, { host, port }: Url, address: string): 
 
 export function privateAddress({ host, port }: Url, address: string): Decision {
   const what = host === address ? `${host} is a private address` : `${host} is at the private address ${address}`;
-  return denial(
-    "private_address",
-    `${what}. To reach it, add this line to the policy: private: ["${spellAuthority(host, port)}"]`,
-  );
+  const remedy = isMachineService(address)
+    ? "A cloud machine gets its credentials there."
+    : `To reach it, add this line to the policy: private: ["${spellAuthority(host, port)}"]`;
+  return denial("private_address", `${what}. ${remedy}`);
 }
 
 export function unreadable({ notes, held }: RequestView, error: UnreadableBody): Decision {

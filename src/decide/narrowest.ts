@@ -7,11 +7,15 @@ import { readsBody } from "../policy/conditions.ts";
 import type { Code, Decision } from "../policy/decision.ts";
 import { globLiteral } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
+import { takes } from "../policy/rules.ts";
 import { policySchema } from "../policy/schema/policy.ts";
 import { BodyView, UnreadableBody } from "../request/body.ts";
-import { operationIn, queryNames } from "../request/operation.ts";
+import { hostedIn } from "../request/hosted.ts";
+import { isModelCall } from "../request/model_api.ts";
+import { oneOrAll, operationIn, queryNames, wordValue } from "../request/operation.ts";
 import { headOverrides, overriddenPaths } from "../request/overrides.ts";
-import { narrowReading } from "../request/path.ts";
+import { jsonOf, queryFields } from "../request/parameters.ts";
+import { narrowReading, percentDecoded } from "../request/path.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 import { loginLine } from "./leaks.ts";
@@ -47,7 +51,7 @@ export async function narrowest(
     const changed = policyWith(policy, change = next);
     if (!changed) return { reason: "No rule can be written for this request's method and URL." };
     refusal = await trial(changed);
-    if (refusal.decision === "allow") return { change, reason: described(change) };
+    if (refusal.decision === "allow") return { change, reason: described(change) + warningOf(change, request, policy) };
   }
   return { reason: noMend(change, request, policy, refusal) as string };
 }
@@ -102,9 +106,12 @@ function withRule(change: PolicyChange, request: RequestView, more?: WrittenRule
 
 /** It takes the request's path, its operation, and a query with the same names. */
 function ruleFor(request: RequestView): WrittenRule | string {
-  const { method, url, headers, websocket, held, hosted, notes } = request;
+  const { method, url, headers, websocket, held, notes } = request;
   let operation;
+  let { hosted } = request;
   try {
+    // A call that cannot be read then fails its trial.
+    if (method === "POST" && isModelCall(url)) hosted ??= (held && hostedIn(jsonOf(held)?.value)) ?? [];
     operation = operationIn(url, headers, held ?? new BodyView(Buffer.alloc(0), headers));
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
@@ -116,8 +123,16 @@ function ruleFor(request: RequestView): WrittenRule | string {
   }
   const path = request.shown.url.replace(/\?.*/s, "").split("/").map(patternSegment).join("/");
   const exact = url.query === "" && !path.includes("*");
+  const words = queryFields(url).all.filter(wordValue).filter(({ value }) =>
+    percentDecoded(request.shown.url).includes(value)
+  );
+  const pinned = [...Map.groupBy(words, ({ name }) => name)].map((
+    [name, some],
+  ) => [name, oneOrAll(some.map(({ value }) => value))]);
+  const query = { ...Object.fromEntries(pinned), ...operation?.when?.query };
   const when = {
     ...operation?.when,
+    ...Object.keys(query).length > 0 && { query },
     ...!exact && { query_only: names },
     ...hosted && { hosted: hosted.length > 0 ? hosted : "none" },
   };
@@ -167,4 +182,14 @@ function described({ allow, logins, private: places }: PolicyChange): string {
     allow && "allows this request",
   ];
   return `This change ${effects.filter(Boolean).join(", and ")}.${LEAK_EFFECTS[allow?.[0].leaks ?? "deny"]}`;
+}
+
+/** A rule without the conditions of another at the same URL makes those pointless. */
+function warningOf({ allow: [added] = [] }: PolicyChange, request: RequestView, { rules }: Policy): string {
+  const passed = added &&
+    rules.placed(request.url).find((rule) =>
+      rule.action === "allow" && takes(rule, request, []) &&
+      Object.keys(rule.when ?? {}).some((kind) => !(kind in (added.when ?? {})))
+    );
+  return passed ? ` It lacks the conditions of the rule "${passed.name}", so it also takes what those keep out.` : "";
 }

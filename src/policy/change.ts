@@ -54,6 +54,10 @@ export function append(document: Document, key: string, nodes: Node[]): void {
   if (nodes.length === 0) return;
   if (!isMap(document.contents)) document.contents = document.createNode({});
   const written = document.get(key, true) as Node | undefined;
+  // What another key has by an alias, such as `confine`'s `only`, must stay as it is.
+  if (isSeq(written) && written.anchor) {
+    visit(document, { Alias: (_, alias) => alias.resolve(document) === written ? withoutAnchors(written) : undefined });
+  }
   let list = written;
   if (!isSeq(list)) {
     const named = isAlias(written) ? written.resolve(document) : written ?? mergedValue(document, key);

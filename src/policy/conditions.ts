@@ -1,5 +1,6 @@
 /** A rule's `when`. For an allow every reading and every call must pass; for a deny one is enough, and so is doubt. */
 import { isRedacted } from "../credentials/redact.ts";
+import { headerValue } from "../http/message.ts";
 import { isJsonObject } from "../json.ts";
 import type { BodyView } from "../request/body.ts";
 import { looseKey, pathsOf } from "../request/form.ts";
@@ -137,6 +138,7 @@ class Reading {
     if (this.body && PLACES.some((place) => when[place] && isInDoubt(place, when[place], held, this.body!))) {
       return this.broad;
     }
+    if (!this.broad && when.json && held.kind === "json" && mayBeIgnored(when.json, held, this.request)) return false;
     const tests = PLACES.flatMap((place) =>
       Object.entries(when[place] ?? {}).map(([name, values]) => this.#parameter(place, name, values, held))
     );
@@ -172,6 +174,18 @@ class Reading {
       (request.websocket ? [] : hostedIn(jsonOf(body!)?.value));
     return names?.length === 0 ? !this.broad : this.each(names, (name) => this.matches(listed, name));
   }
+}
+
+/**
+ * Frameworks ignore JSON that is not declared as such, and act without it, so a `dry_run` in it would protect nothing.
+ * An RPC server has nothing to run without the body.
+ */
+function mayBeIgnored(wanted: Wanted, { calls }: BodyParameters, { url, headers }: RequestView): boolean {
+  const type = headerValue(headers, "content-type");
+  if (/^application\/(?:[\w.-]+\+|x-amz-)?json[\d.-]*\s*(?:;|$)/i.test(type ?? "")) return false;
+  const flags = Object.values(wanted).flat().some((value) => /^(?:true|false)$/i.test(`${value}`));
+  return flags || url.query !== "" ||
+    (type !== undefined && !calls.every((call) => isJsonObject(call) && "method" in call));
 }
 
 /** Whether a record's text may read otherwise than the bytes did. A mark in the wrong place can break a format. */

@@ -37,6 +37,10 @@ export function resemblesListed(values: Values, value: unknown): boolean {
     const wanted = loose(`${written}`);
     return fitsPieces(wanted.split("*"), text) ||
       TRUTHS.some((spellings) => spellings[0] === wanted && spellings.includes(text)) ||
+      (wanted === "true" && number !== undefined && number !== "0") ||
+      // Rails and PHP find a record by the digits that its id begins with.
+      (/^[1-9]\d*$/.test(wanted) && number === undefined && text.startsWith(wanted) &&
+        !/^[\d.]/.test(text.slice(wanted.length))) ||
       (number !== undefined && (isNumber(value) || PLAIN_NUMBER.test(wanted)) && number === decimal(wanted));
   });
 }

@@ -33,7 +33,7 @@ export class FieldReader {
     // Rack takes multipart that names no boundary for a form.
     const parted = /multipart/i.test(type) && /boundary/i.test(type);
     if (parted) this.#formats.push(new MultipartFields(picker, type));
-    if (type === "" || (parted ? /urlencoded/i : /urlencoded|multipart/i).test(type)) {
+    if (type === "" || (parted ? /url-?encoded/i : /url-?encoded|multipart/i).test(type)) {
       this.#formats.push(new FormFields(picker));
     }
   }

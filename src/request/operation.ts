@@ -3,12 +3,13 @@ import { isRedacted } from "../credentials/redact.ts";
 import { type Header, headerValue } from "../http/message.ts";
 import { isJsonObject } from "../json.ts";
 import type { BodyView } from "./body.ts";
+import type { FormField } from "./form.ts";
 import { pushOperation } from "./git/operation.ts";
 import { isPush, pushOf, recordedPush } from "./git/push.ts";
 import { graphqlCalls } from "./graphql.ts";
 import { bodyParameters, NO_PARAMETERS, queryFields } from "./parameters.ts";
 import type { Url } from "./url.ts";
-import { namesCall, namesRead, namesWrite } from "./verbs.ts";
+import { mentionsWrite, namesCall, namesRead, namesWrite } from "./verbs.ts";
 
 export interface Operation {
   name: string;
@@ -26,7 +27,7 @@ const isNameable = (value: unknown): value is string =>
   typeof value === "string" && /^[^*\p{C}]{1,200}$/u.test(value) && !isRedacted(value);
 
 /** One item as itself, so that a rule reads as a person would write it. */
-function oneOrAll<T>(items: T[]): T | T[] {
+export function oneOrAll<T>(items: T[]): T | T[] {
   const distinct = [...new Set(items)].sort();
   return distinct.length === 1 ? distinct[0] : distinct;
 }
@@ -114,10 +115,18 @@ const FREE_TEXT = /^(?:q|s|query|search|text|term|terms|keywords?|filter|name|ti
 
 const isAction = ([name]: Pair): boolean => ACTION_NAME.test(name);
 
+const SQL = /^\s*(?:select|show|insert|update|delete|drop|alter|create|truncate|grant)\s/i;
+
 function isQueryAction(pair: Pair): boolean {
   const [name, value] = pair as string[];
+  if (/^(?:query|sql)$/i.test(name) && SQL.test(value)) return true;
   return isAction(pair) || CHOICE_NAME.test(name) ||
-    (!FREE_TEXT.test(name) && /^[\w.]+$/.test(value) && namesCall(value));
+    (!FREE_TEXT.test(name) && /^[\w./:-]+$/.test(value) && (namesCall(value) || mentionsWrite(value)));
+}
+
+/** Whether a parameter has a word as its value, which could choose the action whatever the parameter is called. */
+export function wordValue({ name, value }: FormField): boolean {
+  return !FREE_TEXT.test(name) && /^[A-Za-z][A-Za-z_./:-]{0,79}$/.test(value);
 }
 
 function pinned(place: string, pairs: Pair[]): Operation | undefined {
@@ -126,7 +135,7 @@ function pinned(place: string, pairs: Pair[]): Operation | undefined {
   const reads = ([name, value]: Pair): boolean =>
     CHOICE_NAME.test(name)
       ? !namesWrite(`${value}`) && value !== "git-receive-pack"
-      : namesRead(`${value}`.split(/[.:#]/).at(-1)!);
+      : /^\s*(?:select|show)\s/i.test(`${value}`) || namesRead(`${value}`.split(/[.:#]/).at(-1)!);
   const byName = [...Map.groupBy(pairs, ([name]) => name)].map((
     [name, some],
   ) => [name, oneOrAll(some.map(([, value]) => value))]);

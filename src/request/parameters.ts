@@ -73,7 +73,7 @@ const FORM_TYPE = /^application\/x-www-form-urlencoded\s*(?:;[^,]*)?$/i;
 /** Whether a framework would look for parameters in the body. Rack takes a POST with no type for a form. */
 export function mayHoldParameters({ method, headers }: { method: string; headers: Header[] }): boolean {
   const type = headerValue(headers, "content-type");
-  return type ? /urlencoded|multipart/i.test(type) || JSON_TYPE.test(type) : method === "POST";
+  return type ? /url-?encoded|multipart/i.test(type) || JSON_TYPE.test(type) : method === "POST";
 }
 
 const queries = new WeakMap<Url, Fields>();
@@ -104,7 +104,7 @@ function readParameters(body: BodyView): BodyParameters {
     const fields = !encoded && hasPlainCharset(type) && multipartFields(bytes, type);
     return fields ? { kind: "form", form: new Fields(fields), calls: [] } : IN_DOUBT;
   }
-  const formTyped = /urlencoded/i.test(type);
+  const formTyped = /url-?encoded/i.test(type);
   if (formTyped && (!FORM_TYPE.test(type) || !hasPlainCharset(type))) return IN_DOUBT;
   // Rack and PHP undo no encoding, and a gzip header can hold any text.
   const texts = formTyped || !type ? [body.source, ...encoded ? [content.toString()] : []] : [];

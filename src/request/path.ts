@@ -58,7 +58,9 @@ export function folded(segment: string): string {
 /** Every ordinary reading of the path, as folded segments, none of them empty. */
 export function broadReadings(path: string): string[][] {
   const readings = spellings(path);
-  return /[.%\x80-\uffff]/.test(path) ? readings.flatMap((segments) => [segments, ...routesOf(segments)]) : readings;
+  return /[.%\x80-\uffff]|\/(?:[+0]|\d+[^\d/])/.test(path)
+    ? readings.flatMap((segments) => [segments, ...routesOf(segments), ...withBareIds(segments)])
+    : readings;
 }
 
 /** Rails and Spring send `/refunds.json` where `/refunds` goes, and PHP runs `/refund.php/x` as `/refund.php`. */
@@ -70,6 +72,16 @@ function routesOf(segments: string[]): string[][] {
     ...dots.map((dot) => segments.with(-1, last.slice(0, dot))),
     ...script >= 0 && script < segments.length - 1 ? [segments.slice(0, script + 1)] : [],
   ];
+}
+
+const MAX_ID_SEGMENTS = 32;
+
+/** Rails and PHP find the record 1 at `1-bob`, `+1` and `01`. Each such segment is read so alone, and all together. */
+function withBareIds(segments: string[]): string[][] {
+  if (segments.length > MAX_ID_SEGMENTS) return [];
+  const bare = segments.map((segment) => /^[\s+]*(\d+)/.exec(segment)?.[1].replace(/^0+(?=\d)/, "") ?? segment);
+  const changed = [...bare.keys()].filter((at) => bare[at] !== segments[at]);
+  return [...changed.length > 1 ? [bare] : [], ...changed.slice(0, 4).map((at) => segments.with(at, bare[at]))];
 }
 
 function spellings(path: string): string[][] {

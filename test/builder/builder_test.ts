@@ -270,6 +270,21 @@ Deno.test("a read's rule admits no write that differs only in its query or its n
   assert.equal(await ruling(text, "https://registry.example.com/send"), "allow");
 });
 
+Deno.test("a word in a query is pinned whatever its name, and a base's test bars a rule", async () => {
+  const pairs = [["route=product/list", "route=product/delete"], ["f=core_get_users", "f=core_delete_users"], [
+    "query=SELECT+1",
+    "query=DROP+TABLE+x",
+  ]];
+  const seen = [...pairs.flat(), "mode=queue"].flatMap((query) => times(3, `GET https://a.test/${query[0]}?${query}`));
+  const base = "mode: observe\ntests: { request: GET https://a.test/tested, expect: deny }";
+  const text = await drafted([...seen, ...times(3, "GET https://a.test/tested")], { base });
+  for (const queries of [...pairs, ["mode=queue", "mode=pause"]]) {
+    const rulings = queries.map((query) => ruling(text, `https://a.test/${query[0]}?${query}`));
+    assert.deepEqual(await Promise.all(rulings), ["allow", "fallback"], queries[0]);
+  }
+  assert.equal(await ruling(text, "https://a.test/tested"), "fallback");
+});
+
 Deno.test("a credential in a path reaches no draft", async () => {
   const { value } = CREDENTIALS[0];
   const text = await drafted([

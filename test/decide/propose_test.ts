@@ -26,6 +26,7 @@ Deno.test("the proposed rule lets the request through, and not its neighbours", 
       [[`GET ${api}`], [`GET ${api}?action=delete`], [`POST ${api}`], [`GET ${api}/x`]],
       [[`GET ${api}?page=1`], [`GET ${api}?page=1&do=drop`]],
       [[`GET ${api}?Action=DescribeInstances`], [`GET ${api}?Action=TerminateInstances`]],
+      [[`GET ${api}?r=user/view`], [`GET ${api}?r=user/ban`]],
       [[`GET ${api}?x=list`], [`GET ${api}?x=delete`]],
       [[`POST ${api}`, form("Action=GetUser")], [`POST ${api}`, form("Action=DeleteUser")]],
       [[`POST ${api}`, { headers: [["X-Amz-Target", "Db.GetItem"]] }], [`POST ${api}`, {
@@ -127,4 +128,17 @@ Deno.test("a change leaves the rest of a file as it was typed", () => {
     withChange("# Only a comment.\n", { private: ["a.test"] }),
     /# Only a comment\.[^]*private:\n +- a\.test/,
   );
+});
+
+Deno.test("a change to a list does not reach another key through an alias", () => {
+  const text = "allow: &r [{ glob: a.test }]\nconfine: { after: *r, only: *r }";
+  const { rules, confine } = policyOf(withChange(text, { allow: [{ glob: "b.test" }] }));
+  assert.deepEqual([rules.all.length, confine[0].only.all.length], [2, 1]);
+});
+
+Deno.test("a rule for a call to a model takes only the hosted tools that it asked for", async () => {
+  const call = async (value) => (await proposal("", "POST https://api.anthropic.com/v1/messages", json(value))).change;
+  assert.equal((await call({ messages: [] })).allow[0].when.hosted, "none");
+  assert.deepEqual((await call({ mcp_servers: [{}] })).allow[0].when.hosted, ["mcp"]);
+  assert.equal(await call([]), undefined);
 });

@@ -57,8 +57,10 @@ for (const [when, cases] of TABLES) {
   Deno.test(`when ${JSON.stringify(when)} is read narrowly for an allow, and broadly for a deny`, async () => {
     for (const [value, allows, denies, query = ""] of cases) {
       const body = typeof value === "string" ? value : JSON.stringify(value);
+      const headers = typeof value === "string" ? [] : [["Content-Type", "application/json"]];
       const matches = async (action) =>
-        await ruling({ [action]: [{ prefix: "a.test", when }] }, `POST https://a.test/${query}`, { body }) === action;
+        await ruling({ [action]: [{ prefix: "a.test", when }] }, `POST https://a.test/${query}`, { body, headers }) ===
+          action;
       assert.deepEqual([await matches("allow"), await matches("deny")], [allows, denies], body + query);
     }
   });

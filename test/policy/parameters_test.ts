@@ -35,6 +35,9 @@ const spellings = (name, value) => [
   json(`{"${name}":"${value}"}`),
   json(`{"a":"${PADDING}","${name}":["${value}"]}`),
   multipart(part('name="f"; filename="a.bin"', "\0\x01\x02"), part(`name=${name}`, value)),
+  multipart(part(`name=${name.slice(0, 2)}\r\n${name.slice(2)}`, value)),
+  multipart(part(`name=${name.slice(0, 2)}\r\n${name.slice(2)}\r\nX: y`, `${value}:`)),
+  typed("application/x-url-encoded")(`${name}=${value}`),
   multipart(part(`name="a"; name="${name}"`, value)),
   multipart(part(`name="${name}"\r\nContent-Transfer-Encoding: base64`, btoa(value))),
   typed("application/json; charset=utf-7")(`{"${name}":"+AGQ-elete"}`),
@@ -128,6 +131,16 @@ Deno.test("an allow fails where the same name says something else in another pla
   assert.equal(await post(allow({ form: { "i[0][p]": "a" } }), form("i[0][p]=a&i[1][p]=b")), "allow");
 });
 
+Deno.test("JSON that a framework would ignore earns no allow", async () => {
+  const policy = { allow: [{ prefix: "a.test", when: { json: { dry_run: true } } }] };
+  const body = '{"dry_run":true}';
+  assert.equal(await post(policy, json(body)), "allow");
+  for (const request of [form(body), typed("text/plain; x=json")(body), { body }]) {
+    assert.equal(await post(policy, request), "fallback");
+  }
+  assert.equal(await post(policy, { headers: [...json().headers, ["Content_Type", "a/b"]], body }), "guard");
+});
+
 Deno.test("a value means what was typed, and a number keeps its digits", async () => {
   for (
     const [value, allowed, alsoDenied, other] of [
@@ -211,6 +224,8 @@ Deno.test("a deny on a path covers the routes that frameworks give it", async ()
     const [pattern, paths] of [
       [{ exact: "a.test/refunds" }, ["refunds.json", "refunds.x.y", "refunds%2Ejson/"]],
       [{ prefix: "a.test/refunds.json" }, ["refunds", "refunds.xml"]],
+      [{ glob: "a.test/2010-04/{id}/ban" }, ["2010-04/1-bob/ban", "2010-04/+1/ban", "2010-04/1%20/ban"]],
+      [{ prefix: "a.test/users/1" }, ["users/01", "users/1x/keys"]],
       [{ glob: "a.test/*/refund.php" }, ["v1/refund.php/x"]],
     ]
   ) {

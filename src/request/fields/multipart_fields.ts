@@ -18,11 +18,14 @@ const MAY_NAME = /n[\r\n]*a[\r\n]*m[\r\n]*e|content-/i;
 const CONTINUED_NAME = /; ?name\*\d/i;
 const ENCODED_VALUE = /transfer-encoding\s*:(?!\s*(?:binary|[78]bit))/i;
 
-const squeezed = (text: string): string => text.replace(/\s{2,}|[^\S ]/g, (run) => /^[\r\n]+$/.test(run) ? "\n" : " ");
+/** With one character for each run of white space, and a `;` for an empty line, which ends a name. */
+function squeezed(text: string): string {
+  return text.replace(/\s{2,}|[^\S ]/g, (run) => /\n\r?\n|\r\r/.test(run) ? ";\n" : /^[\r\n]+$/.test(run) ? "\n" : " ");
+}
 
 function namesIn(text: string): string[] {
   // PHP joins a line that has no colon to the one before.
-  const joined = [" ", ""].map((joint) => text.replaceAll("\n", joint));
+  const joined = [text.replaceAll("\n", " "), text.replace(/\n(?=[^\n:]{0,256}:)/g, " ").replaceAll("\n", "")];
   const matches = PART_NAMES.flatMap((pattern) => joined.flatMap((reading) => [...reading.matchAll(pattern)]));
   return matches.map(([, name]) => percentDecoded(name).replaceAll("\\", ""));
 }
@@ -76,7 +79,9 @@ export class MultipartFields extends SeparatedFields {
     const searched = this.#tails.squeezed + text;
     // Most of a file that is no text has no name in it.
     const plain = MAY_NAME.test(searched) ? squeezed(searched) : undefined;
-    this.#tails.squeezed = (plain ?? searched).slice(-2 * MAX_NAME_BYTES);
+    // A CR may be the first half of a line's end.
+    const tail = plain && searched.endsWith("\r") ? `${squeezed(searched.slice(0, -1))}\r` : plain ?? searched;
+    this.#tails.squeezed = tail.slice(-2 * MAX_NAME_BYTES);
     return plain !== undefined && (CONTINUED_NAME.test(plain) || namesIn(plain).some(this.picker.wants));
   }
 
@@ -94,7 +99,7 @@ export class MultipartFields extends SeparatedFields {
 
   #readHead(line: string): void {
     const head = this.#head += `${line}\n`;
-    this.#odd = isTooLong(head) || !/^[^\r]*\r$/.test(line);
+    this.#odd = isTooLong(head) || !/^(?:[\w-]+:[^\r]*)?\r$/.test(line);
     if (this.#odd || line !== "\r") return;
     this.#head = undefined;
     const plain = squeezed(head);
