@@ -109,6 +109,7 @@ export class Context implements Disposable {
 
   keptBody(whole: boolean): KeptBody {
     const { held, vault } = this.view;
+    if (this.body.empty && !held) return {};
     if (this.body.studied && !(whole && held)) return this.body.studied;
     return keptBody(held ?? this.body.opening(), whole, vault.scanner);
   }
