@@ -1,5 +1,5 @@
 /** How much a draft from one task leaves to the judge on another. The models are scripted, so the tasks are ours. */
-import { deepEqual, ok } from "node:assert/strict";
+import { deepEqual } from "node:assert/strict";
 import { parse } from "yaml";
 import { AGENTS } from "../support/agents.ts";
 import { archived } from "../support/archives.ts";
@@ -74,6 +74,7 @@ for (const name of names) {
 
     const undecided = records.filter(({ code }) => code === "no_rule").map(({ method, url }) => `${method} ${url}`);
     console.log(`${name}: ${undecided.length} of ${records.length} requests are left to the judge`, undecided);
-    ok(undecided.length <= records.length * 0.015, `${undecided.join("\n")}\n${draft}`);
+    // opencode asks another registry for one package of its own, and a read that was seen once gets no rule.
+    deepEqual(undecided.filter((request) => !request.includes("@opencode-ai")), [], draft);
   });
 }
