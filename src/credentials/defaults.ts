@@ -8,13 +8,13 @@ const DISCORD_HOSTS = ["discord.com", "*.discord.com", "*.discord.gg"];
 const isSlack = (host: string): boolean => /(?:^|\.)slack\.com$/.test(host);
 
 /** Slack's other paths take uploads, which it publishes. */
-export function fieldsAt({ fields }: SecretSetting, { host, path }: { host: string; path: string }): string[] {
-  return fields ??
-    (isSlack(host) && path.startsWith("/api/") ? ["token"] : host.endsWith(".discord.gg") ? ["d.token"] : []);
+export function fieldsAt({ fields = [] }: SecretSetting, { host, path }: { host: string; path: string }): string[] {
+  if (isSlack(host) && path.startsWith("/api/")) return [...fields, "token"];
+  return host.endsWith(".discord.gg") ? [...fields, "d.token"] : fields;
 }
 
-export function pathsAt({ path }: SecretSetting, host: string): string[] {
-  return path ?? (host === TELEGRAM_HOST ? ["/bot{}", "/file/bot{}"] : []);
+export function pathsAt({ path = [] }: SecretSetting, host: string): string[] {
+  return host === TELEGRAM_HOST ? [...path, "/bot{}", "/file/bot{}"] : path;
 }
 
 /** The secrets that `run` makes of variables whose values begin with no known prefix. */

@@ -2,8 +2,9 @@
 import { Buffer } from "node:buffer";
 import { isWhole } from "../http/body_stream.ts";
 import { type Body, type Header, headerValue, type HttpResponse } from "../http/message.ts";
-import { type Listener, Replacement, ScanStream } from "./scan_stream.ts";
+import { type Listener, Replacement } from "./scan_stream.ts";
 import type { KnownSecret, Scanner } from "./scanner.ts";
+import { hasNul, WideStream } from "./wide_stream.ts";
 
 /** The `scanner` is one without formats, and the response's body is not compressed. */
 export function withoutEchoes(response: HttpResponse, scanner: Scanner): HttpResponse {
@@ -20,14 +21,14 @@ export function withoutEchoes(response: HttpResponse, scanner: Scanner): HttpRes
 
 /** Unless it `resizes`, a placeholder is cut or padded to the length of the value. */
 export function scrubbed(body: Body, scanner: Scanner, resizes: boolean = false, ended?: () => void): Body {
-  const stream = new ScanStream(scanner, standIn(resizes));
+  const stream = new WideStream(scanner, standIn(resizes), standIn(false));
   if (!isWhole(body)) return scrubbedStream(body, stream, ended);
   ended?.();
-  return scanner.find(body).length === 0 ? body : Buffer.concat([stream.push(body), stream.end()]);
+  return scanner.find(body).length === 0 && !hasNul(body) ? body : Buffer.concat([stream.push(body), stream.end()]);
 }
 
 export function scrubbedText(text: string, scanner: Scanner): string {
-  if (scanner.find(text).length === 0) return text;
+  if (scanner.find(text).length === 0 && !text.includes("\0")) return text;
   return (scrubbed(Buffer.from(text, "latin1"), scanner, true) as Buffer).toString("latin1");
 }
 
@@ -38,7 +39,7 @@ function scrubbedFields(fields: Header[], scanner: Scanner): Header[] {
 
 async function* scrubbedStream(
   body: AsyncIterable<Buffer>,
-  stream: ScanStream,
+  stream: WideStream,
   ended?: () => void,
 ): AsyncIterable<Buffer> {
   for await (const chunk of body) {

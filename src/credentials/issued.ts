@@ -7,8 +7,10 @@ import { type Header, headerValue } from "../http/message.ts";
 import { isCallerField } from "./names.ts";
 import { holdsSealed } from "./seal.ts";
 
-const TOKEN_KEY =
-  /^(?:(?:access|refresh|id|identity|auth|authorization|bearer|upload|session|client)[-_]?token|token|jwt)$/i;
+const TOKEN_KEY = /^(?:(?:access|refresh|id|identity|auth|authorization|bearer|upload|session)[-_]?token|jwt)$/i;
+/** These also name a cursor or an object's id, so the path or an expiry beside them must say that it is a login. */
+const VAGUE_KEY = /^(?:client_)?token$/i;
+const EXPIRY_KEY = /^(?:expir|token_?type$|lease_duration$)/i;
 const ENVELOPES = ["result", "data", "auth", "authorizationData"];
 const ISSUING_PATH = /(?:token|auth|login|session|jwt)[^/]*(?:\/[^/]*)?$/i;
 const JSON_TYPE = /^application\/(?:json|vnd\.git-lfs\+json|x-amz-json-1\.[01])\s*(?:;|$)/i;
@@ -31,7 +33,7 @@ const objectsIn = (value: unknown): Members[] =>
   [value].flat().filter((item) => typeof item === "object" && item !== null) as Members[];
 
 /** Every byte but the tokens stays as it was. */
-export function withTokensSealed(json: string, seal: Sealer): string {
+export function withTokensSealed(json: string, path: string, seal: Sealer): string {
   const [top] = /token|jwt|authorization/i.test(json) ? objectsIn(parsed(json)) : [];
   if (!top) return json;
   const sealed = new Map<unknown, string>();
@@ -44,7 +46,12 @@ export function withTokensSealed(json: string, seal: Sealer): string {
     sealed.set(value, scheme + (login ? btoa(ECR_LOGIN + seal(login, hosts)) : seal(token, hosts)));
   }
   for (const members of [top, ...ENVELOPES.flatMap((key) => objectsIn(top[key]))]) {
-    for (const key of Object.keys(members)) if (TOKEN_KEY.test(key)) take(members[key], hostsIn(members));
+    const keys = Object.keys(members);
+    const logsIn = ISSUING_PATH.test(path.slice(-200)) || /upload/i.test(path) ||
+      keys.some((key) => EXPIRY_KEY.test(key));
+    for (const key of keys) {
+      if (TOKEN_KEY.test(key) || (logsIn && VAGUE_KEY.test(key))) take(members[key], hostsIn(members));
+    }
   }
   // Git LFS gives each transfer a login of its own.
   for (const action of objectsIn(top.objects).flatMap(({ actions }) => objectsIn(Object.values(actions ?? {})))) {

@@ -27,7 +27,7 @@ export type Strength = "password" | "token" | "lone" | "vague";
 export const NAME_STEMS = "pass|pw|secret|token|key|cred|auth|sig|sess|cookie|jwt|code|assertion|salt|bearer|pat\\b";
 
 const ending = (words: string): RegExp => new RegExp(`(?:${words})$`);
-const PASSWORD = ending("pass ?(?:word|wd|phrase)|[a-z] (?:pass|pw)|\\b(?:pwd|passcode)");
+const PASSWORD = ending("pass ?(?:word|wd|phrase)s?|[a-z] (?:pass|pw)|\\b(?:pwd|passcode)");
 const TOKEN = ending(
   "secret|token|credentials?|authorization|cookie|\\b(?:creds|bearer|code verifier|secret key base)|" +
     "(?:api|access|private|secret|auth|subscription|account|master|signing|encryption|license) ?key",

@@ -5,7 +5,7 @@ import { MAX_SPANS, type Span, withMarks } from "./marks.ts";
 import { Memo } from "./memo.ts";
 import { isLoginHeader, isSensitiveHeader } from "./names.ts";
 import type { Scanner } from "./scanner.ts";
-import { cookieSpans, settingSpans } from "./settings.ts";
+import { cookieSpans, randomWords, settingSpans } from "./settings.ts";
 import { shapeSpans } from "./shapes.ts";
 import { isCredential } from "./values.ts";
 
@@ -65,7 +65,5 @@ function redactedLogin([name, value]: Header, scanner: Finder): string {
   if (token && cookies.length === 0 && (isLogin || !scheme) && isCredential(token, isLogin ? "token" : "lone")) {
     return withMarks(value, [{ start: scheme.length, end: value.length, kind: scanner.find(token)[0]?.kind }]);
   }
-  const random = [...value.matchAll(/[\w.~%+/-]{16,}=*/g)].filter(([word]) => isCredential(word, "vague"))
-    .map(({ 0: word, index }) => ({ start: index, end: index + word.length }));
-  return withMarks(value, [...cookies, ...random, ...spansIn(value, scanner)]);
+  return withMarks(value, [...cookies, ...randomWords(value, 0), ...spansIn(value, scanner)]);
 }

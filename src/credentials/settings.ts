@@ -17,6 +17,7 @@ const LINKS = {
   // Kubernetes, ECS, HAR and .NET give the name and the value a key each.
   pair: `(?:${QUOTE})?,?(?:${LINE_END})?${SPACE}(?:${QUOTE})?[vV]alue(?:${QUOTE})? ?[:=] ?`,
   part: `${QUOTE}${LINE_END}(?:Content-[\\w/;=: -]{1,80}${LINE_END}){0,3}${LINE_END}`,
+  declaration: `: ?[\\w.|[\\] ]{1,30}?= ?(?=${QUOTE})`,
   assignment:
     `(?:${QUOTE})?\\]?${SPACE}(?:[=!]==?(?= ?${QUOTE})|:=|\\?=|=>|=(?!=)|:(?![:/]))${SPACE}(?:[|>]-?${LINE_END}${SPACE})?`,
   element: `(?: [\\w:]{1,20}=[^<>]{1,200})?>(?:${LINE_END}${SPACE})?(?:<!\\[CDATA\\[)?`,
@@ -37,6 +38,11 @@ const PIECE = String.raw`(?:[^\s"'\x60\\,;&|<>()[\]{}=:]|\\/){0,${MAX_VALUE + 1}
 const WORD = new RegExp(`${PIECE}(?:[=:]${PIECE}){0,3}`, "y");
 const REST_OF_LINE = new RegExp(String.raw`(?:(?! #| &|&[\w[\]]+=)[^\r\n"\\]){0,${MAX_PHRASE + 1}}`, "y");
 const ELEMENT_TEXT = /[^<>\r\n]{0,2000}?(?=(?:\s|\\{1,4}[nrt]){0,40}<\/|\]\]>)/y;
+const LIST = new RegExp(`\\[(?:${LINE_END})?${SPACE}|${LINE_END}${SPACE}- `, "y");
+const NEXT_ITEM = new RegExp(`(?:${QUOTE})?(?:,(?:${LINE_END})?${SPACE}|${LINE_END}${SPACE}- )`, "y");
+const MAX_ITEMS = 256;
+/** A call or an index in source code, as far as the line goes before a quote. */
+const CALL = /^[\w.$=]+[([](?:$|.*(?:\s|[)\]](?:[;,:]?$|[.)])))/;
 const COOKIE = /([\w.%-]{1,100}=)([^\s;"'\\]*)(?:; ?)?/y;
 const COOKIE_ATTRIBUTE = /^(?:path|domain|expires|max-age|samesite)=/i;
 
@@ -93,6 +99,10 @@ function settingOf(text: string, end: number, linked: RegExpExecArray): Setting 
 
 function valuesAt(text: string, start: number, setting: Setting): Span[] {
   const { name, strength, link } = setting;
+  const list = link === "assignment" && matchAt(LIST, text, start);
+  if (list) return itemsAt(text, start + list.length, strength);
+  // A shell would run what stands in backticks, and a command is never one random word.
+  if (text[start] === "`") return spanIf(start + 1, matchAt(WORD, text, start + 1), "vague");
   OPENING_QUOTE.lastIndex = start;
   const [opening = "", quote] = link === "element" || link === "part" ? [] : OPENING_QUOTE.exec(text) ?? [];
   start += opening.length;
@@ -100,7 +110,11 @@ function valuesAt(text: string, start: number, setting: Setting): Span[] {
   if (cookies.length > 0) return cookies;
   const scheme = /auth|token|key/i.test(name) ? matchAt(SCHEME, text, start) : "";
   start += scheme.length;
-  if (quote) return spanIf(start, quotedAt(text, start, quote), scheme ? "token" : strength);
+  if (quote) {
+    const value = quotedAt(text, start, quote);
+    const whole = spanIf(start, value, scheme ? "token" : strength);
+    return whole.length > 0 || strength === "vague" || value.length > MAX_PHRASE ? whole : randomWords(value, start);
+  }
   if (scheme) return spanIf(start, matchAt(WORD, text, start), "token");
   if (link === "element") return spanIf(start, matchAt(ELEMENT_TEXT, text, start), strength);
   return bareValueAt(text, start, setting);
@@ -108,6 +122,25 @@ function valuesAt(text: string, start: number, setting: Setting): Span[] {
 
 function spanIf(start: number, value: string, strength: Strength): Span[] {
   return isCredential(value, strength) ? [{ start, end: start + value.length }] : [];
+}
+
+/** Of a text that is shown, though its name says that it is a credential. */
+export function randomWords(text: string, start: number): Span[] {
+  return [...text.matchAll(/[\w.~%+/-]{16,}=*/g)].flatMap(({ 0: word, index }) => spanIf(start + index, word, "vague"));
+}
+
+/** A list as often holds names, so a plain word in one is shown. */
+function itemsAt(text: string, at: number, strength: Strength): Span[] {
+  const spans: Span[] = [];
+  for (let count = 0; count < MAX_ITEMS; count++) {
+    const quote = matchAt(OPENING_QUOTE, text, at);
+    const item = quote ? quotedAt(text, at += quote.length, quote) : matchAt(WORD, text, at);
+    if (isMixed(item) || isRandomBase64(item)) spans.push(...spanIf(at, item, strength));
+    const between = matchAt(NEXT_ITEM, text, at += item.length);
+    if (!between || /[=:]/.test(item)) break;
+    at += between.length;
+  }
+  return spans;
 }
 
 /** Up to the quote that is escaped as deeply as the opening one, or the end of the line or of the string around it. */
@@ -127,7 +160,10 @@ function bareValueAt(text: string, start: number, { name, strength, link, betwee
   const word = matchAt(WORD, text, start);
   const line = matchAt(REST_OF_LINE, text, start).trimEnd();
   const after = text.slice(start + word.length, start + word.length + 2);
-  if (strength === "password" && line.length > word.length && !/^[([]/.test(after)) {
+  const isCall = /^[([]/.test(after) && CALL.test(line) &&
+    (between !== "=" || name !== name.toUpperCase() || /\s/.test(line));
+  if (isCall) return [];
+  if ((strength === "password" || (strength === "token" && after[0] === "(")) && line.length > word.length) {
     // In a shell a space ends the value, and what follows is the command.
     const inForm = lead === "&" || lead === "?" || (start === name.length + 1 && name === name.toLowerCase());
     const whole = /\s/.test(line)
@@ -137,7 +173,6 @@ function bareValueAt(text: string, start: number, { name, strength, link, betwee
   }
   if (!isMixed(word) && readsOn(word, after, between, name)) return [];
   const spans = spanIf(start, word, between === "=" && isUuid(word) ? "token" : strength);
-  if (/^[([]/.test(after) && /^[\w.$=]+$/.test(word)) return [];
   // A number in JSON becomes a string, so that the JSON still parses.
   return /^\\*"/.test(between) && link === "assignment" && /^[\d.]+$/.test(word)
     ? spans.map((span) => ({ ...span, quote: /^\\*"/.exec(between)![0] }))

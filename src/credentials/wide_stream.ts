@@ -18,7 +18,8 @@ export class WideStream {
   /** From then on, the bytes whose narrowed form has not been released. */
   #held: Buffer = NOTHING;
 
-  constructor(readonly scanner: Scanner, readonly listener: Listener) {
+  /** What `wideListener` puts in a finding's place must be as long. */
+  constructor(readonly scanner: Scanner, listener: Listener, readonly wideListener: Listener = listener) {
     this.#asSent = new ScanStream(scanner, listener);
   }
 
@@ -41,7 +42,7 @@ export class WideStream {
     }
     const stream = this.#narrowed ??= new ScanStream(this.scanner, (...found) => {
       this.#found = true;
-      return this.listener(...found);
+      return this.wideListener(...found);
     }, this.#recent);
     const all = this.#held.length > 0 ? Buffer.concat([this.#held, bytes]) : bytes;
     let released = stream.push(withoutNuls(bytes));

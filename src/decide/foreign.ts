@@ -60,20 +60,21 @@ export function refusedAsForeign(request: RequestView, policy: Policy): Decision
 }
 
 /** IAM reads its action from the query or from a form. A body that cannot be seen here could hold any. */
-function refusedAsLasting({ method, url, headers, held, source }: RequestView): Decision | undefined {
+function refusedAsLasting({ method, url, headers, held, source, leaks }: RequestView): Decision | undefined {
   if (!url.host.startsWith("iam.") && signatureOf(url.query, headers)?.service !== "iam") return undefined;
   const unseen = method !== "GET" && !held && !source.findings;
   const said = `${url.query} Action=${headerValue(headers, "x-amz-target")?.split(".").at(-1)} ${held?.text ?? ""}`;
   const action = LASTING_ACTIONS.exec(percentDecoded(said))?.[1];
-  if (action) return denial("leak", `IAM's ${action} would hand the agent a real credential.`);
-  return unseen
-    ? denial(
-      "leak",
-      `A call to IAM must be a form of up to ${
-        OPENING_BYTES / 1024
-      } KiB that is searched, since some hand out real credentials.`,
-    )
-    : undefined;
+  if (!action && !unseen) return undefined;
+  // A record's login is redacted, so a replay learns of this from the leak.
+  const kind = "a lasting AWS credential, which IAM would hand out";
+  if (!leaks.some((leak) => leak.kind === kind)) leaks.push({ kind, in: "body", hosts: [], issuers: [] });
+  const why = action
+    ? `IAM's ${action} would hand the agent a real credential`
+    : `A call to IAM must be a form of up to ${
+      OPENING_BYTES / 1024
+    } KiB that is searched, since some hand out real credentials`;
+  return denial("leak", `${why}. No rule lifts that.`);
 }
 
 function loginNames(own: Secret[]): (name: string) => boolean {

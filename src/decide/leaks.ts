@@ -59,10 +59,11 @@ export function leakDenial(leak: Leak, url: Url): Decision {
 function remedy(leak: Leak, url: Url): string {
   const { kind, hosts, within } = leak;
   if (hosts && !isAt(hosts, url)) {
-    return hosts.length > 0 ? `That secret goes only to ${hosts.join(", ")}, over https.` : "That secret never leaves.";
+    return hosts.length > 0 ? `That secret goes only to ${hosts.join(", ")}, over https.` : "No rule lifts that.";
   }
   if (isListable(leak)) {
-    return `It logs in only at its issuer, over https. If this server is one, add this line to the policy: ` +
+    const place = leak.issuers!.length > 0 ? "its issuer" : "a host that an allow rule names";
+    return `It logs in only at ${place}, over https. If this server is one, add this line to the policy: ` +
       `logins: [{ origin: "${url.origin}", kind: "${kind}" }]`;
   }
   return within

@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import { MAX_FIELDS_BYTES } from "../credentials/fields.ts";
 import { swapped, swappedMessage, withOurCookies } from "../credentials/swap.ts";
-import { type Unswapped, unswappedInHead, unswappedInText } from "../credentials/unswapped.ts";
+import { stillSealed, type Unswapped, unswappedInHead, unswappedInText } from "../credentials/unswapped.ts";
 import type { Secret } from "../credentials/vault.ts";
 import { tapped } from "../http/body_stream.ts";
 import { type Body, headerValue, type HttpRequest } from "../http/message.ts";
@@ -23,6 +23,7 @@ export async function attachCredentials(permit: Permit, original: HttpRequest): 
   }
   if (listed.length === 0) return request;
   for (const secret of listed) note(permit, unswappedInHead(request.target, request.headers, secret));
+  note(permit, stillSealed(request.target, "the URL", listed[0]));
   return isModelCall(url) ? request : { ...request, body: watchedForPlaceholders(permit, request, listed) };
 }
 
@@ -48,6 +49,7 @@ function watchedForPlaceholders(permit: Permit, { body, headers }: HttpRequest, 
     if (seen > MAX_FIELDS_BYTES || chunk.length === 0) return;
     const text = tail + chunk.toString("latin1", 0, MAX_FIELDS_BYTES + 1);
     for (const secret of listed) note(permit, unswappedInText(text, type, "the body", secret));
+    note(permit, stillSealed(text, "the body", listed[0]));
     [seen, tail] = [seen + chunk.length, text.slice(-1024)];
   });
 }

@@ -1,8 +1,8 @@
 /** The work on a response before the agent gets it. */
 import { Buffer } from "node:buffer";
 import { scrubbed, scrubbedText, withoutEchoes } from "../credentials/echo.ts";
-import { ScanStream } from "../credentials/scan_stream.ts";
 import type { Scanner } from "../credentials/scanner.ts";
+import { WideStream } from "../credentials/wide_stream.ts";
 import { causeOf } from "../errors.ts";
 import { asStream, isWhole } from "../http/body_stream.ts";
 import { decodedStream, encodingsOf } from "../http/encoding.ts";
@@ -90,7 +90,7 @@ function decoded(permit: Permit, response: HttpResponse): HttpResponse {
 }
 
 function refusingEchoes(permit: Permit, { body, headers }: HttpResponse): Body {
-  const search = new ScanStream(echoesOf(permit), ({ kind }) => {
+  const search = new WideStream(echoesOf(permit), ({ kind }) => {
     throw new Error(`the compressed response holds the secret ${kind}`);
   });
   return watchedContent(asStream(body), headers, search);

@@ -27,20 +27,20 @@ export function issuing(permit: Permit, { status, headers }: HttpResponse): Issu
   if (!tokens && !sessions) return undefined;
   const streams = !sessions && headerValue(headers, "content-length") === undefined;
   return {
-    goesOn: (chunks) => !streams || mayBeOneObject(chunks),
+    goesOn: (chunks) => !streams || mayBeOneObject(chunks, url.path),
     sealed(text) {
       if (sessions) text = withSessionsSealed(text, secret, (session) => sealedSession(permit, secret, session));
-      return tokens ? withTokensSealed(text, sealerOf(permit, secret)) : text;
+      return tokens ? withTokensSealed(text, url.path, sealerOf(permit, secret)) : text;
     },
   };
 }
 
 /** An event that is complete ends in a line end and has none inside. One that holds a token is waited out all the same. */
-function mayBeOneObject(chunks: Buffer[]): boolean {
+function mayBeOneObject(chunks: Buffer[], path: string): boolean {
   if (chunks[0].length > 0 && !/^\s*(?:\{|$)/.test(chunks[0].toString("latin1", 0, 64))) return false;
   if (!chunks.at(-1)!.includes(10)) return true;
   const [line] = joined(chunks).toString("latin1").split("\n", 1);
-  return parsed(line) === undefined || withTokensSealed(line, () => "") !== line;
+  return parsed(line) === undefined || withTokensSealed(line, path, () => "") !== line;
 }
 
 export function withLocationSealed(permit: Permit, response: HttpResponse): HttpResponse {

@@ -107,6 +107,8 @@ Deno.test("an echo becomes the placeholder in its own spelling, and a cut lets n
     ["latin1", "base64", "base64url", "hex"].map((as) => (value) => Buffer.from(`${lead}${value}!`).toString(as))
   );
   const { withoutFormats } = vault.scanner;
+  const wide = (value) => Buffer.from(`\ufeffit is ${value}.`, "utf16le");
+  assert.deepEqual(scrubbed(wide(SECRET.value), withoutFormats, true), wide(SECRET.placeholder));
   for (const spell of spellings) {
     const [real, shown] = [SECRET.value, SECRET.placeholder].map((value) => Buffer.from(`"${spell(value)}"`));
     assert.equal(`${scrubbed(real, withoutFormats)}`, `${shown}`);

@@ -97,7 +97,7 @@ Deno.test("a Discord-style gateway gets the token where it identifies, and nowhe
     assert.deepEqual((await client.take(21)).match(/[a-z]+/g), ["ready", "ready", "other"]);
   }
   assert.deepEqual(messages, sent.map(({ op, d }) => ({ op, d: d.token ? { ...d, token: REAL } : d })));
-  assert.deepEqual(await unswapped(proxy), [{ secret: "KEY", where: "a message", line: "fields: [d.properties.os]" }]);
+  assert.deepEqual(await unswapped(proxy), [{ secret: "KEY", where: "a message" }]);
 });
 
 Deno.test("Telegram gets its token at the start of the path, and a stranger's bot gets nothing", async () => {
@@ -193,8 +193,8 @@ Deno.test("a token that a host issues for the secret reaches the agent as a plac
       if (url === "/v2/token") return json(response, { token: opaque, access_token: jwt, expires_in: 300 });
       if (url === "/uploads") return json(response, { upload_token: upload, upload_url: `${other.url}/a` });
       if (url === "/archive") return response.writeHead(302, { location: `/a.tgz?token=${download}` }).end();
-      if (url === "/stored.json") return json(response, { token: strangers });
-      json(response, url === "/mirror" ? JSON.parse(body).say : { you: headers.authorization });
+      if (url === "/stored.json" || url === "/search") return json(response, { token: strangers });
+      json(response, url === "/auth/mirror" ? JSON.parse(body).say : { you: headers.authorization });
     },
   });
   await using proxy = await startFor([registry, other]);
@@ -220,7 +220,8 @@ Deno.test("a token that a host issues for the secret reaches the agent as a plac
   await proxy.fetch(registry.url + (await call("/archive")).headers.get("location"));
   assert.equal(registry.requests.at(-1).url, `/a.tgz?token=${download}`);
 
-  const mirrored = await call("/mirror", undefined, {
+  assert.equal((await call("/search", undefined, { method: "POST" })).json.token, strangers);
+  const mirrored = await call("/auth/mirror", undefined, {
     method: "POST",
     body: JSON.stringify({ say: { token: strangers } }),
   });
