@@ -66,7 +66,7 @@ testWith(["curl"], "run passes on stdin and the exit code, and ends with a summa
     env: { CRABTRAP_UPSTREAM_CA: testAuthority().certPath, NO_PROXY: "*" },
   });
 
-  assert.deepEqual([code, stdout, `${origin.requests[0].body}`], [7, "hello", "typed"]);
+  assert.deepEqual([code, stdout, `${origin.requests[0].body}`], [7, "helloCRABTRAP_UNDER_RUN=1\n", "typed"]);
   assert.match(stderr, /denied GET https:\/\/denied\.test\/[^]*1 allowed, 1 denied/);
 });
 
