@@ -6,6 +6,7 @@ import { UserError } from "../errors.ts";
 import { type JobSummary, listJobs } from "../jobs/list.ts";
 import { jobLogAt } from "../jobs/log.ts";
 import { changeJob, findJob, newJob, parseLife } from "../jobs/manage.ts";
+import { standingJobId } from "../jobs/state.ts";
 import { recordChange } from "../people/changes.ts";
 import { shortId } from "../short_id.ts";
 import { counted, money, number, shortened } from "../text.ts";
@@ -40,7 +41,11 @@ function described({ id, time, state, agent, kind, task, requests, denials, doll
 export async function make(options: Options & { agent: string; task?: string; expires?: string }): Promise<void> {
   const lifeMs = options.expires === undefined ? undefined : parseLife(options.expires);
   await using server = await openServer(options);
-  const job = await newJob(jobLogAt(options, server?.sql), options.agent, options.task, lifeMs);
+  const log = jobLogAt(options, server?.sql);
+  const job = await newJob(log, options.agent, options.task, lifeMs);
+  if (!await findJob(log, standingJobId(options.agent))) {
+    notice(`No serve here has had an agent named ${options.agent} yet. Check the name, and --home or --database-url.`);
+  }
   if (options.format === "json") return await print(jsonLine(job));
   for (const name of ["id", "token", "expires"] as const) await print(`${`${name}:`.padEnd(9)}${job[name]}`);
   notice("The token is shown only now. Give it to the agent as CRABTRAP_AGENT_TOKEN, for: crabtrap env");

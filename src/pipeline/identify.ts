@@ -29,7 +29,8 @@ function senderOf(
 ): Sender | undefined {
   const policy = policyOf(login, job, agents);
   if (policy) return { login, policy, job: job ?? jobs.of(policy.agent) };
-  if (job && agents.identify()) {
+  if (job?.state.expired) warn(`The token of the job ${shortId(job.id)} is refused, since it has expired.`);
+  else if (job && agents.identify()) {
     warn(
       `The token of the job ${
         shortId(job.id)

@@ -179,6 +179,8 @@ Deno.test("a job's token is good only for its agent, its time, and a policy that
     407,
   ]);
   await eventually(async () => await statusAs(brief.login) === 407);
+  await proxy.process.printed(/since it has expired/);
+  assert.match((await proxy.command(["jobs", "new", "--agent", "agnet"])).stderr, /No serve here has had/);
   await proxy.reload({ ...world.policy, tokens: [] });
   assert.equal(await statusAs(job.login), 407);
   await proxy.process.printed(/policy has no tokens/);
