@@ -16,6 +16,9 @@ const CHECK_MS = 2;
 /** Outcomes are kept while the journal cannot be written, up to this many characters. */
 const MAX_PENDING = 16 * 1024 * 1024;
 
+/** Empty lines, which the loader skips. They find out that the disk has room again, since no request may come to. */
+const PROBE = "\n".repeat(4096);
+
 const encoder = new TextEncoder();
 const scratch = new Uint8Array(64 * 1024);
 
@@ -138,7 +141,7 @@ export class Journal {
     clearTimeout(this.#flushTimer);
     this.#flushTimer = undefined;
     try {
-      this.#write("");
+      this.#write(this.#failing ? PROBE : "");
     } catch {
       // It has been reported, and the outcomes wait for the next write.
     }

@@ -55,7 +55,7 @@ export const COPIED: string[] = [...OPENING_COLUMNS, ...RESULT_COLUMNS, "batch",
 export const ROW_TEXT = `concat_ws(E'\\t', ${
   COPIED.map((name) =>
     name === "time"
-      ? `to_char(records.time at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`
+      ? `replace(to_char(records.time at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"AD'), '000ZAD', 'Z')`
       : `case when records.${name} is null then E'\\\\N' else coalesce(nullif(records.${name}::text, E'\\\\N'), '?') end`
   )
 })`;

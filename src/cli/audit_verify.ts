@@ -39,6 +39,9 @@ export default async function verify(options: Options): Promise<number> {
     throw new UserError(`Cannot verify the audit log: ${causeOf(error)}.`);
   });
   const intact = result.fault_count === 0;
+  if (intact && result.seals + result.unsealed === 0) {
+    throw new UserError("There is no log here to verify. Check --home and --database-url.");
+  }
   await print(options.format === "json" ? jsonLine({ intact, ...result }) : linesOf(result).map(printable).join("\n"));
   return intact ? 0 : 1;
 }

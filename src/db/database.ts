@@ -76,7 +76,10 @@ async function openServer(url: ServerUrl, silenceMs: number, open: (sql: Sql) =>
   try {
     return await open(client(url.tls));
   } catch (error) {
-    if ((error as { code?: string }).code !== NOT_ADMITTED || !url.otherwise) throw error;
+    const { code } = error as { code?: string };
+    // That is all that the driver says when it has turned every host down.
+    if (code === "CONNECTION_DESTROYED") throw new Error("no host is of the kind that target_session_attrs asks for");
+    if (code !== NOT_ADMITTED || !url.otherwise) throw error;
     return await open(client(url.otherwise)).catch((second) => Promise.reject(second.code ? second : error));
   }
 }

@@ -73,7 +73,15 @@ testUnless(MISSING_SERVER, "each way of changing the log shows, at its place", a
 
   const cases = [
     ...textColumns.map((column) => [set(1, `${column} = 'x'`), `changed ${id[1]}`]),
-    ...["status = 500", "time = time + '1 ms'", "duration_ms = 2", "finished = null", "quiet = true", "rule = '\\N'"]
+    ...[
+      "status = 500",
+      "time = time + '1 ms'",
+      "time = time + '400 microseconds'",
+      "duration_ms = 2",
+      "finished = null",
+      "quiet = true",
+      "rule = '\\N'",
+    ]
       .map((change) => [set(0, change), `changed ${id[0]}`]),
     [set(2, "decision = 'allow'"), `changed ${id[2]}`],
     [

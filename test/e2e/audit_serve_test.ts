@@ -81,6 +81,8 @@ testWith(["prlimit"], "while the journal cannot be written, requests are refused
     assert.equal(await status("/refused"), 503);
   }
   await limitFiles("unlimited");
+  // With no request, as behind a balancer that has seen /readyz fail.
+  await proxy.process.printed(/can be written again/);
   assert.equal(await status("/after"), 200);
 
   assert.match((await proxy.stop()).stderr, /Cannot write the journal[^]*can be written again/);

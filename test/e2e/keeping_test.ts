@@ -127,6 +127,8 @@ testUnless(MISSING_SERVER, "audit verify runs elsewhere on public keys, for a ro
   const verify = (...args) => crabtrap(["audit", "verify", "--database-url", reading, ...args]);
 
   assert.equal((await verify("--seals", seals)).code, 0);
+  await using empty = await freshDatabase();
+  assert.equal((await crabtrap(["audit", "verify", "--database-url", empty.url], { home: home.path })).code, 2);
   await sql`update crabtrap.records set decision = 'deny'`;
   const { code, stdout } = await verify("--seals", seals);
   assert.deepEqual([code, stdout.split(",")[0]], [1, `Record ${record.id}`]);

@@ -141,7 +141,7 @@ testUnless(
     const env = { CRABTRAP_HOME: home.path, CRABTRAP_DATABASE_URL: server.url };
     const audit = (cursor) => ["audit", "--format", "json", "--after", cursor];
     const first = await logged(location, [opening(), opening()]);
-    await using follower = start([...COMMAND, ...audit("0"), "--follow"], { env });
+    await using follower = start([...COMMAND, ...audit(""), "--follow"], { env });
     await follower.printed(RegExp(first[1].id), "stdout");
 
     server.stop();

@@ -10,7 +10,11 @@ export function addHistoryCommands(program: Command, lazily: Lazily): void {
     .option("--url <text>", "whose URL holds this text")
     .option("--limit <count>", "only the last so many (default: 50 as text, otherwise all)")
     .option("--follow", "keep printing requests as they are logged")
-    .option("--after <cursor>", "each record that became final after this one, once; 0 is the start of the log")
+    .option(
+      "--after <cursor>",
+      "each record that became final after this one, once; 0 is the start of the log",
+      orStart,
+    )
     .option("--no-bodies", "leave bodies out")
     .addOption(format("text", "json", "csv").default("text"))
     .addHelpText(
@@ -57,3 +61,6 @@ function refuseListingFlags(audit: Command, subcommand: Command): void {
     throw new UserError(`audit ${subcommand.name()} takes no ${given.long}${given.long === "--format" ? " csv" : ""}.`);
   }
 }
+
+/** A shipper that has stored nothing yet has an empty cursor, which must not pass for no `--after`. */
+const orStart = (cursor: string): string => cursor || "0";
