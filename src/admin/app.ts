@@ -1,6 +1,5 @@
 /** The admin API and the dashboard. */
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import { z } from "zod";
 import { causeOf, UserError } from "../errors.ts";
@@ -19,7 +18,6 @@ import { PEOPLE_ROUTES } from "./routes/people.ts";
 import { PROXY_ROUTES } from "./routes/proxy.ts";
 import { REQUEST_ROUTES } from "./routes/requests.ts";
 
-const MAX_BODY_BYTES = 4 * 1024 * 1024;
 const [NONE, SELF] = [["'none'"], ["'self'"]];
 
 export const ROUTES: Route[] = [
@@ -57,12 +55,6 @@ export function adminApp(backend: Backend, logins: Logins, sso?: Hono): Hono {
     },
     strictTransportSecurity: false,
   }));
-  app.use(
-    bodyLimit({
-      maxSize: MAX_BODY_BYTES,
-      onError: (context) => failure(new ApiError(413, "too_large", "The body is larger than 4 MiB."), context),
-    }),
-  );
   app.use((context, next) => {
     context.header("Cache-Control", "no-store");
     refuseCrossSite(context);

@@ -8,6 +8,8 @@ import type { Logins } from "./login.ts";
 
 export { sees } from "../people/roles.ts";
 
+const MAX_BODY_BYTES = 4 * 1024 * 1024;
+
 export interface Call {
   backend: Backend;
   logins: Logins;
@@ -70,9 +72,16 @@ export async function readInput({ method, input }: Route, { req }: Context): Pro
   throw new ApiError(400, "bad_parameter", `${name} ${complaint}.`, name);
 }
 
+/** Hono's own limit makes a new `Request` where there is no length, which fails on those of our listener. */
 export async function readBody(request: Request): Promise<Record<string, unknown>> {
+  const chunks = [];
+  let size = 0;
+  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
+    if ((size += chunk.length) > MAX_BODY_BYTES) throw new ApiError(413, "too_large", "The body is larger than 4 MiB.");
+    chunks.push(chunk);
+  }
   try {
-    return z.record(z.string(), z.unknown()).parse(JSON.parse(await request.text() || "{}"));
+    return z.record(z.string(), z.unknown()).parse(JSON.parse(await new Blob(chunks).text() || "{}"));
   } catch {
     throw new ApiError(400, "bad_parameter", "The body must be a JSON object.", "body");
   }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { head, RawClient } from "../support/client.ts";
 import { startModel } from "../support/model.ts";
 import { startOrigin } from "../support/origin.ts";
 import { ruling } from "../support/policy.ts";
@@ -149,4 +150,23 @@ Deno.test("a login is always needed, the link works once, and other sites and th
     (await proxy.fetch(`${url}/api/me`, { headers: { authorization: `Bearer ${token}` } })).json.reason,
     /own ports/,
   );
+});
+
+Deno.test("a POST may have no length or come in chunks, and is bounded either way", async () => {
+  await using proxy = await startProxy({}, { admin: true });
+  const { url, token } = proxy.admin;
+  async function statusOf(path, field = "Accept: */*", body = "") {
+    using client = await RawClient.connect(Number(new URL(url).port));
+    client.send(head(`POST ${path}`, "Host: localhost", `Authorization: Bearer ${token}`, field) + body).catch(
+      () => {},
+    );
+    return (await client.head()).status;
+  }
+  const chunked = (text) => ["Transfer-Encoding: chunked", `${text.length.toString(16)}\r\n${text}\r\n0\r\n\r\n`];
+  const large = " ".repeat(4 * 2 ** 20 + 1);
+
+  assert.equal(await statusOf("/api/logout"), 200);
+  assert.equal(await statusOf("/login", ...chunked(JSON.stringify({ token }))), 200);
+  assert.equal(await statusOf("/login", ...chunked(large)), 413);
+  assert.equal(await statusOf("/login", `Content-Length: ${large.length}`, large), 413);
 });
