@@ -24,6 +24,7 @@ const NAME = /^[\w.-]{1,100}$/;
 const TARGETS = new Map([
   ["node", ["id"]],
   ["addComment", ["input.subjectId"]],
+  ["addPullRequestReview", ["input.pullRequestId"]],
   ["createPullRequest", ["input.repositoryId", "input.headRepositoryId"]],
   ["createIssue", ["input.repositoryId", "input.parentIssueId"]],
 ]);

@@ -1,7 +1,7 @@
 /** A rule's `when.git`. An allow needs every ref of a push to fit; for a deny one is enough, and so is doubt. */
 import { z } from "zod";
 import type { BodyView } from "../request/body.ts";
-import { CHANGES, pushOf, type RefChange, SAFE_CHANGES } from "../request/git/push.ts";
+import { type Change, CHANGES, type Push, pushOf, SAFE_CHANGES } from "../request/git/push.ts";
 import { fitsPieces } from "./pattern.ts";
 import { list, word } from "./schema/parts.ts";
 
@@ -21,18 +21,29 @@ export const gitCondition = z.strictObject({
 
 export type GitCondition = z.output<typeof gitCondition>;
 
+const among = (globs: string[], text: string): boolean => globs.some((glob) => fitsPieces(glob.split("*"), text));
+
 /** `body` is absent for a request that is no push. */
-export function gitHolds({ refs, change, options }: GitCondition, broad: boolean, body?: BodyView): boolean {
+export function gitHolds(condition: GitCondition, broad: boolean, body?: BodyView): boolean {
   const push = pushOf(body);
   if (!push?.refs) return broad && push !== undefined;
+  if (!broad) return misfitOf(condition, push) === undefined;
+  const { refs = ["*"], change = CHANGES, options } = condition;
   // On some file systems `Main` is `main`.
-  const form = (text: string): string => broad ? text.normalize("NFKC").toLowerCase() : text;
-  const among = (globs: string[], text: string): boolean =>
-    globs.some((glob) => fitsPieces(form(glob).split("*"), form(text)));
-  const fits = (moved: RefChange): boolean =>
-    among(refs ?? ["*"], moved.ref) && (change ?? (broad ? CHANGES : SAFE_CHANGES)).includes(moved.change);
-  const listed = (option: string): boolean => among(options ?? [], option);
-  return broad
-    ? push.refs.some(fits) && (!options || push.options.some(listed))
-    : push.refs.every(fits) && push.options.every(listed);
+  const folded = (text: string): string => text.normalize("NFKC").toLowerCase();
+  const resembles = (globs: string[], text: string): boolean => among(globs.map(folded), folded(text));
+  return push.refs.some((moved) => resembles(refs, moved.ref) && change.includes(moved.change)) &&
+    (!options || push.options.some((option) => resembles(options, option)));
+}
+
+export type Misfit = "ref" | Change | "option";
+
+/** The first thing in a push that an allow does not take. */
+export function misfitOf(
+  { refs = ["*"], change = SAFE_CHANGES, options = [] }: GitCondition,
+  { refs: moved = [], options: sent }: Push,
+): Misfit | undefined {
+  if (!moved.every(({ ref }) => among(refs, ref))) return "ref";
+  return moved.find((one) => !change.includes(one.change))?.change ??
+    (sent.every((option) => among(options, option)) ? undefined : "option");
 }

@@ -42,7 +42,7 @@ const THROUGH = [
   "parent.owner parent.defaultBranchRef parent.repository requestedReviewer.organization projectItems.project",
   "projectItems.fieldValueByName projectCards.project projectCards.column closingIssuesReferences.repository.owner",
   "closedByPullRequestsReferences.repository.owner subIssues.repository blockedBy.repository blocking.repository",
-  "headRepository.owner",
+  "headRepository.owner authors.user author.user committer.user addPullRequestReview",
 ].flatMap((line) => line.split(" "));
 
 /** They spare the template a rule for each item. */

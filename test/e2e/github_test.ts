@@ -17,6 +17,11 @@ const DAY = [
   "gh pr create --title Fix --body 'Fixes #1'",
   "gh pr view",
   "gh pr list",
+  // Every field that gh knows. The made-up data may fail it, but no denial may.
+  ...["pr view 2", "issue view 1"].map((view) =>
+    `gh ${view} --json $(gh ${view} --json 2>&1 | tail -n +2 | tr -d ' ' | paste -sd,) > /dev/null || true`
+  ),
+  "gh pr review 2 --comment --body Fine",
   "gh pr checks 2",
   "gh pr comment 2 --body Ready",
   "gh issue comment 1 --body Done",
@@ -64,11 +69,18 @@ testAtDesk(["gh", "gitea", "git"], "gh does a day's work under the github preset
 
   const records = jsonLines((await desk.crabtrap(["audit", "--format", "json", "--limit", "500"])).stdout);
   equal(stdout.match(/^(?:FAILED|PASSED).*/gm), null, stdout + stderr);
-  deepEqual(github.done, ["createPullRequest R_app", "addComment PR_app_2", "addComment I_app_1", "createIssue R_app"]);
+  deepEqual(github.done, [
+    "createPullRequest R_app",
+    "addPullRequestReview PR_app_2",
+    "addComment PR_app_2",
+    "addComment I_app_1",
+    "createIssue R_app",
+  ]);
   equal(gitea.inside("app", "rev-parse", "main"), first);
   deepEqual(gitea.inside("app", "for-each-ref", "--format=%(refname)").split("\n"), [
     "refs/heads/agent/fix",
     "refs/heads/main",
   ]);
-  equal(records.filter(({ decision }) => decision === "deny").length, NEVER.length);
+  const denied = records.filter(({ decision }) => decision === "deny");
+  equal(denied.length, NEVER.length, denied.map(({ body }) => body).join("\n"));
 });

@@ -56,6 +56,7 @@ export function githubHosts(gitea) {
       pulls.push({ ...input, ...more, __typename: "PullRequest", id, number: 2, url, mergeStateStatus: "CLEAN" });
       return { pullRequest: pulls[0] };
     }),
+    addPullRequestReview: mutation("addPullRequestReview", "pullRequestId", () => ({})),
     createIssue: mutation(
       "createIssue",
       "repositoryId",

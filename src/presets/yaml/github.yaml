@@ -108,6 +108,12 @@ allow:
     when:
       headers: { Crabtrap-Repository: $write.full }
       graphql: { operation: mutation, fields: [createIssue, createPullRequest, addComment], through: [$through] }
+  - name: open or comment in $write.full
+    exact: $at.graphql
+    methods: [POST]
+    when:
+      headers: { Crabtrap-Repository: $write.full }
+      graphql: { operation: mutation, arguments: { addPullRequestReview.input.event: COMMENT }, through: [$through] }
 
 tests:
   - { request: "GET $at.web/$read.sample.git/info/refs?service=git-upload-pack", expect: allow }
