@@ -50,9 +50,9 @@ export class Anchors<T> {
       at = Math.max(at, stretches[next]);
       while ((at = nextAdmitted(bytes, words, at, readable, this.#pairs)) < end) {
         units.at = at;
-        const key = keyAt(units);
+        const key = keyAt(units, this.#pairs);
         if (key === END && at < open) open = at;
-        const entries = this.#entries[this.#slotOf(key)];
+        const entries = key > 0 && this.#entries[this.#slotOf(key)];
         at = entries ? visit(entries, at) : at + 1;
       }
     }
@@ -117,7 +117,7 @@ function nextAdmitted(bytes: Uint8Array, words: DataView, at: number, length: nu
 }
 
 /** The next three units as one number: `END` if the bytes run out, and 0 if line ends keep them apart. */
-function keyAt(units: Units): number {
+function keyAt(units: Units, pairs: Int32Array): number {
   const { bytes, at } = units;
   if (at + 2 < bytes.length && !(BREAK[bytes[at]] | BREAK[bytes[at + 1]] | BREAK[bytes[at + 2]])) {
     return bytes[at] << 16 | bytes[at + 1] << 8 | bytes[at + 2];
@@ -128,7 +128,7 @@ function keyAt(units: Units): number {
     if (unit === END) return END;
     if (!isLineEnd(unit)) {
       key = key << 8 | unit;
-      count++;
+      if (++count === 2 && pairs[key] >>> GROUPS === 0) return 0;
     } else if (count === 0 || ++wrap > MAX_WRAP) return 0;
   }
   return key;

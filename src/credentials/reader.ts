@@ -98,14 +98,18 @@ export class Reader {
 
   /** The index after the run of an alphabet's bytes, or `limit`. */
   run(alphabet: Alphabet, from: number, limit: number): number {
-    const decoded = this.#decoded, runs = this.#runs, base = this.#base;
-    const slot = 2 * (31 - Math.clz32(alphabet));
+    const base = this.#base;
+    // Most runs that fail are short, and need no remembering.
+    const near = Math.min(this.#length, base + limit, base + from + 4);
     let at = base + from;
+    const decoded = this.#decoded;
+    for (; at < near; at++) if (!isIn(alphabet, decoded[at])) return at - base;
+    const runs = this.#runs, slot = 2 * (31 - Math.clz32(alphabet));
     if (this.#runsKnown & alphabet && runs[slot] <= at && at <= runs[slot + 1]) at = runs[slot + 1];
     else runs[slot] = at;
-    for (let end; at < base + limit && this.byte(at - base) !== END;) {
-      for (end = Math.min(this.#length, base + limit); at < end && isIn(alphabet, decoded[at]);) at++;
-      if (at < end) break;
+    for (const last = base + limit; at < last; at++) {
+      if (at >= this.#length && this.#awaited(at) === END) break;
+      if (!isIn(alphabet, decoded[at])) break;
     }
     runs[slot + 1] = at;
     this.#runsKnown |= alphabet;
@@ -163,6 +167,13 @@ export class Reader {
     const decoded = this.#decoded, ends = this.#ends, before = this.#length;
     const goal = this.#stopped ? before : Math.min(CAPACITY, before + Math.min(before - CONTEXT + 4, 256));
     let length = before, at = units.at, bits = this.#bits, count = this.#count;
+    // Plain text up to its next escape needs no decoding.
+    for (const last = Math.min(bytes.length, at + goal - length) | 0; width === 8 && at < last;) {
+      const byte = bytes[at];
+      if (beginsEscape(byte)) break;
+      decoded[length] = byte;
+      ends[length++] = ++at;
+    }
     while (length < goal) {
       let digit = at < bytes.length ? digits[bytes[at]] : -1;
       if (digit >= 0) at++;
