@@ -1,22 +1,23 @@
 /** Who is calling. A login is needed even on loopback, since the agent may share the machine. */
 import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import { LRUCache } from "lru-cache";
+import { join } from "node:path";
 import type { Sql } from "postgres";
 import { OWNER, type Person } from "../people/roles.ts";
 import { beginSession, endSession, personOfSession, SESSION_SECONDS } from "../people/sessions.ts";
 import { userByToken } from "../people/users.ts";
 import { newToken, tokenHash } from "../policy/tokens.ts";
+import { OwnerSessions } from "./owner_sessions.ts";
 
 export class Logins {
   #tokenHash: string;
   /** Of the link that `serve` prints, until it has been used. */
   #codeHash?: string;
-  /** Kept here, so that the admin token never needs the database. */
-  #ownerSessions = new LRUCache<string, Person>({ max: 10_000, ttl: SESSION_SECONDS * 1000 });
+  #ownerSessions: OwnerSessions;
   #sql: () => Promise<Sql>;
 
-  constructor(adminToken: string, code: string, sql: () => Promise<Sql>) {
+  constructor(adminToken: string, code: string, home: string, sql: () => Promise<Sql>) {
+    this.#ownerSessions = new OwnerSessions(join(home, "logins"), adminToken);
     this.#tokenHash = tokenHash(adminToken);
     this.#codeHash = tokenHash(code);
     this.#sql = sql;
@@ -27,7 +28,7 @@ export class Logins {
     if (authorization !== undefined) return await this.byToken(/^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? "");
     const session = getCookie(context, cookieName(context));
     if (!session) return undefined;
-    return this.#ownerSessions.get(tokenHash(session)) ?? await personOfSession(await this.#sql(), session);
+    return this.#ownerSessions.has(session) ? OWNER : await personOfSession(await this.#sql(), session);
   }
 
   async byToken(token: string): Promise<Person | undefined> {
@@ -43,7 +44,7 @@ export class Logins {
   /** `token` is the one that the person logged in with, if any. */
   async begin(context: Context, person: Person, token?: string): Promise<void> {
     const session = newToken();
-    if (person === OWNER) this.#ownerSessions.set(tokenHash(session), person);
+    if (person === OWNER) this.#ownerSessions.add(session);
     else await beginSession(await this.#sql(), session, person, token);
     setCookie(context, cookieName(context), session, {
       httpOnly: true,
@@ -55,7 +56,9 @@ export class Logins {
 
   async end(context: Context): Promise<void> {
     const session = deleteCookie(context, cookieName(context));
-    if (session && !this.#ownerSessions.delete(tokenHash(session))) await endSession(await this.#sql(), session);
+    if (!session) return;
+    if (this.#ownerSessions.has(session)) this.#ownerSessions.delete(session);
+    else await endSession(await this.#sql(), session);
   }
 }
 

@@ -30,7 +30,7 @@ const calls = {
         import("./admin_backend.ts"),
       ]);
       const backend = adminBackend(settings, proxy, held);
-      const logins = new Logins(token, code, async () => (await backend.log()).sql);
+      const logins = new Logins(token, code, settings.home, async () => (await backend.log()).sql);
       return adminApp(backend, logins, sso && (await import("../admin/sso.ts")).ssoApp(sso, backend, logins));
     });
     return listenForAdmins(listen, async (request) => (await app()).fetch(request));

@@ -34,6 +34,7 @@ export function spellings(text: string): string[] {
     escaped,
     escaped.replaceAll("%20", "+"),
     withoutPercentEscapes(text),
+    encodeURIComponent(text.toWellFormed().toLowerCase()),
   ];
   return [
     ...new Set(all.map((spelling) => spelling.toLowerCase())).add(text.replace(/[A-Z]/g, (c) => c.toLowerCase())),
@@ -42,7 +43,7 @@ export function spellings(text: string): string[] {
 
 /** A record must hold each of these, in either case. */
 export function searchedPieces(q: string): string[] {
-  const words = q.replace(ORNAMENT, " ");
+  const words = q.replace(ORNAMENT, " ").replace(/(?<!\S)\(([\da-f]{6,})\)[.:,]?(?!\S)/gi, "$1");
   // GraphQL's shorthand does not spell out "query", and commas part an operation's fields.
   return piecesOf(words.replace(/,(?!\S)/g, "").replace(/(?<=^(?:GET|POST) \S+) query /, " "));
 }

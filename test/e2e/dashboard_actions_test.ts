@@ -122,9 +122,8 @@ testInBrowser(
     await button("Run eval").click();
     await button("Cancel").waitFor();
     await proxy.stop();
-    await using next = await startProxy({ ...policy, agent: "renamed" }, { ...options, admin: true });
-    await page.getByLabel("Token").fill(next.admin.token);
-    await button("Log in").click();
+    await using _next = await startProxy({ ...policy, agent: "renamed" }, { ...options, admin: true });
+
     await page.locator(".heading").getByText("stopped").waitFor();
 
     // Like an agent under `run`, the first one is known only from the log.

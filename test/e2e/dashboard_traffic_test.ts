@@ -64,10 +64,10 @@ testInBrowser(
         [request_id, "/mcp"],
         ["My Report", "Report"],
         [shown, "/mcp"],
-        ["café", "Report"],
+        ["CAFÉ", "Report"],
         ["close_ticket", "/mcp"],
         ["/open/slow", "201"],
-        [request_id.slice(-8), "/mcp"],
+        [`(${request_id.slice(-8)}):`, "/mcp"],
       ]
     ) {
       await search.fill(text.replaceAll("\n", " "));
@@ -77,8 +77,9 @@ testInBrowser(
     }
     await button("Resume").click();
 
-    await visit("traffic?decision=ask");
+    await visit("traffic");
     const held = post("/refunds", "amount=5");
+    await page.getByRole("link", { name: "1 waiting for a person" }).click();
     await row("/refunds").getByRole("link").click();
     await page.waitForFunction(() => document.title.startsWith("(1)"));
     await button("Reject").click();

@@ -52,7 +52,7 @@ function question(approval: Whole): Child {
     subject(kind, approval),
     facts([
       ["Agent", [agent, job && [muted(" in the job "), jobLink(job)]]],
-      [kind === "appeal" ? "Denied because" : "Held because", reason],
+      [kind === "appeal" ? "Denied because" : "Why", reason],
       ["Asked", [
         `${moment(approval.created_at)} UTC `,
         kind === "appeal" && link(`#/requests/${id}`, "See the denial"),

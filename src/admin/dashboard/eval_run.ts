@@ -92,7 +92,11 @@ function summary(run: FullRun, summary: Summary): Child {
     name: string,
     part: number,
     slice: Query,
-  ): [string, Child, string] => [name, sliceLink(run, part, slice), `${percent(part, total)} of ${count(total)}`];
+  ): [string, Child, string] => [
+    name,
+    sliceLink(run, part, slice),
+    total > 0 ? `${percent(part, total)} of ${count(total)}` : "",
+  ];
   return [
     figures(
       share("Same", summary.same, { agreement: "same" }),

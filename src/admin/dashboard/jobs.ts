@@ -26,7 +26,7 @@ const COLUMNS: Column<JobSummary>[] = [
   ["Requests", ({ id, requests }) => counted(requests, { job: id }), "number"],
   ["Denied", ({ id, denials }) => counted(denials, { job: id, decision: "deny" }), "number"],
   ["Tokens", tokensOf, "number"],
-  ["Cost", (job) => dollars(job.dollars), "number"],
+  ["Cost", (job) => counted(job.dollars, { job: job.id, counted_as: "model_call" }, dollars(job.dollars)), "number"],
 ];
 
 export const jobs = component(({ entry }: Visit): Child => {

@@ -9,13 +9,17 @@ import { mayAll } from "./state.ts";
 
 const pathOf = (id: string): string => `/api/requests/${id}/change`;
 
-export const loadMend = (id: string, signal: AbortSignal): Promise<Mend> => get(pathOf(id), {}, signal);
+export const loadMend = (id: string, signal?: AbortSignal): Promise<Mend> => get(pathOf(id), {}, signal);
 
 export const mendCard = component(({ id, mend }: { id: string; mend: Mend }): Child => {
-  const { change, reason, file, local } = mend;
+  const [{ change, reason, file, local }, setMend] = useState(mend);
   const [outcome, setOutcome] = useState<string>();
   async function apply(): Promise<void> {
-    const { in_force } = await send<{ in_force: boolean }>("POST", pathOf(id), { change });
+    const { in_force } = await send<{ in_force: boolean }>("POST", pathOf(id), { change })
+      .catch(async (error) => {
+        if (error.status === 409) setMend(await loadMend(id));
+        throw error;
+      });
     setOutcome(
       in_force ? "Added, and in force now: the agent can try again." : "Added. It holds from the agent's next start.",
     );

@@ -9,7 +9,7 @@ import { count, duration, moment } from "./format.ts";
 import { useFrozen, useKept, useLoad, usePointing } from "./hooks.ts";
 import { stillMatches, useArrivals } from "./live.ts";
 import { type Page, pagedTable, usePages } from "./paging.ts";
-import { badge, button, command, heading, link, muted, shown } from "./parts.ts";
+import { badge, button, command, counted, heading, link, muted, shown } from "./parts.ts";
 import { state } from "./state.ts";
 import type { Column } from "./table.ts";
 
@@ -85,12 +85,12 @@ export const traffic = component(({ query, entry }: Visit): Child => {
     // An old request that ends belongs on a page that has not been read yet.
     const oldest = pages.value?.next ?? "";
     const rows = [...logged.values()].filter((row) => row.id >= oldest && stillMatches(row, query));
-    const waiting = (held.value ?? []).map((row) => ({ ...row, id: `${row.id} held` }));
-    return { logged, rows: [...waiting, ...rows.sort((a, b) => a.id < b.id ? 1 : -1)] };
+    return { logged, rows: onlyHeld ? held.value ?? [] : rows.sort((a, b) => a.id < b.id ? 1 : -1) };
   }, [pages.value, arrivals.rows, held.value]);
   // While a person points or has paused, rows change in place, and none comes or goes. A new page or filter still shows.
   const steady = useFrozen(now.rows, (paused && !onlyHeld) || pointing, pages.value);
   const rows = steady.map((row) => now.logged.get(row.id) ?? row);
+  const waiting = held.value?.length ?? 0;
   const newer = Math.max(0, now.rows.length - rows.length) + arrivals.missed;
   const gap = Boolean(
     pages.value && arrivals.readTo && arrivals.readTo > (pages.value.rows[0]?.id ?? pages.value.next ?? ""),
@@ -99,6 +99,9 @@ export const traffic = component(({ query, entry }: Visit): Child => {
   return [
     heading(
       "Traffic",
+      // They are in no count of logged requests, so they have a list of their own.
+      !onlyHeld && waiting > 0 &&
+        counted(waiting, { ...query, decision: "ask" }, `${count(waiting)} waiting for a person`),
       (newer > 0 || gap) &&
         button(
           gap ? "Some requests are missing: read the list again" : `Show ${count(newer)} newer`,
