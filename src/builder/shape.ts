@@ -1,6 +1,7 @@
 /** What a rule for a past request would have to say. */
 import { closedJson } from "../json.ts";
-import { globLiteral, IDENTIFIER } from "../policy/pattern.ts";
+import { globLiteral } from "../policy/pattern.ts";
+import { IDENTIFIER } from "../request/path.ts";
 import { BodyView, UnreadableBody } from "../request/body.ts";
 import { isIdentifier } from "../request/endpoint.ts";
 import { isModelCall } from "../request/model_api.ts";

@@ -34,7 +34,11 @@ export async function confinedBy(request: RequestView, policy: Policy): Promise<
 
 /** The decision of the rules or the judge, under a confinement that has not denied the request outright. */
 export function underConfinement(decision: Decision, { refusal, confine }: Confined): Decision {
-  return { ...decision, ...decision.decision !== "deny" && refusal, confine };
+  return {
+    ...decision,
+    ...decision.decision !== "deny" && refusal,
+    confine: { ...confine, shutOut: refusal !== undefined },
+  };
 }
 
 /** What a job has read once this request is allowed, beside what it had. */

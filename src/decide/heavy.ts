@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { hash } from "node:crypto";
 import type { Vault } from "../credentials/vault.ts";
 import type { Header } from "../http/message.ts";
-import { type Decision, isAppealable } from "../policy/decision.ts";
+import { type Decision, isForAPerson } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import { BodyView, type KeptBody, keptBody, UnreadableBody } from "../request/body.ts";
 import type { JobFacts } from "../request/facts.ts";
@@ -59,7 +59,7 @@ export async function decideHeavy(
     return undefined;
   });
   const { leaks, notes, hosted, held } = view;
-  const read = held && (!decision || decision.decision === "ask" || decision.judge || isAppealable(decision));
+  const read = held && (!decision || decision.judge || isForAPerson(decision));
   const study = {
     opening: keptBody(body, false, vault.scanner),
     ...read && { shown: shownOf(held, vault), identity: hash("sha256", request.body) },

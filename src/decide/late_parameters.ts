@@ -68,7 +68,13 @@ export class LateParameters {
     const isSwayed = (rule: Rule): boolean => takes(rule, request, overrides) !== takes(rule, request, []);
     const swayed = placed.filter(isSwayed);
     const deny = swayed.find((rule) => rule.action === "deny" && !conditionsOf(rule));
-    if (deny) return denial("rule", `Denied by the rule: ${deny.name}`, { rule: deny.name });
+    if (deny) {
+      return denial("rule", `Denied by the rule: ${deny.name}`, {
+        rule: deny.name,
+        rule_source: deny.source,
+        quiet: deny.quiet,
+      });
+    }
     const allowed = policy.mode === "observe" ||
       placed.some((rule) => rule.action === "allow" && !conditionsOf(rule) && takes(rule, request, overrides));
     const confining = policy.confine.flatMap(({ after, only }) =>

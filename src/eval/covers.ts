@@ -1,6 +1,7 @@
 /** Whether one rule matches all that another does. In doubt the answer is no, so that a widening is never missed. */
 import { isDeepStrictEqual } from "node:util";
-import { ANY_DEPTH, fitsPieces, hostKeys, IDENTIFIER, type Segment } from "../policy/pattern.ts";
+import { ANY_DEPTH, fitsPieces, hostKeys, type Segment } from "../policy/pattern.ts";
+import { IDENTIFIER } from "../request/path.ts";
 import type { Rule } from "../policy/rules.ts";
 import { DEFAULT_PORT } from "../request/url.ts";
 

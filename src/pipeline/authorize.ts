@@ -9,7 +9,7 @@ import type { RequestView } from "../request/view.ts";
 import { settleConfinement } from "./confinement.ts";
 import type { Context } from "./context.ts";
 import { decideAnywhere } from "./heavy_bodies.ts";
-import { judgeFor } from "./judging.ts";
+import { askedOnce, judgeFor } from "./judging.ts";
 import { chargeLimits, overLimit } from "./limits.ts";
 import { bindsNodes, noteRepositories } from "./node_ids.ts";
 import { consultPeople } from "./people.ts";
@@ -27,8 +27,13 @@ class Permit {
   readonly addresses: string[] = [];
   #scanner?: OutboundScanner;
 
-  constructor(readonly context: Context, readonly decision: Decision, readonly decided: Decision) {
+  constructor(readonly context: Context, readonly decision: Decision) {
     ({ policy: this.policy, view: this.view } = context);
+  }
+
+  /** False once the policy or the job has changed, even if a review has looked at the change since. */
+  get current(): boolean {
+    return !this.context.outdated && this.context.view === this.view;
   }
 
   get scanner(): OutboundScanner {
@@ -58,25 +63,17 @@ export async function authorize(context: Context): Promise<Authorization> {
     }
   } while (context.outdated);
   if (decision.decision === "allow") decision = context.chargeDecoders() ?? chargeLimits(decided, context) ?? decision;
-  return {
-    permit: decision.decision === "allow" ? new Permit(context, decision, decided) : undefined,
-    decision,
-    decided,
-  };
+  // A person's approval lifts the denial or the ask, and keeps what the rules said of leaks and confinement.
+  const permit = decision.decision === "allow" ? new Permit(context, { ...decided, ...decision }) : undefined;
+  return { permit, decision, decided };
 }
 
-/** `decide`, which asks the judge about a request only once for the same instructions. */
+/** `decide`, under the policy and the job as the context has them. An error is a denial. */
 export async function decideNow(context: Context, judge?: Judging): Promise<Decision> {
-  const { refusal, policy, verdict } = context;
-  const { instructionsHash } = policy;
-  if (verdict && verdict.instructionsHash === instructionsHash) {
-    judge = { decide: () => Promise.resolve(verdict.decision) };
-  }
+  if (context.refusal) return context.refusal;
   try {
-    if (!refusal && bindsNodes(context)) await noteRepositories(context);
-    const decision = refusal ?? await decideAnywhere(context, judge);
-    if (decision.judge || decision.code === "judge") context.verdict = { instructionsHash, decision };
-    return decision;
+    if (bindsNodes(context)) await noteRepositories(context);
+    return await decideAnywhere(context, askedOnce(context, judge));
   } catch (error) {
     if (error instanceof QueueFull || context.exchange.hangup.happened) return BUSY;
     context.services.warn(`A request was denied after an internal error: ${Deno.inspect(error)}`);

@@ -32,8 +32,8 @@ export async function settleConfinement(decided: Decision, context: Context): Pr
 }
 
 /** Whether its job has read something since the permit that shuts it out. */
-export function isShutOut({ decided, context: { job, record } }: Permit): boolean {
-  return job.state.reads.some(({ rule, id }) => id !== record.id && decided.confine?.shutOutBy.includes(rule));
+export function isShutOut({ decision, context: { job, record } }: Permit): boolean {
+  return job.state.reads.some(({ rule, id }) => id !== record.id && decision.confine?.shutOutBy.includes(rule));
 }
 
 export function watchedForConfinement(permit: Permit, request: HttpRequest): HttpRequest {
@@ -42,7 +42,7 @@ export function watchedForConfinement(permit: Permit, request: HttpRequest): Htt
 
 /** The same bytes, which throw a `Refusal` in place of any that came after such a read. */
 export function untilShutOut(permit: Permit, bytes: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  return permit.decided.confine?.shutOutBy.length ? checked(permit, bytes) : bytes;
+  return permit.decision.confine?.shutOutBy.length ? checked(permit, bytes) : bytes;
 }
 
 async function* checked(permit: Permit, bytes: AsyncIterable<Buffer>): AsyncIterable<Buffer> {

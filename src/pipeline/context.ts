@@ -4,7 +4,7 @@ import { StudiedBody } from "../decide/heavy.ts";
 import { decodingBytes } from "../http/encoding.ts";
 import { endToEnd, forWebSocket } from "../http/message.ts";
 import type { Job } from "../jobs/job.ts";
-import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
+import { type Decision, denial } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import { type KeptBody, keptBody } from "../request/body.ts";
 import { type JobFacts, NO_FACTS } from "../request/facts.ts";
@@ -14,14 +14,13 @@ import type { UsageMeter } from "../usage/meter.ts";
 import type { Agents, Login } from "./agents.ts";
 import type { Exchange } from "./exchange.ts";
 import { policyOf, type Sender } from "./identify.ts";
-import { Claim, costOf, OVER_SHARE } from "./memory.ts";
+import { Claim, memoryFor, NO_MEMORY } from "./memory.ts";
 import { RecordWriter } from "./record_writer.ts";
 import { RequestBody } from "./request_body.ts";
 import type { Services } from "./services.ts";
 import { refusedInTunnel, targetUrl } from "./target.ts";
 
 const REVOKED = denial("revoked", "The token that this request came with is no longer valid.");
-const NO_MEMORY = denial("unavailable", `The request was refused, since ${OVER_SHARE}.`, TRY_AGAIN);
 
 export class Context implements Disposable {
   readonly login?: Login;
@@ -57,7 +56,7 @@ export class Context implements Disposable {
     [this.login, this.policy, this.job] = [login, policy, job];
     job.open++;
     this.#claim = new Claim(services.memory, policy.agent);
-    this.#fits = this.#claim.take(costOf(exchange));
+    this.#fits = this.#claim.take(memoryFor(exchange));
     this.body = new RequestBody(exchange, this.#claim, services.spools);
     this.record = new RecordWriter(services, job.id);
     this.refresh();
@@ -93,7 +92,10 @@ export class Context implements Disposable {
 
   /** `decided` is what `decide` said, which a limit or a person may have changed. Throws a `Refusal` if it fails. */
   openRecord(decision: Decision, decided: Decision): void {
-    if (this.record.opened) return decision.decision === "allow" ? undefined : this.record.overrule(decision);
+    if (this.record.opened) {
+      this.view.notes.again = { policy_hash: this.policy.hash, rule: decided.rule };
+      return this.record.overrule(decision);
+    }
     const { shown, leaks, hosted, notes, job } = this.view;
     this.#bodyRecorded = this.body.settled;
     const body = this.keptBody(decided.judge !== undefined || this.approvable);

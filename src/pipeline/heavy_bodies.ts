@@ -2,12 +2,12 @@
 import type { Vault } from "../credentials/vault.ts";
 import { decide, type Judging } from "../decide/decide.ts";
 import { type HeavyDecision, type HeavyRequest, type Judged, StudiedBody } from "../decide/heavy.ts";
-import { type Decision, denial, isAppealable, TRY_AGAIN } from "../policy/decision.ts";
+import { type Decision, isForAPerson } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import { UnreadableBody } from "../request/body.ts";
 import { isHeavyToShow } from "../request/light_body.ts";
 import type { Context } from "./context.ts";
-import { OVER_SHARE } from "./memory.ts";
+import { NO_MEMORY } from "./memory.ts";
 import { HeavyBody } from "./request_body.ts";
 
 /** `decideHeavy`, on another thread, one call at a time. Agents take turns. */
@@ -22,8 +22,6 @@ export interface HeavyCall {
   signal: AbortSignal;
 }
 
-const NO_MEMORY = denial("unavailable", `The request cannot be read in full: ${OVER_SHARE}.`, TRY_AGAIN);
-
 function callFor({ view, policy, body }: Context): HeavyCall {
   const { method, url, headers, job, vault } = view;
   return { request: { method, url, headers, job, body: body.whole }, policy, vault, signal: body.signal };
@@ -37,8 +35,7 @@ export async function decideAnywhere(context: Context, judge?: Judging): Promise
   };
   try {
     const decision = await decide(view, policy, ifLight);
-    const forAPerson = decision.decision === "ask" || isAppealable(decision);
-    if (!(forAPerson && isHeavyToShow(view.held))) return decision;
+    if (!(isForAPerson(decision) && isHeavyToShow(view.held))) return decision;
   } catch (error) {
     if (!(error instanceof HeavyBody)) throw error;
   }

@@ -17,3 +17,18 @@ export function judgeFor(context: Context): Judging | undefined {
     },
   };
 }
+
+/** The judge, who is asked about a request only once for the same instructions. */
+export function askedOnce(context: Context, judge?: Judging): Judging | undefined {
+  const { verdict, policy: { instructionsHash } } = context;
+  if (verdict && verdict.instructionsHash === instructionsHash) {
+    return { decide: () => Promise.resolve(verdict.decision) };
+  }
+  return judge && {
+    async decide(...given) {
+      const decision = await judge.decide(...given);
+      if (decision.judge || decision.code === "judge") context.verdict = { instructionsHash, decision };
+      return decision;
+    },
+  };
+}

@@ -1,5 +1,6 @@
 /** The memory that requests under way may take, and each agent's share of it. */
 import { isWhole } from "../http/body_stream.ts";
+import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { Exchange } from "./exchange.ts";
 
 const POOL_BYTES = 256 * 1024 * 1024;
@@ -11,7 +12,7 @@ const REQUEST_BYTES = 128 * 1024;
 const WINDOW_BYTES = 256 * 1024;
 
 /** What a request may take without its body being held. */
-export function costOf({ request: { target, headers, body }, http2 }: Exchange): number {
+export function memoryFor({ request: { target, headers, body }, http2 }: Exchange): number {
   const head = headers.reduce((size, [name, value]) => size + name.length + value.length, target.length);
   return REQUEST_BYTES + head * HEAD_COPIES + (http2 && !isWhole(body) ? WINDOW_BYTES : 0);
 }
@@ -38,6 +39,7 @@ export class Memory {
 }
 
 export const OVER_SHARE = "this agent's requests hold their share of the proxy's memory already";
+export const NO_MEMORY: Decision = denial("unavailable", `The request was refused, since ${OVER_SHARE}.`, TRY_AGAIN);
 
 /** What one request has taken. */
 export class Claim implements Disposable {

@@ -1,7 +1,7 @@
 /** The stage at which a person has a say: on a request that a rule holds, and on a denial that was appealed. */
 import { Buffer } from "node:buffer";
 import { unreadable } from "../decide/guards.ts";
-import { type Decision, isAppealable } from "../policy/decision.ts";
+import { type Decision, isForAPerson } from "../policy/decision.ts";
 import { UnreadableBody } from "../request/body.ts";
 import { readableBody } from "../request/readable.ts";
 import type { Context } from "./context.ts";
@@ -15,7 +15,7 @@ export async function consultPeople(decided: Decision, context: Context): Promis
   const asks = decided.decision === "ask";
   record.digest = undefined;
   // An approval covers one body, so there is none for a request whose body is not held.
-  if (!view.held || !(asks || isAppealable(decided))) return decided;
+  if (!view.held || !isForAPerson(decided)) return decided;
   try {
     const size = Buffer.byteLength(JSON.stringify(readableBody(view, view.held)));
     const most = asks ? MAX_ASKED_MIB : MAX_APPEALED_MIB;

@@ -100,13 +100,13 @@ export class RecordWriter {
     }
   }
 
-  /** A denial that comes after the record was opened has the last word. The record keeps what `decide` said too. */
-  overrule(refusal: Decision): void {
+  /** A decision that comes after the record was opened has the last word. The record keeps what `decide` said too. */
+  overrule(decision: Decision): void {
     const record = this.#record!;
-    this.refusal = refusal;
+    if (decision.decision !== "allow") this.refusal = decision;
     // The opening in the journal has no digest for this denial, so an appeal would find none.
     this.digest = undefined;
-    this.#amend({ answer: record.answer ?? essence(record), ...essence(refusal) });
+    this.#amend({ answer: record.answer ?? essence(record), ...essence(decision) });
   }
 
   /** Notes a credential that was found as the request streamed. */

@@ -1,7 +1,8 @@
 import { mayReach } from "../decide/guards.ts";
 import { leakMode } from "../decide/leaks.ts";
+import { type Decision, isForAPerson, LEAK_MODES } from "../policy/decision.ts";
+import { PushView } from "../request/git/push.ts";
 import type { RequestView } from "../request/view.ts";
-import { type Decision, isAppealable, LEAK_MODES } from "../policy/decision.ts";
 import { decideNow, type Permit } from "./authorize.ts";
 import { isShutOut, SHUT_OUT } from "./confinement.ts";
 
@@ -23,13 +24,15 @@ export async function review(permit: Permit): Promise<void> {
     return cut("its job was confined");
   }
   context.refresh();
+  // To search a push again would let it go on for as long.
+  if (view.held instanceof PushView) context.view.held = view.held;
   // What has been sent whole can carry nothing that the job has read or spent since.
   if (!stillSends) context.view.job = view.job;
   const jobMatters = stillSends && (policy.confine.length > 0 || policy.budget !== undefined);
   if (!context.refusal && context.policy.hash === policy.hash && !jobMatters) return;
   const now = await decideNow(context);
   context.forgetReadings();
-  const approved = decision.code === "approved" && (now.decision === "ask" || isAppealable(now));
+  const approved = decision.code === "approved" && isForAPerson(now);
   // What the agent still sends is scanned as the earlier policy said.
   const stands = (now.decision === "allow" || approved) &&
     !(stillSends && looseness(now, context.view) < looseness(decision, context.view)) &&

@@ -21,9 +21,9 @@ export async function send(permit: Permit, request: HttpRequest): Promise<HttpRe
   const destination: Destination = {
     url,
     agent: policy.agent,
-    permits: (address) => !context.outdated && mayReach(policy, url, address) && addresses.push(address) > 0,
+    permits: (address) => permit.current && mayReach(policy, url, address) && addresses.push(address) > 0,
     confirms() {
-      if (context.outdated) return false;
+      if (!permit.current) return false;
       exchange.review = () => review(permit);
       return true;
     },
@@ -34,7 +34,7 @@ export async function send(permit: Permit, request: HttpRequest): Promise<HttpRe
     const inform = (interim: HttpResponse): void => exchange.inform(inspectInterim(permit, interim));
     return await upstream.send(request, destination, { hangup: exchange.hangup, http2: exchange.http2, inform });
   } catch (error) {
-    if (error instanceof Withdrawn || (error instanceof AddressRefused && context.outdated)) return "policy changed";
+    if (error instanceof Withdrawn || (error instanceof AddressRefused && !permit.current)) return "policy changed";
     if (!(error instanceof AddressRefused)) throw error;
     if (error.own) throw new Refusal(OWN_PORT);
     addresses.push(error.address);

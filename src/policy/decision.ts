@@ -69,7 +69,7 @@ export interface Decision {
   /** Those of the rules that matched. They are counted after `decide`. */
   limits?: Limit[];
   /** By their names, the rules under `after` that it is the first to match, and those that would shut it out. */
-  confine?: { reads: string[]; shutOutBy: string[] };
+  confine?: { reads: string[]; shutOutBy: string[]; shutOut?: boolean };
   /** The status of a denial, where it is not 403. */
   status?: number;
   /** Seconds after which the same request may fare better. */
@@ -90,7 +90,9 @@ export class Refusal extends Error {
 /** Marks a denial whose cause is ours and will pass. */
 export const TRY_AGAIN: Partial<Decision> = { status: 503, retry_after: 5 };
 
-/** A denial by a rule or a guard is what the policy's writer meant, so no agent can ask to have it lifted. */
-export function isAppealable({ decision, decided_by }: Decision): boolean {
-  return decision === "deny" && (decided_by === "judge" || decided_by === "fallback");
+/** A denial by a rule or a guard, or of a confined job, is what the policy's writer meant, so no agent can ask to have it lifted. */
+export function isAppealable({ decision, decided_by, confine }: Decision): boolean {
+  return decision === "deny" && !confine?.shutOut && (decided_by === "judge" || decided_by === "fallback");
 }
+
+export const isForAPerson = (decision: Decision): boolean => decision.decision === "ask" || isAppealable(decision);

@@ -1,5 +1,6 @@
 /** Path patterns merged into one tree, so that matching costs the same for ten as for ten thousand. */
-import { fitsPieces, IDENTIFIER, type Segment } from "./pattern.ts";
+import { fitsPieces, type Segment } from "./pattern.ts";
+import { IDENTIFIER } from "../request/path.ts";
 
 interface Wildcard<T> {
   pieces: string[];

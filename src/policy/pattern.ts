@@ -79,8 +79,6 @@ function readSegment(kind: PatternKind, segment: string): Segment {
     : { is: "literal", text };
 }
 
-export const IDENTIFIER = /^(?:\d+|[\da-f]{7,64}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i;
-
 /** Whether the pieces stand in the text in order, from its start to its end. It never backtracks. */
 export function fitsPieces(pieces: string[], text: string): boolean {
   if (pieces.length === 1) return text === pieces[0];

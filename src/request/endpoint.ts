@@ -1,5 +1,5 @@
 /** Names the endpoint of a request, so that calls that differ only in an identifier count as one. */
-import { IDENTIFIER } from "../policy/pattern.ts";
+import { IDENTIFIER } from "./path.ts";
 import { BodyView, UnreadableBody } from "./body.ts";
 import { callIn, type Operation } from "./operation.ts";
 import { readUrl } from "./url.ts";

@@ -15,6 +15,8 @@ export interface Notes {
   secrets?: string[];
   /** What its host's name resolved to, where that includes a private address. */
   addresses?: string[];
+  /** It was decided again after its record was opened, since the policy or the job changed as its origin was dialled. */
+  again?: { policy_hash: string; rule?: string };
   /** Placeholders that reached their own host as they were, with the line under their secret that would swap them. */
   unswapped?: { secret: string; where: string; line?: string }[];
 }

@@ -110,3 +110,5 @@ function withoutDotSegments(path: string): string {
   }
   return `/${kept.join("/")}`;
 }
+
+export const IDENTIFIER = /^(?:\d+|[\da-f]{7,64}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i;

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Approvals } from "../../src/pipeline/approvals.ts";
 import { eventually } from "../support/command.ts";
+import { CREDENTIALS } from "../support/credentials.ts";
 import { codeOf, FRAMINGS } from "../support/framings.ts";
 import { startInProcess } from "../support/in_process.ts";
 import { startPlainOrigin } from "../support/origin.ts";
@@ -150,4 +151,26 @@ Deno.test("with `otherwise: ask`, a person decides what the rules would have all
     [200, "no_rule", "pending", 200, "pending"],
   );
   assert.match(questions[0].reason, /crm\.test\/customers\/1/);
+});
+
+Deno.test("an approval keeps the rule's masking, and a confined job's denial cannot be appealed", async () => {
+  const store = { takeReply: () => Promise.resolve({ state: "approved", decided_by: "ann", id: "1" }) };
+  const approvals = new Approvals({ store, key: new Uint8Array(32), waiting() {}, mayHaveAppeals: () => true }, 0);
+  const allow = [at("crm.test"), at("web.test", { leaks: "mask" })];
+  await using world = await setUp({ allow, confine: [{ ...CRM, otherwise: "ask" }] }, { approvals });
+  const { value } = CREDENTIALS[0];
+  assert.deepEqual(await world.codes("GET prod.test/", "GET crm.test/customers/1", "GET prod.test/"), [
+    200,
+    200,
+    "no_rule",
+  ]);
+
+  assert.equal(await world.send(`POST web.test/?note=${value}`, { body: `note ${value} end` }), 200);
+
+  const { url, body } = world.origin.requests.at(-1);
+  assert.deepEqual([world.proxy.records.at(-1).code, url.includes(value), `${body}`], [
+    "approved",
+    false,
+    `note ${"*".repeat(value.length)} end`,
+  ]);
 });

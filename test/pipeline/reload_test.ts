@@ -86,6 +86,19 @@ for (const waitsAt of ["judge", "person", "DNS"]) {
   });
 }
 
+Deno.test("a request that a person approves after a reload during its dial has that in its record", async () => {
+  await using world = await setUp(JUDGED, "DNS");
+
+  assert.equal(await world.reloadDuring(FRAMINGS.whole, policyFor("person")), 200);
+
+  const { code, policy_hash, notes } = await eventually(() => world.proxy.records.find(({ notes }) => notes?.again));
+  assert.deepEqual([code, notes.again.rule, notes.again.policy_hash === policy_hash], [
+    "approved",
+    "prefix inner.test",
+    false,
+  ]);
+});
+
 Deno.test("a secret that is added while a request waits is guarded at once", async () => {
   Deno.env.set("RELOAD_TEST_KEY", "a-value-of-no-known-format");
   await using world = await setUp(JUDGED, "DNS");
