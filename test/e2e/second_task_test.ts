@@ -29,7 +29,11 @@ const SECOND = [
 
 function registry({ url }) {
   const name = decodeURIComponent(url.pathname.slice(1)).split("/-/")[0];
-  const manifest = { name, version: "1.0.0", dist: { tarball: `${url.origin}/${name}/-/a-1.0.0.tgz` } };
+  const manifest = {
+    name,
+    version: "1.0.0",
+    dist: { tarball: `${url.origin}/${name}/-/${name.split("/").at(-1)}-1.0.0.tgz` },
+  };
   return url.pathname.endsWith(".tgz")
     ? new Response(archived("tgz", { "package/package.json": manifest }))
     : Response.json({ name, "dist-tags": { latest: "1.0.0" }, versions: { "1.0.0": manifest } });
