@@ -57,7 +57,8 @@ export function useLoad<T>(
           if (signal.aborted) return false;
           const status = error instanceof CallError ? error.status : 400;
           if (status) setFailure(error.message);
-          return (!status || status >= 500) && RETRY_MS;
+          // A database that cannot be opened gives a 400, so only these are final.
+          return ![401, 403, 404].includes(status ?? 0) && RETRY_MS;
         });
         if (!wait) return;
         await sleep(document.hidden ? wait * HIDDEN_SLOWER : wait);
