@@ -11,24 +11,28 @@ export const NOBODY = "";
 const SLICE_MS = 8;
 /** The most steps that one slice lets go. Each has its own callback, so that the clock is read between them. */
 const STEPS_A_SLICE = 256;
+/** And the most bytes. Each step sets a socket reading again, and the runtime serves all that are ready in their order. */
+const BYTES_A_SLICE = 1024 * 1024;
 const LONG_STEP_MS = 16;
 
 interface Line {
-  steps: Set<() => void>;
+  /** Each with its bytes. */
+  steps: Map<() => void, number>;
   resting: boolean;
 }
 
 /** The agent whose turn is next comes first. */
 const lines = new Map<string, Line>();
 let sliceBegan: number | undefined;
+let bytesLetGo = 0;
 let step: { agent: string; began: number } | undefined;
 let offer: ReturnType<typeof setTimeout> | undefined;
 let tookLong: string | undefined;
 
 /** Nothing, if the step may be taken at once. */
-export function turn(agent: string): Promise<void> | undefined {
+export function turn(agent: string, bytes: number = 0): Promise<void> | undefined {
   const now = watch();
-  if (now - sliceBegan! > SLICE_MS || lines.has(agent)) return new Promise((go) => lineOf(agent).steps.add(go));
+  if (now - sliceBegan! > SLICE_MS || lines.has(agent)) return new Promise((go) => lineOf(agent).steps.set(go, bytes));
   step = { agent, began: now };
 }
 
@@ -43,13 +47,13 @@ export async function* paced(
 ): AsyncIterable<Buffer> {
   for await (const chunk of chunks) {
     for (let at = 0; at < chunk.length; at += pieceBytes) {
-      await turn(agent);
+      await turn(agent, Math.min(chunk.length, pieceBytes));
       yield chunk.length > pieceBytes ? chunk.subarray(at, at + pieceBytes) : chunk;
     }
   }
 }
 
-const lineOf = (agent: string): Line => lines.getOrInsertComputed(agent, () => ({ steps: new Set(), resting: false }));
+const lineOf = (agent: string): Line => lines.getOrInsertComputed(agent, () => ({ steps: new Map(), resting: false }));
 
 /** Ends the step before, begins a slice if none is under way, and returns the time. */
 function watch(): number {
@@ -71,6 +75,7 @@ function endSlice(): void {
 function offerTurns(): void {
   clearTimeout(offer);
   offer = undefined;
+  bytesLetGo = 0;
   let waiting = 0;
   for (const { steps, resting } of lines.values()) if (!resting) waiting += steps.size;
   for (let count = Math.min(waiting, STEPS_A_SLICE); count > 0; count--) setImmediate(letOneGo);
@@ -78,10 +83,11 @@ function offerTurns(): void {
 
 function letOneGo(): void {
   const now = watch();
-  if (now - sliceBegan! > SLICE_MS) return;
+  if (now - sliceBegan! > SLICE_MS || bytesLetGo >= BYTES_A_SLICE) return;
   for (const [agent, line] of lines) {
     if (line.resting) continue;
-    const [go] = line.steps;
+    const [[go, bytes]] = line.steps;
+    bytesLetGo += bytes;
     line.steps.delete(go);
     lines.delete(agent);
     if (line.steps.size > 0) lines.set(agent, line);

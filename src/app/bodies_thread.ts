@@ -7,7 +7,7 @@ import type { Secret, Vault } from "../credentials/vault.ts";
 import { decideHeavy, type HeavyDecision, type HeavyRequest, type Judged } from "../decide/heavy.ts";
 import { type Policy, restorePolicy } from "../policy/policy.ts";
 import type { PolicySources } from "../policy/sources.ts";
-import { serveThread } from "./threads.ts";
+import { giveWay, serveThread } from "./threads.ts";
 
 const COLLECT_AFTER_MS = 100;
 
@@ -51,4 +51,5 @@ const calls = {
 
 export type BodiesThread = typeof calls;
 
+giveWay();
 serveThread(calls);

@@ -1,6 +1,6 @@
 /** The thread that reads policies for a reload. It hands over their rules in pages. */
 import { type PolicyData, readPolicies } from "../policy/policy.ts";
-import { serveThread } from "./threads.ts";
+import { giveWay, serveThread } from "./threads.ts";
 
 let policies: PolicyData[] = [];
 
@@ -14,4 +14,5 @@ const calls = {
 
 export type PoliciesThread = typeof calls;
 
+giveWay();
 serveThread(calls);

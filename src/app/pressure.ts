@@ -1,29 +1,42 @@
 /** The last bound on memory, for what no request is charged with: garbage, and the buffers of waiting connections. */
-import { collectGarbage } from "../collect.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { collectGarbage, trimAllocator } from "../collect.ts";
+import { causeOf } from "../errors.ts";
 import { PLACES } from "../server/places.ts";
 
 const MIB = 1024 * 1024;
 const CHECK_MS = 50;
-const WATCHED_BYTES = 680 * MIB;
 const GROWTH_BYTES = 32 * MIB;
-/** What may be left on the proxy's thread after a collection. */
+/** Past this, freed memory is returned, which holds no request up. */
+const TRIM_BYTES = 400 * MIB;
+/** Past this, the proxy's thread stops to collect. */
+const COLLECT_BYTES = 740 * MIB;
+/** What may be left on that thread afterwards. */
 const LIVE_BYTES = 256 * MIB;
 
-/** It acts on growth, since the allocator keeps what is freed, for its next use. */
 export function watchMemory(warn: (text: string) => void): Disposable {
-  let settled = 0;
-  const timer = setInterval(() => {
-    const { rss } = Deno.memoryUsage();
-    settled = Math.min(settled, rss);
-    if (rss < Math.max(WATCHED_BYTES, settled + GROWTH_BYTES)) return;
-    collectGarbage();
-    const after = Deno.memoryUsage();
-    settled = after.rss;
-    if (after.heapUsed + after.external < LIVE_BYTES) return;
-    warn(
-      `The proxy is short of memory, and cuts connections of ${PLACES.evict() || "clients that have not logged in"}.`,
-    );
-  }, CHECK_MS);
-  Deno.unrefTimer(timer);
-  return { [Symbol.dispose]: () => clearInterval(timer) };
+  const stopped = new AbortController();
+  watch(stopped.signal, warn).catch((error) =>
+    stopped.signal.aborted || warn(`Memory is not watched: ${causeOf(error)}.`)
+  );
+  return { [Symbol.dispose]: () => stopped.abort() };
+}
+
+/** It acts on growth, so that memory which is really in use costs nothing more. */
+async function watch(signal: AbortSignal, warn: (text: string) => void): Promise<void> {
+  const resident = (): number => Deno.memoryUsage().rss;
+  for (let settled = 0; await sleep(CHECK_MS, true, { signal, ref: false });) {
+    const now = resident();
+    settled = Math.min(settled, now);
+    if (now < Math.max(TRIM_BYTES, settled + GROWTH_BYTES)) continue;
+    await trimAllocator();
+    if (resident() > COLLECT_BYTES) {
+      collectGarbage();
+      const { heapUsed, external } = Deno.memoryUsage();
+      const cut = heapUsed + external > LIVE_BYTES ? PLACES.evict() : undefined;
+      if (cut !== undefined) warn(`The proxy is short of memory, and cuts connections of ${cut || "strangers"}.`);
+      await trimAllocator();
+    }
+    settled = resident();
+  }
 }

@@ -107,7 +107,7 @@ export class MessageReader {
 
   #receive = (data: Buffer): void => {
     if (!this.#deferred) {
-      const busy = this.#kind === "REQUEST" && data.length > QUICK_BYTES && turn(this.agent);
+      const busy = this.#kind === "REQUEST" && data.length > QUICK_BYTES && turn(this.agent, data.length);
       if (!busy) return this.#feed(data);
       this.#deferred = [];
       busy.then(() => this.#feedDeferred());

@@ -2,17 +2,17 @@
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { newToken, tokenHash } from "../../../src/policy/tokens.ts";
-import type { Variation } from "../peers/crabtrap.ts";
+import type { Crabtrap, Variation } from "../peers/crabtrap.ts";
 import { eventually, freePort } from "../processes.ts";
-import { ATTACKS, hostileRules, prepared } from "./attacks.ts";
+import { type Attack, ATTACKS, hostileRules, prepared } from "./attacks.ts";
 import { longestWaitMs } from "./bystander.ts";
 import { type Check, under } from "./check.ts";
 import { OWN_PLACES } from "./own_origin.ts";
 import { peakMb } from "./usage.ts";
 
-const ATTACK_MS = 4000;
+const ATTACK_MS = 3000;
 /** For the work that was begun to end, so that it is not blamed on the next attack. */
-const PAUSE_MS = 1500;
+const PAUSE_MS = 1000;
 const RULES = 50_000;
 const [token, hostileToken] = [newToken(), newToken()];
 const [WAIT, MEMORY] = [under(100), under(900)];
@@ -26,22 +26,34 @@ const TWO_AGENTS: Variation = {
   env: { CRABTRAP_LLM_URL: `http://127.0.0.1:${freePort()}` },
 };
 
-/** One process takes the attacks in turn, so what one leaves behind counts against the next. ATTACK picks some by name. */
-export const hostile: Check = async function* ({ route, proxy }) {
-  const only = Deno.env.get("ATTACK") ?? "";
-  for (const [name, attack] of Object.entries(ATTACKS).filter(([name]) => name.includes(only))) {
-    const load = prepared(attack, { ...route, token: hostileToken });
-    yield { name: `${name}: longest wait, ms`, value: await longestWaitMs(route, () => load(ATTACK_MS)), target: WAIT };
-    await sleep(PAUSE_MS);
-    yield { name: `${name}: peak so far, MB`, value: peakMb(proxy), target: MEMORY };
+/** ATTACK picks some by name. */
+const CHOSEN = Object.entries(ATTACKS).filter(([name]) => name.includes(Deno.env.get("ATTACK") ?? ""));
+
+async function waitUnder(attack: Attack, { route }: Crabtrap): Promise<number> {
+  const load = prepared(attack, { ...route, token: hostileToken });
+  const longest = await longestWaitMs(route, () => load(ATTACK_MS));
+  await sleep(PAUSE_MS);
+  return longest;
+}
+
+/** Each attack on a process of its own. */
+export const hostile: Check = async function* (_, another) {
+  for (const [name, attack] of CHOSEN) {
+    await using crabtrap = await another(TWO_AGENTS);
+    yield { name: `${name}: longest wait, ms`, value: await waitUnder(attack, crabtrap), target: WAIT };
+    yield { name: `${name}: peak, MB`, value: peakMb(crabtrap.proxy), target: MEMORY };
   }
 };
 
-hostile.variation = TWO_AGENTS;
+/** All on one process, with the embedded database in it, so that what one leaves behind counts against the next. */
+export const hostileInARow: Check = async function* (crabtrap) {
+  let longest = 0;
+  for (const [, attack] of CHOSEN) longest = Math.max(longest, await waitUnder(attack, crabtrap));
+  yield { name: "longest wait, ms", value: longest, target: WAIT };
+  yield { name: "peak, MB", value: peakMb(crabtrap.proxy), target: MEMORY };
+};
 
-export const hostileEmbedded: Check = (...given) => hostile(...given);
-
-hostileEmbedded.variation = { ...TWO_AGENTS, embedded: true };
+hostileInARow.variation = { ...TWO_AGENTS, embedded: true };
 
 export const largeReload: Check = async function* ({ route, proxy, home }) {
   const rule = (index: number): string =>

@@ -11,7 +11,7 @@ import { decisions, hostileDecisions } from "./decisions.ts";
 import { drops } from "./drops.ts";
 import { judgedEval } from "./eval.ts";
 import { commands, embedded, idleMemory } from "./footprint.ts";
-import { hostile, hostileEmbedded, largeReload } from "./hostile.ts";
+import { hostile, hostileInARow, largeReload } from "./hostile.ts";
 import { judge } from "./judge.ts";
 import { newHost, prompts } from "./prompts.ts";
 import { push, pushText } from "./push.ts";
@@ -33,7 +33,7 @@ const CHECKS: Record<string, Check> = {
   "connection-limit": connectionLimit,
   drops,
   hostile,
-  "hostile-embedded": hostileEmbedded,
+  "hostile-in-a-row": hostileInARow,
   "large-reload": largeReload,
   judge,
   "judged-eval": judgedEval,
@@ -65,7 +65,8 @@ async function checkAll(names: string[]): Promise<void> {
   const rows = [["Check", "Figure", "Value", "Target", "Result"]];
   for (const check of new Set(names)) {
     await using crabtrap = await startCrabtrap(stage.setting(check), CHECKS[check].variation);
-    const another = (variation: Variation) => startCrabtrap(stage.setting(`${check}-other`), variation);
+    let others = 0;
+    const another = (variation: Variation) => startCrabtrap(stage.setting(`${check}-${others++}`), variation);
     try {
       for await (const { name, value, target } of figuresOf(CHECKS[check](crabtrap, another), crabtrap)) {
         const result = !target ? "" : target.met(value) ? "met" : "MISSED";
