@@ -1,7 +1,7 @@
 /** Connects a proxy to the people thread, which starts only once it is needed. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Authority } from "../ca/authority.ts";
+import type { CertificateAuthority } from "../ca/authority.ts";
 import { UserError } from "../errors.ts";
 import { lazily } from "../lazily.ts";
 import type { AlertSettings } from "../people/alerts.ts";
@@ -20,7 +20,7 @@ export interface People extends AsyncDisposable {
   startAlerts(dashboard?: string): Promise<void>;
 }
 
-export function openPeople(settings: Settings, authority: Authority, warn: (text: string) => void): People {
+export function openPeople(settings: Settings, authority: CertificateAuthority, warn: (text: string) => void): People {
   const webhook = Deno.env.get("CRABTRAP_WEBHOOK_URL")?.trim();
   if (webhook && readUrl(webhook).fault) {
     throw new UserError("CRABTRAP_WEBHOOK_URL must be a URL that begins with https://.");

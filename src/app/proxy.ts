@@ -2,7 +2,7 @@
 import { LRUCache } from "lru-cache";
 import type { ListenOptions } from "node:net";
 import { keepPolicies } from "../audit/policy_files.ts";
-import { type Authority, openAuthority } from "../ca/authority.ts";
+import { type CertificateAuthority, openAuthority } from "../ca/authority.ts";
 import { Keyring } from "../credentials/keyring.ts";
 import { placeholderKey, placeholdersOf } from "../credentials/vault.ts";
 import { journalFolder } from "../db/location.ts";
@@ -47,7 +47,7 @@ export interface ProxyOptions {
 
 export interface RunningProxy {
   server: ProxyServer;
-  authority: Authority;
+  authority: CertificateAuthority;
   log: AuditLog;
   meter: Meter;
   judge?: Judge;
@@ -114,7 +114,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
     warn,
     ...options.scripted,
   }, authority);
-  jobs.onChange = () => server.reload(server.services.agents);
+  jobs.onChange = () => server.review();
   const port = await server.listen(listen).catch((error) => Promise.reject(cannotListen(listen, "--listen", error)));
   if (parent && knownAddresses(parent.host)?.some((address) => upstream.dialler.own.has(address, parent.port))) {
     throw new UserError("--upstream-proxy names this proxy itself.");

@@ -9,9 +9,9 @@ import { shortHash } from "../short_hash.ts";
 import type { Seal } from "./seal.ts";
 
 /** The latest seal of a chain, as it is kept and exported. `log` is the id in `crabtrap.identity`. */
-export type Head = Pick<Seal, "chain" | "number" | "hash" | "key"> & { log: string; time: string };
+export type ChainHead = Pick<Seal, "chain" | "number" | "hash" | "key"> & { log: string; time: string };
 
-export const headOf = ({ chain, number, hash, key, time }: Seal, log: string): Head => ({
+export const headOf = ({ chain, number, hash, key, time }: Seal, log: string): ChainHead => ({
   log,
   chain,
   number,
@@ -59,14 +59,14 @@ export const trustedKeys = (home: string): string[] =>
   filesIn(home, ".pub").map((path) => readFileSync(path, "utf8").trim());
 
 /** By their files: those kept under this URL, whatever log it leads to now, and those of this log under any URL. */
-export function keptHeads(location: Location, log?: string): Map<string, Head> {
+export function keptHeads(location: Location, log?: string): Map<string, ChainHead> {
   const all = filesIn(location.home, ".json").map((
     path,
-  ): [string, Head] => [path, JSON.parse(readFileSync(path, "utf8"))]);
+  ): [string, ChainHead] => [path, JSON.parse(readFileSync(path, "utf8"))]);
   return new Map(all.filter(([path, head]) => head.log === log || path === headPath(location, head.chain)));
 }
 
-export function keepHead(location: Location, head: Head): void {
+export function keepHead(location: Location, head: ChainHead): void {
   const [path = headPath(location, head.chain), kept] =
     [...keptHeads(location, head.log)].find(([, { chain }]) => chain === head.chain) ?? [];
   Deno.mkdirSync(folderIn(location.home), { recursive: true, mode: 0o700 });

@@ -6,7 +6,7 @@ import type { Location } from "../db/location.ts";
 import { Writer } from "../db/writer.ts";
 import { causeOf } from "../errors.ts";
 import { type Amended, endsOf, FORMAT, hashOf, type Opened, packed, type Seal, signatureOf } from "./seal.ts";
-import { type Head, headOf, keepHead, keptHeads, publicPart, sealingKey } from "./seal_files.ts";
+import { type ChainHead, headOf, keepHead, keptHeads, publicPart, sealingKey } from "./seal_files.ts";
 
 export interface SealContent {
   batch: number;
@@ -41,7 +41,7 @@ export class Sealer {
 
   /** `work` must be safe to repeat, and must take its turn before it seals. */
   async commit<T>(work: (sql: TransactionSql, seal: Sealing) => Promise<T>): Promise<T> {
-    let head: Head | undefined;
+    let head: ChainHead | undefined;
     const result = await this.#writer.commit((sql) => {
       head = undefined;
       return work(sql, async (sql, content) => void (head = await this.#append(sql, content)));
@@ -58,7 +58,7 @@ export class Sealer {
   async #append(
     sql: TransactionSql,
     { batch, opened = [], amended = [], dropped_before, bytes = 0 }: SealContent,
-  ): Promise<Head> {
+  ): Promise<ChainHead> {
     const [{ log, unsealed_until, position }] = await sql`
       select id as log, unsealed_until, (select coalesce(max(position), 0) + 1 from crabtrap.seals)::float8 as position
       from crabtrap.identity`;

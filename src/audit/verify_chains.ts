@@ -1,11 +1,11 @@
 /** Checks that the seals are all there, in their order, and signed by a trusted key. */
 import { amendedIn, endsOf, FORMAT, hashOf, isSigned, openedIn, type Seal } from "./seal.ts";
-import type { Head } from "./seal_files.ts";
+import type { ChainHead } from "./seal_files.ts";
 
 export interface Trust {
   keys: Set<string>;
   /** The latest seals that are known from outside the database, each with the file that it is from. */
-  heads: (Head & { file: string })[];
+  heads: (ChainHead & { file: string })[];
 }
 
 export interface Fault {

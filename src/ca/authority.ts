@@ -10,7 +10,7 @@ import { certificatePem, issuerOf, type Leaf, mintLeaf } from "./x509.ts";
 
 export type { Leaf };
 
-export interface Authority {
+export interface CertificateAuthority {
   /** A file of the certificates that clients should trust. It never holds a key. */
   certPath: string;
   certPem: string;
@@ -26,7 +26,7 @@ export interface AuthorityOptions {
   caKey?: string;
 }
 
-export async function openAuthority({ home, caCert, caKey }: AuthorityOptions): Promise<Authority> {
+export async function openAuthority({ home, caCert, caKey }: AuthorityOptions): Promise<CertificateAuthority> {
   if (!caCert && !caKey) return authorityOf(await openHomeCa(home, false), homeCaFiles(home).certPath);
   if (!caCert || !caKey) throw new UserError("A CA of your own needs both --ca-cert and --ca-key.");
   const mend = "Name a current CA and its key, both in PEM, with --ca-cert and --ca-key.";
@@ -38,14 +38,14 @@ export async function openAuthority({ home, caCert, caKey }: AuthorityOptions): 
 }
 
 /** Makes a new CA in the home folder, in place of the one that is there. */
-export async function replaceAuthority({ home, caCert, caKey }: AuthorityOptions): Promise<Authority> {
+export async function replaceAuthority({ home, caCert, caKey }: AuthorityOptions): Promise<CertificateAuthority> {
   if (caCert || caKey) {
     throw new UserError("--force replaces only the CA in the home folder. Leave out --ca-cert and --ca-key.");
   }
   return authorityOf(await openHomeCa(home, true), homeCaFiles(home).certPath);
 }
 
-function authorityOf({ key, chain }: LoadedCa, certPath: string): Authority {
+function authorityOf({ key, chain }: LoadedCa, certPath: string): CertificateAuthority {
   const issuer = issuerOf(chain[0], key);
   const intermediates = pemOf(chain.filter((certificate) => !isRoot(certificate)));
   // The private number is the same however the key's file is encoded.

@@ -20,7 +20,7 @@ const TOKEN = /^([A-Za-z]{1,20} )?([!-~]{8,8000})$/;
 const ECR_LOGIN = "AWS:";
 
 /** Gives a token's placeholder, or the token where it is none that the host issued. */
-export type Sealer = (token: string, hosts?: string[]) => string;
+export type SealToken = (token: string, hosts?: string[]) => string;
 
 export function mayIssue(method: string, path: string, response: Header[]): boolean {
   return (method === "POST" || ISSUING_PATH.test(path.slice(-200))) &&
@@ -33,7 +33,7 @@ const objectsIn = (value: unknown): Members[] =>
   [value].flat().filter((item) => typeof item === "object" && item !== null) as Members[];
 
 /** Every byte but the tokens stays as it was. */
-export function withTokensSealed(json: string, path: string, seal: Sealer): string {
+export function withTokensSealed(json: string, path: string, seal: SealToken): string {
   const [top] = /token|jwt|authorization/i.test(json) ? objectsIn(parsed(json)) : [];
   if (!top) return json;
   const sealed = new Map<unknown, string>();
@@ -81,7 +81,7 @@ function hostsIn(members: Members): string[] {
 }
 
 /** As where GitHub redirects to a private repository's archive. */
-export function withQuerySealed(url: string, seal: Sealer): string {
+export function withQuerySealed(url: string, seal: SealToken): string {
   return url.replace(
     /(?<=[?&])(\w{1,30})=([\w.~-]{8,8000})(?=[&#]|$)/g,
     (pair, name, token) => isCallerField(name) && !holdsSealed(token) ? `${name}=${seal(token)}` : pair,

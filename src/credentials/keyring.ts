@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { causeOf, UserError } from "../errors.ts";
 import { redacted } from "./redact.ts";
 import { type KnownSecret, Scanner } from "./scanner.ts";
-import { Seal } from "./seal.ts";
+import { TokenCipher } from "./seal.ts";
 import { SignedText } from "./signed_text.ts";
 import { Renewing } from "./sources/renewing.ts";
 import { type Credential, sourceFor, type Surroundings, whyUnusable } from "./sources/source.ts";
@@ -33,7 +33,7 @@ export class Keyring {
   readonly signed: SignedText;
   readonly #surroundings: Surroundings;
   readonly #sources = new Map<string, Renewing>();
-  readonly #seals = new Map<string, Seal>();
+  readonly #seals = new Map<string, TokenCipher>();
   readonly #issued = new LRUCache<string, KnownSecret>({ max: MAX_ISSUED });
   #held: KnownSecret[] = [];
   #starting: unknown[] = [];
@@ -63,8 +63,8 @@ export class Keyring {
     await Promise.allSettled(this.#starting.splice(0));
   }
 
-  sealOf(agent: string): Seal {
-    return this.#seals.getOrInsertComputed(agent, () => new Seal(this.#surroundings.key, `agent ${agent}`));
+  sealOf(agent: string): TokenCipher {
+    return this.#seals.getOrInsertComputed(agent, () => new TokenCipher(this.#surroundings.key, `agent ${agent}`));
   }
 
   /** An agent can make a host say any word, so these are searched for only in responses. */

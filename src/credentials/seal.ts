@@ -24,7 +24,7 @@ export interface Sealed {
   hosts?: string[];
 }
 
-export class Seal {
+export class TokenCipher {
   readonly #key: Buffer;
   readonly #ivKey: Buffer;
 

@@ -15,7 +15,7 @@ export interface ModelSettings extends ModelEndpoint {
   options?: Record<string, unknown>;
 }
 
-export interface Answer<T> {
+export interface ModelOutput<T> {
   value: T;
   promptTokens: number;
   completionTokens: number;
@@ -51,7 +51,7 @@ export class Model {
     schema: z.ZodType<T>,
     signal: AbortSignal,
     spent: Tokens = { prompt_tokens: 0, completion_tokens: 0 },
-  ): Promise<Answer<T>> {
+  ): Promise<ModelOutput<T>> {
     const call = async (system: string): Promise<Reply> => {
       const reply = readReply(await this.#post(system, user, schema, signal));
       spent.prompt_tokens += countOf(reply);

@@ -1,7 +1,7 @@
 /** Gives the agent placeholders for the credentials that a host hands out in return for a secret. */
 import type { Buffer } from "node:buffer";
 import { returnsData, withSessionsSealed } from "../credentials/aws/handed_out.ts";
-import { mayIssue, parsed, type Sealer, withQuerySealed, withTokensSealed } from "../credentials/issued.ts";
+import { mayIssue, parsed, type SealToken, withQuerySealed, withTokensSealed } from "../credentials/issued.ts";
 import type { Secret } from "../credentials/vault.ts";
 import { joined } from "../http/body_stream.ts";
 import { type Header, headerValue, type HttpResponse, isNamed } from "../http/message.ts";
@@ -54,7 +54,7 @@ export function withLocationSealed(permit: Permit, response: HttpResponse): Http
 }
 
 /** What the agent itself sent is no token that the host issued, and neither is an echo. */
-function sealerOf({ view: { url, vault }, context, policy }: Permit, { name }: Secret): Sealer {
+function sealerOf({ view: { url, vault }, context, policy }: Permit, { name }: Secret): SealToken {
   const keyring = vault.keyring!;
   let sent: string | undefined;
   return (value, hosts) => {

@@ -2,7 +2,7 @@
 import type { Buffer } from "node:buffer";
 import { BadChunks } from "../credentials/aws/chunks.ts";
 import { needsBody, resigned, sessionTokenOf, verified } from "../credentials/aws/resign.ts";
-import type { Seal } from "../credentials/seal.ts";
+import type { TokenCipher } from "../credentials/seal.ts";
 import type { Credential } from "../credentials/sources/source.ts";
 import { knownOf, type Secret } from "../credentials/vault.ts";
 import { foreign, ownSignature } from "../decide/foreign.ts";
@@ -43,7 +43,7 @@ export async function signedAgain(permit: Permit, request: HttpRequest): Promise
 }
 
 /** No proxy would open these as a token to send, so a session's secret key cannot be made to leave. */
-const sessionSeal = ({ view, policy }: Permit): Seal => view.vault.keyring!.sealOf(`${policy.agent}: sessions`);
+const sessionSeal = ({ view, policy }: Permit): TokenCipher => view.vault.keyring!.sealOf(`${policy.agent}: sessions`);
 
 export function sealedSession(permit: Permit, secret: Secret, session: Credential): string {
   return sessionSeal(permit).close({ value: JSON.stringify(session), secret: secret.name });

@@ -1,7 +1,7 @@
 /** A rule's `when.git`. An allow needs every ref of a push to fit; for a deny one is enough, and so is doubt. */
 import { z } from "zod";
 import type { BodyView } from "../request/body.ts";
-import { type Change, CHANGES, type Push, pushOf, SAFE_CHANGES } from "../request/git/push.ts";
+import { type ChangeKind, CHANGES, type Push, pushOf, SAFE_CHANGES } from "../request/git/push.ts";
 import { fitsPieces } from "./pattern.ts";
 import { list, word } from "./schema/parts.ts";
 
@@ -36,7 +36,7 @@ export function gitHolds(condition: GitCondition, broad: boolean, body?: BodyVie
     (!options || push.options.some((option) => resembles(options, option)));
 }
 
-export type Misfit = "ref" | Change | "option";
+export type Misfit = "ref" | ChangeKind | "option";
 
 /** The first thing in a push that an allow does not take. */
 export function misfitOf(

@@ -8,7 +8,7 @@ import { type Place, readPlace } from "./addresses.ts";
 import type { Limit } from "./decision.ts";
 import { merged } from "./merge.ts";
 import { type Rule, Rules } from "./rules.ts";
-import type { Login } from "./schema/logins.ts";
+import type { ListedLogin } from "./schema/logins.ts";
 import type { PolicyFile, PolicyTest } from "./schema/policy.ts";
 import type { SandboxSettings } from "./schema/sandbox.ts";
 import { secretSettings } from "./secrets.ts";
@@ -40,7 +40,7 @@ export interface Policy {
   passthrough: Place[];
   tokens: string[];
   secrets: SecretSetting[];
-  logins: Login[];
+  logins: ListedLogin[];
   sandbox: SandboxSettings;
   tests: PolicyTest[];
   /** Of all that bears on a decision, so that a new comment, test or token leaves it as it is. */

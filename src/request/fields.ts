@@ -2,7 +2,7 @@
 import type { Buffer } from "node:buffer";
 import { type Header, headerValue } from "../http/message.ts";
 import { FormFields } from "./fields/form_fields.ts";
-import { ANY_FIELD, type Field, type Format, type Picker } from "./fields/format.ts";
+import { ANY_FIELD, type Field, type FieldFormat, type Picker } from "./fields/format.ts";
 import { JsonFields } from "./fields/json_fields.ts";
 import { MultipartFields } from "./fields/multipart_fields.ts";
 
@@ -19,7 +19,7 @@ export function declaresFields(headers: Header[]): boolean {
 }
 
 export class FieldReader {
-  #formats: Format[];
+  #formats: FieldFormat[];
   #found: Field[] = [];
   #count = 0;
 

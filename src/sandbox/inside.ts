@@ -7,8 +7,8 @@ import { causeOf } from "../errors.ts";
 import { ownServer, serveClient } from "./bridge.ts";
 import { PASSED_ON } from "./child.ts";
 import { DirectConnections } from "./direct.ts";
-import { BRIDGE_PORT, CONTROL_SOCKET, LINK_VARIABLE, type Order, type Plan, PROXY_SOCKET } from "./link.ts";
-import { type Result, splice } from "./link.ts";
+import { BRIDGE_PORT, type BridgeOrder, CONTROL_SOCKET, LINK_VARIABLE, type Plan, PROXY_SOCKET } from "./link.ts";
+import { type BridgeResult, splice } from "./link.ts";
 import { Routes } from "./routes.ts";
 import type { Mount } from "./view.ts";
 
@@ -26,7 +26,9 @@ export default async function inside(): Promise<number> {
     for await (const line of orders) await bridge.obey(JSON.parse(line));
     throw new Error("crabtrap has gone");
   };
-  const result = await Promise.race([bridge.result, obey()]).catch((error): Result => ({ fault: causeOf(error) }));
+  const result = await Promise.race([bridge.result, obey()]).catch((error): BridgeResult => ({
+    fault: causeOf(error),
+  }));
   await new Promise<void>((resolve) => control.end(`${JSON.stringify(result)}\n`, resolve));
   return 0;
 }
@@ -34,7 +36,7 @@ export default async function inside(): Promise<number> {
 class Bridge {
   #routes: Routes;
   #direct: DirectConnections;
-  #result = Promise.withResolvers<Result>();
+  #result = Promise.withResolvers<BridgeResult>();
   #supervisor?: Socket;
   readonly result = this.#result.promise;
 
@@ -59,7 +61,7 @@ class Bridge {
     await this.#launch();
   }
 
-  async obey(order: Order): Promise<void> {
+  async obey(order: BridgeOrder): Promise<void> {
     if ("signal" in order) this.#supervisor!.write(`${order.signal}\n`);
     else if ("visitor" in order) await this.#admit(order.visitor);
     else if ("covers" in order) await Promise.all(order.covers.map((cover) => this.#cover(cover)));
@@ -87,7 +89,7 @@ class Bridge {
     this.#supervisor = supervisor.on("error", () => {});
     createInterface(supervisor).on("error", () => {}).on("line", (line) => {
       const [, kind, text] = /^(code|missing|fault) (.*)/.exec(line) ?? [];
-      if (kind) this.#result.resolve(kind === "code" ? { code: Number(text) } : { [kind]: text } as Result);
+      if (kind) this.#result.resolve(kind === "code" ? { code: Number(text) } : { [kind]: text } as BridgeResult);
     });
     supervisor.on("close", () => this.#result.resolve({ fault: "its first process was killed" }));
   }

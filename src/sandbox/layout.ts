@@ -7,7 +7,7 @@ import { isWithin, lstatOf, realPath, statOf } from "./paths.ts";
 import type { Programs } from "./programs.ts";
 import { Protection } from "./protection.ts";
 import type { Given } from "./stand_ins.ts";
-import type { Survey, Surveyor } from "./survey.ts";
+import type { ProjectSurvey, Surveyor } from "./survey.ts";
 import { HostSockets, stillOpen } from "./sockets.ts";
 import { privateSettings, runtimeFolder, showSystem, SYSTEM_SETTINGS } from "./system.ts";
 import { showTools } from "./tools.ts";
@@ -23,7 +23,7 @@ const WRITTEN_TO =
 export class Layout {
   readonly protection: Protection;
   readonly hostSockets: HostSockets;
-  survey!: Survey;
+  survey!: ProjectSurvey;
   #git: GitSetting[] = [];
   #privateSettings: string[] = [];
   #sockets: string[] = [];

@@ -37,7 +37,7 @@ export interface Plan {
 }
 
 /** One line of JSON on the control socket. */
-export type Order =
+export type BridgeOrder =
   | { start: Plan }
   | { places: Places }
   | { signal: Deno.Signal }
@@ -45,7 +45,7 @@ export type Order =
   | { covers: Mount[] };
 
 /** What comes back, as one line: the command's exit code, or why it could not start or go on. */
-export type Result = { code: number } | { missing: string } | { fault: string };
+export type BridgeResult = { code: number } | { missing: string } | { fault: string };
 
 /** Copies both ways, and passes on each side's end or failure. */
 export function splice(tcp: Socket, other: Socket): void {

@@ -4,13 +4,13 @@ import { createServer, type ListenOptions, type Server, type Socket } from "node
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { causeOf, UserError } from "../errors.ts";
-import { CONTROL_SOCKET, LINK_VARIABLE, type Order, type Result, splice } from "./link.ts";
+import { type BridgeOrder, type BridgeResult, CONTROL_SOCKET, LINK_VARIABLE, splice } from "./link.ts";
 
 export class BridgeProcess implements AsyncDisposable {
   #stack = new AsyncDisposableStack();
   #control = Promise.withResolvers<Socket>();
   /** Nothing, if the bridge never started. It settles once every process of the sandbox has ended. */
-  ended!: Promise<Result | undefined>;
+  ended!: Promise<BridgeResult | undefined>;
 
   constructor(readonly link: string) {}
 
@@ -31,7 +31,7 @@ export class BridgeProcess implements AsyncDisposable {
     });
   }
 
-  order(order: Order): void {
+  order(order: BridgeOrder): void {
     this.#control.promise.then((socket) => socket.writable && socket.write(`${JSON.stringify(order)}\n`));
   }
 

@@ -11,7 +11,7 @@ import { onSignals } from "./child.ts";
 import { sandboxVariables } from "./environment.ts";
 import { Home } from "./home.ts";
 import { Layout } from "./layout.ts";
-import { type Places, PROXY_SOCKET, type Result } from "./link.ts";
+import { type BridgeResult, type Places, PROXY_SOCKET } from "./link.ts";
 import { BridgeProcess } from "./outside.ts";
 import { realPath } from "./paths.ts";
 import { noSandbox, Programs } from "./programs.ts";
@@ -136,7 +136,7 @@ export class Sandbox implements AsyncDisposable {
     );
   }
 
-  #exitCode(result?: Result): number {
+  #exitCode(result?: BridgeResult): number {
     if (result && "code" in result) return result.code;
     if (result && "missing" in result) throw new UserError(`Cannot run ${result.missing}: no such program.`);
     throw noSandbox(this.bubblewrap.whyNot() ?? result?.fault ?? "the sandbox ended unexpectedly");

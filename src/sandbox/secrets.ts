@@ -6,7 +6,7 @@ import { hostKeys } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { SandboxSettings } from "../policy/schema/sandbox.ts";
 import { statOf, textExactlyAt } from "./paths.ts";
-import { type Credential, credentialsInFile, credentialsInValue, type Keys } from "./settings_text.ts";
+import { type CredentialSetting, credentialsInFile, credentialsInValue, type Keys } from "./settings_text.ts";
 
 /** Its values are made up, and it is mostly committed. */
 const TEMPLATE = /[.-](?:example|sample|template|dist|defaults|schema)$/;
@@ -14,11 +14,11 @@ const MAX_FILE_BYTES = 1024 * 1024;
 
 export class FoundSecrets {
   /** Also those of the variables that are passed on as they are. */
-  readonly inVariables: Credential[];
+  readonly inVariables: CredentialSetting[];
   /** The names under which a credential is left as it is. */
   readonly passedOn: string[];
   #keys: Keys;
-  #inFiles: Credential[];
+  #inFiles: CredentialSetting[];
 
   constructor(files: string[], { env, keys = {} }: SandboxSettings) {
     this.passedOn = env;
@@ -34,7 +34,7 @@ export class FoundSecrets {
   }
 
   /** A file of settings, with the credentials in it. Nothing, if it cannot be searched. */
-  read(path: string): { text: string; credentials: Credential[] } | undefined {
+  read(path: string): { text: string; credentials: CredentialSetting[] } | undefined {
     const text = statOf(path)?.isFile() ? textExactlyAt(path, MAX_FILE_BYTES) : undefined;
     if (text === undefined || text.includes("\0")) return undefined;
     const credentials = credentialsInFile(text, this.#keys, TEMPLATE.test(basename(path)));
@@ -48,7 +48,7 @@ export class FoundSecrets {
       !policy.secrets.some((secret) => secret.name === name || (aws && secret.aws))
     );
     const secrets = [...policy.secrets, ...defaults];
-    const isNew = ({ name, value, issuers }: Credential): boolean =>
+    const isNew = ({ name, value, issuers }: CredentialSetting): boolean =>
       issuers.length > 0 && !whyUnswappable(name, value) &&
       !secrets.some((secret) => secret.name === name || (secret.value ?? Deno.env.get(secret.name)?.trim()) === value);
     const { held = [], taken = [] } = Object.groupBy(

@@ -8,7 +8,7 @@ import { NO_VAULT } from "../credentials/vault.ts";
 import { lstatOf } from "./paths.ts";
 
 /** A credential in a text. It has `issuers` if its format, or the policy, tells where it logs in. */
-export interface Credential {
+export interface CredentialSetting {
   name: string;
   value: string;
   start: number;
@@ -39,7 +39,7 @@ const RAW_URL_PASSWORD = /(?<=:\/\/[^\s/:@[]{0,100}:)(?!\d+[/?#]|\$)[^\s@"']{1,2
 const NETRC_PASSWORD = /(?<=(?:^|\b(?:login|machine) \S{1,200}\s)\s{0,40}password[ \t]{1,9})(?:"[^"\n]*"|[^\s=:]\S*)/gm;
 
 /** The credentials in one variable's value, in order. */
-export function credentialsInValue(name: string, value: string, keys: Keys): Credential[] {
+export function credentialsInValue(name: string, value: string, keys: Keys): CredentialSetting[] {
   if (keys.has(name) && SWAPPABLE.test(value)) return [{ name, value, start: 0, issuers: keys.get(name)! }];
   const known = byFormat(value).map((found) => ({ ...found, name }));
   if (known[0]?.value === value) return known;
@@ -48,7 +48,7 @@ export function credentialsInValue(name: string, value: string, keys: Keys): Cre
 }
 
 /** In a `template`, such as `.env.example`, names stand beside made-up values, so only formats count. */
-export function credentialsInFile(text: string, keys: Keys, template: boolean): Credential[] {
+export function credentialsInFile(text: string, keys: Keys, template: boolean): CredentialSetting[] {
   if (template) return byFormat(text);
   const inValues = [...text.matchAll(SETTING), ...text.matchAll(JSON_MEMBER)].flatMap((match) => {
     const group = [2, 3, 4, 5].find((group) => match[group] !== undefined)!;
@@ -59,7 +59,11 @@ export function credentialsInFile(text: string, keys: Keys, template: boolean): 
   return inOrder([...inValues, ...matching(text, NETRC_PASSWORD), ...byFormat(text), ...byPlace(text)]);
 }
 
-export function replaced(text: string, credentials: Credential[], by: (credential: Credential) => string): string {
+export function replaced(
+  text: string,
+  credentials: CredentialSetting[],
+  by: (credential: CredentialSetting) => string,
+): string {
   let [shown, at] = ["", 0];
   for (const credential of credentials) {
     shown += text.slice(at, credential.start) + by(credential);
@@ -84,22 +88,22 @@ function isHinted(name: string, value: string): boolean {
     (isMixed(value) || /PASS|SECRET/i.test(name));
 }
 
-const byFormat = (text: string): Credential[] =>
+const byFormat = (text: string): CredentialSetting[] =>
   NO_VAULT.scanner.find(text).map(({ start, end, issuers, encoding }) => (
     { name: "", value: text.slice(start, end), start, issuers: encoding === "plain" ? issuers : [] }
   ));
 
 /** What the log would hide too, such as the password in a URL or the value after `--token`. */
-const byPlace = (text: string): Credential[] =>
+const byPlace = (text: string): CredentialSetting[] =>
   [...settingSpans(text), ...shapeSpans(text)]
-    .map(({ start, end }): Credential => ({ name: "", value: text.slice(start, end), start, issuers: [] }))
+    .map(({ start, end }): CredentialSetting => ({ name: "", value: text.slice(start, end), start, issuers: [] }))
     .concat(matching(text, RAW_URL_PASSWORD));
 
-const matching = (text: string, pattern: RegExp): Credential[] =>
+const matching = (text: string, pattern: RegExp): CredentialSetting[] =>
   [...text.matchAll(pattern)].map(({ 0: value, index }) => ({ name: "", value, start: index, issuers: [] }));
 
 /** Of two that overlap, the one that starts later, or is listed later, keeps only what is left of it. */
-function inOrder(credentials: Credential[]): Credential[] {
+function inOrder(credentials: CredentialSetting[]): CredentialSetting[] {
   let end = 0;
   return credentials.toSorted((a, b) => a.start - b.start).flatMap((found) => {
     const start = Math.max(found.start, end);

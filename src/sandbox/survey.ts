@@ -34,7 +34,7 @@ function anyOf(patterns: string): RegExp {
   return new RegExp(`^(?:${patterns.split(/\s+/).join("|")})$`);
 }
 
-export interface Survey extends Omit<Found, "paths"> {
+export interface ProjectSurvey extends Omit<Found, "paths"> {
   /** `.env` files, and others that may hold credentials. */
   settings: string[];
   autoRun: string[];
@@ -43,7 +43,7 @@ export interface Survey extends Omit<Found, "paths"> {
   sockets: string[];
 }
 
-export type Surveyor = (folders: string[]) => Survey;
+export type Surveyor = (folders: string[]) => ProjectSurvey;
 
 /** What it has seen of the project `cwd` is kept in crabtrap's `home`. */
 export function surveyor(home: string, cwd: string, hidden: string[]): Surveyor {
@@ -51,8 +51,8 @@ export function surveyor(home: string, cwd: string, hidden: string[]): Surveyor 
   return (folders) => sorted(search.find(folders), folders);
 }
 
-function sorted({ paths, locked, unreachable }: Found, folders: string[]): Survey {
-  const found: Survey = { settings: [], autoRun: [], gits: [], sockets: [], locked, unreachable };
+function sorted({ paths, locked, unreachable }: Found, folders: string[]): ProjectSurvey {
+  const found: ProjectSurvey = { settings: [], autoRun: [], gits: [], sockets: [], locked, unreachable };
   for (const path of new Set([...folders, ...paths])) {
     const [name, stats] = [basename(path), lstatOf(path)];
     if (!stats) continue;

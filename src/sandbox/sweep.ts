@@ -5,7 +5,7 @@ import { GIT_CONTROLS, gitFolders, isWorktree, riskyKeys } from "./git.ts";
 import { identityOf, lstatOf, namesIn, realPath, textOf } from "./paths.ts";
 import { itemsFrom, type Programs } from "./programs.ts";
 import type { Protection } from "./protection.ts";
-import type { Survey, Surveyor } from "./survey.ts";
+import type { ProjectSurvey, Surveyor } from "./survey.ts";
 import type { Workspace } from "./workspace.ts";
 
 const SUFFIX = ".untrusted";
@@ -21,7 +21,7 @@ export class Sweep {
   constructor(
     readonly workspace: Workspace,
     readonly protection: Protection,
-    readonly before: Survey,
+    readonly before: ProjectSurvey,
     readonly surveyor: Surveyor,
     readonly programs: Programs,
   ) {
@@ -75,7 +75,7 @@ export class Sweep {
   }
 
   /** Opens the folders that the command locked, since they hide what is in them. */
-  #survey(): Survey {
+  #survey(): ProjectSurvey {
     const found = this.surveyor(this.workspace.folders("write"));
     const locked = found.locked.filter((path) =>
       !this.before.locked.includes(path) && lstatOf(path)?.uid === Deno.uid()

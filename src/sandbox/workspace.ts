@@ -12,7 +12,7 @@ const LOGIN_FOLDERS =
   ".ssh .gnupg .aws .azure .kube .docker .password-store .config/gh .config/gcloud .local/share/keyrings"
     .split(" ");
 
-export interface Grant {
+export interface PathGrant {
   at: string;
   /** The real path. */
   source: string;
@@ -22,13 +22,13 @@ export interface Grant {
 export class Workspace {
   readonly cwd = realPath(Deno.cwd())!;
   readonly repository?: Repository;
-  #listed: Grant[];
-  #grants: Grant[];
+  #listed: PathGrant[];
+  #grants: PathGrant[];
 
   constructor(settings: SandboxSettings, readonly home: Home, hidden: string[]) {
     const { cwd } = this;
     const listed = (["read", "write"] as const).flatMap((kind) =>
-      settings[kind].flatMap((written): Grant[] => {
+      settings[kind].flatMap((written): PathGrant[] => {
         const at = home.placeOf(written);
         const source = realPath(at);
         return source ? [{ at, source, kind: isWithin(source, "/dev") ? "device" : kind }] : [];
@@ -57,7 +57,7 @@ export class Workspace {
     }
     this.repository = repositoryAround(cwd, home.path);
     const { top, data } = this.repository ?? {};
-    const grant = (path: string, kind: Grant["kind"]): Grant => ({ at: path, source: path, kind });
+    const grant = (path: string, kind: PathGrant["kind"]): PathGrant => ({ at: path, source: path, kind });
     this.#listed = listed;
     this.#grants = [
       ...top && top !== cwd ? [grant(top, "read")] : [],
@@ -72,13 +72,13 @@ export class Workspace {
   }
 
   /** The outermost folders, of those that it may change or of all. */
-  folders(...kinds: Grant["kind"][]): string[] {
+  folders(...kinds: PathGrant["kind"][]): string[] {
     const all = [...new Set(this.#sources(...kinds))].filter((path) => statOf(path)?.isDirectory());
     return all.filter((path) => !all.some((other) => other !== path && isWithin(path, other)));
   }
 
   /** Whether the policy names this very path, which is then shown as it is. */
-  lists(path: string, ...kinds: Grant["kind"][]): boolean {
+  lists(path: string, ...kinds: PathGrant["kind"][]): boolean {
     return this.#listed.some(({ source, kind }) => source === path && kinds.includes(kind));
   }
 
@@ -100,12 +100,12 @@ export class Workspace {
       `write there. Start it as that user: sudo -u '#${uid}' crabtrap run …`;
   }
 
-  #sources(...kinds: Grant["kind"][]): string[] {
+  #sources(...kinds: PathGrant["kind"][]): string[] {
     return [...this.#grants, ...this.#listed].filter(({ kind }) => kinds.includes(kind)).map(({ source }) => source);
   }
 
   /** A command could point a symlink in its own folders at anything, for the next run to be given. */
-  #refusePlanted({ at, source }: Grant): void {
+  #refusePlanted({ at, source }: PathGrant): void {
     const isChangeable = (path: string): boolean =>
       this.writable.some((folder) => path !== folder && isWithin(path, folder));
     const link = linksOnTheWay(at).find(isChangeable);

@@ -2,7 +2,7 @@
 import { LRUCache } from "lru-cache";
 import type { Duplex } from "node:stream";
 import tls from "node:tls";
-import type { Authority } from "../ca/authority.ts";
+import type { CertificateAuthority } from "../ca/authority.ts";
 import { within } from "../http/deadline.ts";
 import { plainSocket, withBackpressure } from "../http/sockets.ts";
 
@@ -15,7 +15,7 @@ export class Interception {
   /** The handshakes under way, by their plain socket. */
   #handshakes = new WeakMap<Duplex, PromiseWithResolvers<tls.TLSSocket>>();
 
-  constructor(readonly authority: Authority) {}
+  constructor(readonly authority: CertificateAuthority) {}
 
   /** The leaf is chosen by the CONNECT target, since a client sends no name for an IP address. */
   accept(raw: Duplex, host: string): Promise<tls.TLSSocket> {

@@ -1,7 +1,7 @@
 /** The listener, and the life of its connections. */
 import { type AddressInfo, createServer, type ListenOptions, type Server, type Socket } from "node:net";
 import { keepListening } from "../accepting.ts";
-import type { Authority } from "../ca/authority.ts";
+import type { CertificateAuthority } from "../ca/authority.ts";
 import { outOfDescriptors } from "../descriptors.ts";
 import { within } from "../http/deadline.ts";
 import { reset } from "../http/sockets.ts";
@@ -24,7 +24,7 @@ export class ProxyServer {
   /** Each with the promise that its last record is finished and its socket closed. */
   #connections = new Map<Connection, Promise<unknown>>();
 
-  constructor(readonly services: Services, authority: Authority) {
+  constructor(readonly services: Services, authority: CertificateAuthority) {
     this.#interception = new Interception(authority);
   }
 
@@ -45,6 +45,11 @@ export class ProxyServer {
 
   reload(agents: Agents): void {
     this.services.agents = agents;
+    this.review();
+  }
+
+  /** Cuts off the requests under way that would no longer be sent. */
+  review(): void {
     for (const connection of this.#connections.keys()) connection.review();
   }
 

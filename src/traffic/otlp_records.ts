@@ -2,7 +2,7 @@
 import { ProtobufLogsSerializer } from "@opentelemetry/otlp-transformer";
 import config from "../../deno.json" with { type: "json" };
 import type { AuditRecord } from "../audit/record.ts";
-import type { Head } from "../audit/seal_files.ts";
+import type { ChainHead } from "../audit/seal_files.ts";
 import { headerValue } from "../http/message.ts";
 import { shortened } from "../text.ts";
 
@@ -86,4 +86,5 @@ const OWN = [
 ] as const;
 
 /** Its body is a line for `audit verify --seals`. */
-export const sealLog = (head: Head): LogRecord => logRecord("crabtrap.seal", head.time, JSON.stringify(head), {}, INFO);
+export const sealLog = (head: ChainHead): LogRecord =>
+  logRecord("crabtrap.seal", head.time, JSON.stringify(head), {}, INFO);

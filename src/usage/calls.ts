@@ -1,6 +1,6 @@
 /** Adds up the tokens of the calls on one exchange: one over HTTP, any number over a WebSocket. */
 import type { ModelUsage } from "../audit/record.ts";
-import type { Counts, Format, ModelEvent } from "./formats.ts";
+import type { ModelEvent, TokenCounts, UsageFormat } from "./formats.ts";
 
 /** The providers' rule of thumb for English. */
 const BYTES_A_TOKEN = 4;
@@ -8,19 +8,19 @@ const BYTES_A_TOKEN = 4;
 const MAX_STREAMS = 64;
 const MODEL_NAME = /^"([\w.:@/+ -]{1,200})"$/;
 
-const noCounts = (): Counts => ({
+const noCounts = (): TokenCounts => ({
   input_tokens: 0,
   output_tokens: 0,
   cache_read_tokens: 0,
   cache_write_tokens: 0,
   cache_write_1h_tokens: 0,
 });
-const COUNT_NAMES = Object.keys(noCounts()) as (keyof Counts)[];
+const COUNT_NAMES = Object.keys(noCounts()) as (keyof TokenCounts)[];
 
 const tokensIn = (bytes: number): number => Math.ceil(bytes / BYTES_A_TOKEN);
 
 interface Call {
-  counts: Counts;
+  counts: TokenCounts;
   /** The output so far, going by its text. */
   textTokens: number;
   finished: boolean;
@@ -36,7 +36,7 @@ export class Calls {
   /** On a WebSocket, a call builds on the input of those before it, which is not sent again. */
   #largestInput = 0;
 
-  constructor(readonly format: Format, readonly spent: (tokens: number) => void) {}
+  constructor(readonly format: UsageFormat, readonly spent: (tokens: number) => void) {}
 
   get count(): number {
     return this.#calls;
@@ -86,7 +86,7 @@ export class Calls {
     return this.#latest.has(stream) || this.#latest.size < MAX_STREAMS ? stream : "";
   }
 
-  #countsIn(usage: string): Partial<Counts> | undefined {
+  #countsIn(usage: string): Partial<TokenCounts> | undefined {
     try {
       return this.format.counts(JSON.parse(usage));
     } catch {
@@ -108,7 +108,7 @@ export class Calls {
   }
 
   /** A stream's counts are running totals, and a later event may leave some out. */
-  #raise(call: Call, counts: Partial<Counts>): void {
+  #raise(call: Call, counts: Partial<TokenCounts>): void {
     const before = call.counts.input_tokens + call.counts.output_tokens;
     for (const name of COUNT_NAMES) {
       const more = Math.max(0, (counts[name] ?? 0) - call.counts[name]);

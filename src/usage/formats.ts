@@ -1,14 +1,14 @@
 /** Where each API puts its model, its counts and its text, as the types of the providers' own SDKs have it. */
 import type { ModelApi } from "./apis.ts";
-import type { Wanted } from "./skimmer.ts";
+import type { WantedPaths } from "./skimmer.ts";
 
 /** `stream` tells apart the responses that share a WebSocket, and `finish` is any reason for which a model stopped. */
-export type Part = "type" | "model" | "usage" | "text" | "finish" | "stream";
+export type EventPart = "type" | "model" | "usage" | "text" | "finish" | "stream";
 
 /** One event of a stream, or a whole response. Its parts are JSON that has not been parsed. */
-export type ModelEvent = Partial<Record<Exclude<Part, "text">, string>> & { textBytes: number };
+export type ModelEvent = Partial<Record<Exclude<EventPart, "text">, string>> & { textBytes: number };
 
-export interface Counts {
+export interface TokenCounts {
   input_tokens: number;
   output_tokens: number;
   cache_read_tokens: number;
@@ -16,16 +16,16 @@ export interface Counts {
   cache_write_1h_tokens: number;
 }
 
-export interface Format {
-  wanted: Wanted;
-  counts(usage: unknown): Partial<Counts>;
+export interface UsageFormat {
+  wanted: WantedPaths;
+  counts(usage: unknown): Partial<TokenCounts>;
   /** Whether the provider has nothing to add to its counts after this event. */
   isLast(event: ModelEvent): boolean;
 }
 
-type Shape = { [key: string]: Shape | Part };
+type Shape = { [key: string]: Shape | EventPart };
 
-function wanted(shape: Shape): Wanted {
+function wanted(shape: Shape): WantedPaths {
   return new Map(Object.entries(shape).map(([key, inner]) => [key, typeof inner === "string" ? inner : wanted(inner)]));
 }
 
@@ -42,7 +42,7 @@ function count(usage: unknown, ...path: string[]): number {
 
 const COUNTED: Shape = { model: "model", usage: "usage" };
 
-const ANTHROPIC: Format = {
+const ANTHROPIC: UsageFormat = {
   wanted: wanted({
     ...COUNTED,
     type: "type",
@@ -67,7 +67,7 @@ const ANTHROPIC: Format = {
   isLast: ({ type, usage }) => usage !== undefined && type !== '"message_start"',
 };
 
-function openaiCounts(usage: unknown, input: string, output: string): Partial<Counts> {
+function openaiCounts(usage: unknown, input: string, output: string): Partial<TokenCounts> {
   return {
     input_tokens: count(usage, input),
     // Some providers of this format have reasoning only in the total.
@@ -87,7 +87,7 @@ const CHAT_MESSAGE: Shape = {
   tool_calls: { function: { name: "text", arguments: "text" }, custom: "text" },
 };
 
-const OPENAI_CHAT: Format = {
+const OPENAI_CHAT: UsageFormat = {
   wanted: wanted({
     ...COUNTED,
     choices: { delta: CHAT_MESSAGE, message: CHAT_MESSAGE, text: "text", finish_reason: "finish" },
@@ -96,7 +96,7 @@ const OPENAI_CHAT: Format = {
   isLast: ({ usage, finish, textBytes }) => usage !== undefined && (finish !== undefined || textBytes === 0),
 };
 
-const OPENAI_RESPONSES: Format = {
+const OPENAI_RESPONSES: UsageFormat = {
   wanted: wanted({ ...COUNTED, type: "type", stream_id: "stream", response: COUNTED, output: "text", delta: "text" }),
   counts: (usage) => openaiCounts(usage, "input_tokens", "output_tokens"),
   // Until a response has ended, its usage is null.
@@ -113,7 +113,7 @@ const GEMINI_RESPONSE: Shape = {
   },
 };
 
-const GEMINI: Format = {
+const GEMINI: UsageFormat = {
   // Gemini CLI's backend wraps each response.
   wanted: wanted({ ...GEMINI_RESPONSE, response: GEMINI_RESPONSE }),
   counts: (usage) => ({
@@ -124,7 +124,7 @@ const GEMINI: Format = {
   isLast: ({ usage, finish }) => usage !== undefined && finish !== undefined,
 };
 
-export const FORMATS: Record<ModelApi, Format> = {
+export const FORMATS: Record<ModelApi, UsageFormat> = {
   anthropic: ANTHROPIC,
   openai_chat: OPENAI_CHAT,
   openai_responses: OPENAI_RESPONSES,

@@ -7,7 +7,7 @@ import { type Header, headerList, headerValue } from "../http/message.ts";
 import { paced } from "../turns.ts";
 import type { ModelApi } from "./apis.ts";
 import { Calls } from "./calls.ts";
-import { FORMATS, type ModelEvent, type Part } from "./formats.ts";
+import { type EventPart, FORMATS, type ModelEvent } from "./formats.ts";
 import { BodyReader, FrameReader } from "./framing.ts";
 import { costOf } from "./prices.ts";
 import { JsonSkimmer, type TextReader } from "./skimmer.ts";
@@ -37,7 +37,7 @@ export class UsageMeter {
   constructor(readonly api: ModelApi, responseHeaders: Header[], agent: string, spent: (tokens: number) => void) {
     this.#calls = new Calls(FORMATS[api], spent);
     const json = new JsonSkimmer(FORMATS[api].wanted, {
-      value: (part, json, size) => this.#notePart(part as Part, json, size),
+      value: (part, json, size) => this.#notePart(part as EventPart, json, size),
       object: (whole) => this.#endEvent(whole),
     });
     this.#socket = headerList(responseHeaders, "upgrade").includes("websocket");
@@ -71,7 +71,7 @@ export class UsageMeter {
     return dollars === undefined ? usage : { ...usage!, dollars };
   }
 
-  #notePart(part: Part, json: string, size: number): void {
+  #notePart(part: EventPart, json: string, size: number): void {
     if (part === "text") this.#event.textBytes += Math.max(0, size - '""'.length);
     else this.#event[part] = json;
   }

@@ -1,9 +1,9 @@
 /** Picks a few values out of JSON objects of any size as they stream by, and holds nothing else. */
 
 /** The members to look for: a name to report a value under, or the members to look for in it. Arrays are seen through. */
-export type Wanted = ReadonlyMap<string, Wanted | string>;
+export type WantedPaths = ReadonlyMap<string, WantedPaths | string>;
 
-export interface Findings {
+export interface SkimListener {
   /** `json` is cut short for a long value, and empty for a number. `size` is its whole length. Nulls are left out. */
   value(name: string, json: string, size: number): void;
   /** An outermost object has ended, or has broken off. */
@@ -24,9 +24,9 @@ const KEY = Symbol("key");
 /** What stands between the outermost objects is passed over, so an array of objects reads as those objects. */
 export class JsonSkimmer implements TextReader {
   /** The open objects and arrays on the way to a wanted value. */
-  #open: { wanted: Wanted; array: boolean }[] = [];
+  #open: { wanted: WantedPaths; array: boolean }[] = [];
   /** What the coming or present string, object or array is. Nothing, if it is of no interest. */
-  #role?: Wanted | string | typeof KEY;
+  #role?: WantedPaths | string | typeof KEY;
   /** How deep the reading is inside a value that is taken or passed over as a whole. */
   #depth = 0;
   #inString = false;
@@ -34,7 +34,7 @@ export class JsonSkimmer implements TextReader {
   #kept = "";
   #size = 0;
 
-  constructor(readonly wanted: Wanted, readonly findings: Findings) {}
+  constructor(readonly wanted: WantedPaths, readonly findings: SkimListener) {}
 
   push(text: string): void {
     for (let at = 0; at < text.length;) {
@@ -81,7 +81,7 @@ export class JsonSkimmer implements TextReader {
     return this.#depth > 0;
   }
 
-  #enter(wanted: Wanted, array: boolean): void {
+  #enter(wanted: WantedPaths, array: boolean): void {
     this.#open.push({ wanted, array });
     this.#role = array ? wanted : KEY;
   }

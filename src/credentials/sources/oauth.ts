@@ -4,7 +4,7 @@ import { mkdir, open, readFile, rename } from "node:fs/promises";
 import { join } from "node:path";
 import * as client from "openid-client";
 import { causeOf } from "../../errors.ts";
-import { Seal } from "../seal.ts";
+import { TokenCipher } from "../seal.ts";
 import { ownFetch } from "./own_fetch.ts";
 import { type Credential, type OAuthSettings, type Surroundings, variable } from "./source.ts";
 
@@ -20,7 +20,7 @@ export async function fromOAuth(settings: OAuthSettings, around: Surroundings): 
   // The file is named after the token that the user gave, so giving another starts afresh.
   const name = createHmac("sha256", around.key).update(JSON.stringify([settings.token_url, settings.client_id, given]));
   const file = join(around.folder, `refresh-${name.digest("hex").slice(0, 32)}`);
-  const seal = new Seal(around.key, "refresh tokens");
+  const seal = new TokenCipher(around.key, "refresh tokens");
   await mkdir(around.folder, { recursive: true, mode: 0o700 });
   // A server revokes the whole grant if a spent token comes again, so two proxies of one home take turns.
   using lock = await Deno.open(`${file}.lock`, { create: true, write: true, mode: 0o600 });

@@ -1,5 +1,5 @@
 /** Keeps a source's credential fresh. It has no timer, so a secret that nobody uses is not fetched again. */
-import { type Credential, faultOf, type Source } from "./source.ts";
+import { type Credential, faultOf, type SecretSource } from "./source.ts";
 
 /** A token is renewed in the background this long before it expires, and is not sent in its last moments. */
 const RENEW_MS = 5 * 60_000;
@@ -18,7 +18,7 @@ export class Renewing {
   #failure?: { error: unknown; at: number };
   #rejections: number[] = [];
 
-  constructor(readonly source: Source, readonly failed: (error: unknown) => void) {}
+  constructor(readonly source: SecretSource, readonly failed: (error: unknown) => void) {}
 
   /** Callers that arrive together share one fetch. */
   get(): Credential | Promise<Credential> {

@@ -18,7 +18,7 @@ export interface Credential {
   kept?: [name: string, value: string][];
 }
 
-export interface Source {
+export interface SecretSource {
   fetch(): Promise<Credential>;
   /** After this long, a value is not used again. */
   refreshMs?: number;
@@ -70,9 +70,12 @@ export interface Surroundings {
 
 export const variable = (name?: string): string | undefined => name && Deno.env.get(name)?.trim() || undefined;
 
-export function sourceFor(settings: SourceSettings, around: Surroundings): Source {
+export function sourceFor(settings: SourceSettings, around: Surroundings): SecretSource {
   const { file, command, oauth, github_app, google, aws, refresh } = settings;
-  const source = (fetch: Source["fetch"], refreshMs?: number): Source => ({ fetch, refreshMs: refresh ?? refreshMs });
+  const source = (fetch: SecretSource["fetch"], refreshMs?: number): SecretSource => ({
+    fetch,
+    refreshMs: refresh ?? refreshMs,
+  });
   if (file) return source(async () => ({ value: (await Deno.readTextFile(file)).trim() }), FILE_REFRESH_MS);
   if (command) return source(async () => (await import("./command.ts")).fromCommand(command));
   if (oauth) return source(async () => (await import("./oauth.ts")).fromOAuth(oauth, around));

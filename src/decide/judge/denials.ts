@@ -6,7 +6,7 @@ import { MAX_WAITING, QueueFull } from "./queue.ts";
 export const DEFAULT_DENIALS: Limit = { name: "20/hour for the judge's denials", limit: 20, windowMs: 3600_000 };
 
 /** Whose denials count together, and how many they may be. */
-export interface Allowance {
+export interface DenialAllowance {
   key: string;
   limit: Limit;
 }
@@ -25,7 +25,7 @@ export class DenialLimit {
   #lines = new Map<string, Line>();
 
   /** The denial of every request, while the allowance is used up. */
-  refusal({ key, limit }: Allowance): Decision | undefined {
+  refusal({ key, limit }: DenialAllowance): Decision | undefined {
     const retry_after = this.#denials.wait(key, limit);
     if (retry_after === 0) return undefined;
     const reason = `The judge is not asked any more, since the limit of ${limit.name} is reached (judge_denials).`;
@@ -33,7 +33,7 @@ export class DenialLimit {
   }
 
   /** Any call may end in a denial, so no more are under way than the allowance has left. The others wait. */
-  async count(allowance: Allowance, signal: AbortSignal, ask: () => Promise<Decision>): Promise<Decision> {
+  async count(allowance: DenialAllowance, signal: AbortSignal, ask: () => Promise<Decision>): Promise<Decision> {
     signal.throwIfAborted();
     const line = this.#lines.getOrInsertComputed(allowance.key, () => ({ asking: 0, waiting: new Set() }));
     if (line.waiting.size >= MAX_WAITING) throw new QueueFull();
@@ -52,7 +52,7 @@ export class DenialLimit {
     }
   }
 
-  #admit(line: Line, { key, limit }: Allowance): void {
+  #admit(line: Line, { key, limit }: DenialAllowance): void {
     const hasRoom = (): boolean => line.asking < limit.limit && this.#denials.wait(key, limit, line.asking + 1) === 0;
     for (const next of line.waiting) {
       if (line.asking > 0 && !hasRoom()) return;

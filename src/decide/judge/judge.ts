@@ -12,7 +12,7 @@ import type { JobFacts } from "../../request/facts.ts";
 import { readableBody } from "../../request/readable.ts";
 import type { RequestView } from "../../request/view.ts";
 import { VerdictCache } from "./cache.ts";
-import { type Allowance, DenialLimit } from "./denials.ts";
+import { type DenialAllowance, DenialLimit } from "./denials.ts";
 import { evidence } from "./evidence.ts";
 import PROMPT from "./prompt.md" with { type: "text" };
 import { FairQueue } from "./queue.ts";
@@ -57,7 +57,7 @@ export class Judge {
   }
 
   /** Only live traffic has an `allowance`. */
-  async decide(request: RequestView, policy: Policy, allowance?: Allowance): Promise<Decision> {
+  async decide(request: RequestView, policy: Policy, allowance?: DenialAllowance): Promise<Decision> {
     const body = await request.body();
     const key = `${digestOf(request, body)} ${policy.hash} ${policy.agent} ${request.job.task}`;
     const known = (allowance && this.#denials.refusal(allowance)) ?? this.#cache.get(key);
@@ -69,7 +69,7 @@ export class Judge {
   }
 
   /** One deadline covers every wait. */
-  async #inTime(question: Case, left: AbortSignal, allowance?: Allowance): Promise<Decision> {
+  async #inTime(question: Case, left: AbortSignal, allowance?: DenialAllowance): Promise<Decision> {
     const { deadlineMs } = this.limits;
     const stop = new AbortController();
     left.addEventListener("abort", () => stop.abort(left.reason));

@@ -20,4 +20,4 @@ const login = z.strictObject({
 
 export const logins = list(login).describe("Servers, beside its issuer, where a kind of credential may log in.");
 
-export type Login = z.output<typeof login>;
+export type ListedLogin = z.output<typeof login>;

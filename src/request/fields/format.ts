@@ -6,7 +6,7 @@ export type Field = [name: string, value: string | undefined];
 export const ANY_FIELD: Field = ["", undefined];
 export const MAX_FIELD_BYTES = 8 * 1024;
 
-export interface Format {
+export interface FieldFormat {
   /** One character a byte. */
   push(text: string): void;
   end(): void;
@@ -27,7 +27,7 @@ export const isTooLong = (text: { length: number }): boolean => text.length > MA
 const abridged = (text: string): string => isTooLong(text) ? text.slice(0, MAX_FIELD_BYTES) + text.slice(-2) : text;
 
 /** Text in pieces between separators. Of a long piece, only the opening and the very end are kept. */
-export abstract class SeparatedFields implements Format {
+export abstract class SeparatedFields implements FieldFormat {
   abstract readonly inField: boolean;
   protected pending = "";
 

@@ -1,9 +1,9 @@
 import { Buffer } from "node:buffer";
-import { type Format, isTooLong, type Picker } from "./format.ts";
+import { type FieldFormat, isTooLong, type Picker } from "./format.ts";
 
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = Buffer.from('"\\,:{}[]');
 
-export class JsonFields implements Format {
+export class JsonFields implements FieldFormat {
   /** Of braces and brackets. It is -1 once the body has turned out to be no object. */
   #depth = 0;
   #inString = false;

@@ -39,7 +39,7 @@ interface Entry {
   data: number;
 }
 
-export interface Loaded {
+export interface LoadedObject {
   type: ObjectType;
   content: Buffer;
 }
@@ -53,7 +53,7 @@ export class Pack {
   indexed = true;
   readonly idBytes: number;
   #inflater = new Inflater("zlib");
-  #cache = new LRUCache<number, Loaded>({
+  #cache = new LRUCache<number, LoadedObject>({
     maxSize: CACHE_BYTES,
     sizeCalculation: ({ content }) => content.length + 256,
   });
@@ -115,9 +115,9 @@ export class Pack {
   }
 
   /** An object whole. Nothing if it, or one that it is made from, is too large or not in the pack. */
-  *load(offset: number): Steps<Loaded | undefined> {
+  *load(offset: number): Steps<LoadedObject | undefined> {
     const chain: number[] = [];
-    let loaded: Loaded | undefined;
+    let loaded: LoadedObject | undefined;
     for (let at = offset; !(loaded = this.#cache.get(at)); yield) {
       const { type, base } = this.#entry(at);
       chain.push(at);

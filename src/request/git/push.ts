@@ -11,13 +11,13 @@ export const PUSH_TYPE = "application/x-git-receive-pack-request";
 const SERVICE = "git-receive-pack";
 
 export const CHANGES = ["create", "update", "force", "delete"] as const;
-export type Change = (typeof CHANGES)[number];
+export type ChangeKind = (typeof CHANGES)[number];
 
 /** Those that lose no commit. */
-export const SAFE_CHANGES: Change[] = ["create", "update"];
+export const SAFE_CHANGES: ChangeKind[] = ["create", "update"];
 
 export interface RefChange extends Command {
-  change: Change;
+  change: ChangeKind;
 }
 
 export interface Push {
@@ -94,7 +94,7 @@ export function recordedPush(recorded: string, whole: boolean): PushView | undef
     const fields = HEAD_LINE.exec(line)?.groups;
     if (!fields) return undefined;
     const { change, ref, from, to, option, unsearched } = fields;
-    if (change) push.refs?.push({ change: change as Change, ref, from, to });
+    if (change) push.refs?.push({ change: change as ChangeKind, ref, from, to });
     if (option) push.options.push(JSON.parse(option));
     push.unsearched ??= unsearched;
   }

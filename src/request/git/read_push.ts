@@ -16,7 +16,7 @@ import { corruptPack } from "./delta.ts";
 import { Description } from "./description.ts";
 import { isFastForward, walkFiles } from "./history.ts";
 import { Pack } from "./pack.ts";
-import { type Change, PUSH_TYPE, PushView, type RefChange } from "./push.ts";
+import { type ChangeKind, PUSH_TYPE, PushView, type RefChange } from "./push.ts";
 import { PackSearch } from "./search.ts";
 
 /** As much as GitHub takes. */
@@ -135,7 +135,7 @@ function* readable(body: Stored, all: Commands, scanner: Scanner, reserve: (byte
 }
 
 /** Until the pack shows otherwise, an update is forced. */
-function changeOf({ from, to }: Command): Change {
+function changeOf({ from, to }: Command): ChangeKind {
   return !to ? "delete" : !from ? "create" : "force";
 }
 
