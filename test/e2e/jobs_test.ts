@@ -6,11 +6,11 @@ import { head } from "../support/client.ts";
 import { eventually, jsonLines, testUnless } from "../support/command.ts";
 import { openDesk, testAtDesk } from "../support/desk.ts";
 import { codeOf } from "../support/framings.ts";
-import { startOrigin } from "../support/origin.ts";
+import { startOrigin, startRawOrigin } from "../support/origin.ts";
 import { MISSING_INITDB, startPostgres, testOnBoth } from "../support/postgres.ts";
 import { allowing, startProxy } from "../support/proxy.ts";
 import { frame, handshake } from "../support/websocket.ts";
-import { chunk, ok, startScripted } from "../support/wire.ts";
+import { bytes, chunk, ok, startScripted } from "../support/wire.ts";
 
 const RECORD = "customer-4711-owes-9000";
 const SWITCHED = "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n\r\n";
@@ -162,6 +162,31 @@ testOnBoth("a budget counts a job's tokens on every proxy, and denies only its c
   assert.deepEqual(record.usage, { model: "m", ...USAGE });
   const listed = jsonLines(await world.jobs("--format", "json")).find(({ id }) => id === job.id);
   assert.deepEqual([listed.input_tokens, listed.output_tokens], [120, 80]);
+});
+
+Deno.test("a WebSocket to a model is cut once its job has spent its budget, and its record has the sums", async () => {
+  const event = JSON.stringify({ type: "response.completed", response: { model: "m", usage: USAGE } });
+  await using model = await startRawOrigin((socket) =>
+    socket.once("data", () => {
+      socket.write(SWITCHED);
+      socket.on("data", () => socket.write(bytes(String.fromCharCode(0x81, event.length) + event)));
+    })
+  );
+  await using proxy = await startProxy({ ...allowing(model), budget: { tokens: 150 } });
+  using client = await proxy.tunnel(model);
+  await client.send(handshake(model).replace("GET /", "GET /v1/responses"));
+  assert.equal((await client.head()).status, 101);
+
+  for (const _ of [1, 2]) {
+    await client.send(frame('{"type":"response.create"}'));
+    await client.until(event);
+  }
+
+  await client.rest().catch(() => {});
+  assert.equal(codeOf(await proxy.fetch(`${model.url}/v1/responses`, { method: "POST" })), "budget");
+  await proxy.stop();
+  const [{ usage }] = await proxy.records();
+  assert.deepEqual([usage.input_tokens, usage.output_tokens], [120, 80]);
 });
 
 Deno.test("a job's token is good only for its agent, its time, and a policy that needs a login", async () => {

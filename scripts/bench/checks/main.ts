@@ -12,6 +12,7 @@ import { drops } from "./drops.ts";
 import { judgedEval } from "./eval.ts";
 import { commands, embedded, idleMemory } from "./footprint.ts";
 import { hostile, hostileInARow, largeReload } from "./hostile.ts";
+import { jobs } from "./jobs.ts";
 import { judge } from "./judge.ts";
 import { newHost, prompts } from "./prompts.ts";
 import { push, pushText } from "./push.ts";
@@ -35,6 +36,7 @@ const CHECKS: Record<string, Check> = {
   hostile,
   "hostile-in-a-row": hostileInARow,
   "large-reload": largeReload,
+  jobs,
   judge,
   "judged-eval": judgedEval,
   decisions,

@@ -30,6 +30,7 @@ export interface Crabtrap extends Required<Peer> {
   /** The process of `serve`, without Postgres. */
   proxy: Server;
   home: string;
+  databaseUrl?: string;
 }
 
 /** How a crabtrap differs from the one that is compared with the peers. */
@@ -72,6 +73,7 @@ export async function startCrabtrap({ origin, folder, core }: Setting, variation
     version: `${config.version} on Deno ${Deno.version.deno}`,
     proxy,
     home,
+    databaseUrl: database?.url,
     route: { origin, proxyPort: port, caPem, token: variation.token },
     cpuMicros: () => proxy.cpuMicros() + (database?.cpuMicros() ?? 0),
     async settle(requests) {
