@@ -166,10 +166,12 @@ testOnBoth("a budget counts a job's tokens on every proxy, and denies only its c
 
 Deno.test("a WebSocket to a model is cut once its job has spent its budget, and its record has the sums", async () => {
   const event = JSON.stringify({ type: "response.completed", response: { model: "m", usage: USAGE } });
+  const frames = ['{"type":"response.created","response":{"model":"m"}}', event]
+    .map((text) => String.fromCharCode(0x81, text.length) + text).join("");
   await using model = await startRawOrigin((socket) =>
     socket.once("data", () => {
       socket.write(SWITCHED);
-      socket.on("data", () => socket.write(bytes(String.fromCharCode(0x81, event.length) + event)));
+      socket.on("data", () => socket.write(bytes(frames)));
     })
   );
   await using proxy = await startProxy({ ...allowing(model), budget: { tokens: 150 } });
