@@ -9,7 +9,7 @@ const blocks = (language) =>
   [...README.matchAll(new RegExp(`\`\`\`${language}\n([^\`]*)\`\`\``, "g"))].map(([, text]) => text);
 
 // The namespaces have no network, so the README's hosts stay out of reach, and its ports are free.
-testWith(["unshare", "ip", "curl"], "the README's commands work as they are written", async () => {
+testWith(["unshare", "ip", "curl", "bwrap"], "the README's commands work as they are written", async () => {
   using folder = tempFolder();
   const clone = join(folder.path, "clone");
   for (const name of ["deno.json", "deno.lock", "main.ts", "src", "scripts", "policies"]) {

@@ -47,9 +47,17 @@ export function tempFolder() {
   };
 }
 
+/** On a machine without bubblewrap, tests of other things than the sandbox still run their `crabtrap run`. */
+function runnable(args) {
+  const at = args.findIndex((word, index) => word === "run" && args[index + 1] === "--policy");
+  return at < 0 || findProgram("bwrap") || args.includes("--no-isolate")
+    ? args
+    : args.toSpliced(at + 1, 0, "--no-isolate");
+}
+
 /** Starts a program and collects what it prints. It is killed with its scope. */
 export function start([program, ...args], { env = {}, cwd = undefined, stdin = undefined } = {}) {
-  const child = spawn(program, args, { env: { ...cleanEnvironment(), ...env }, cwd });
+  const child = spawn(program, runnable(args), { env: { ...cleanEnvironment(), ...env }, cwd });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) {
     child[name].setEncoding("utf8").on("data", (text) => {
