@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { spawnSync } from "node:child_process";
 import { createHash, createHmac } from "node:crypto";
 import net from "node:net";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { isSigned } from "../clients/sigv4.ts";
+import { testWithPython } from "../clients/through_run.ts";
 import { testAuthority } from "../support/certificates.ts";
 import { eventually, ROOT, start, tempFolder, testWith } from "../support/command.ts";
 import { listening, startOrigin } from "../support/origin.ts";
@@ -16,7 +18,9 @@ const keysOf = (name) => ({
   token: `${madeUp(`${name} token`, 200)}/+=`,
 });
 const [USER, ROLE] = ["user", "role"].map(keysOf);
-const boto3 = (...args) => ["/usr/bin/python3", join(ROOT, "test/clients/aws.py"), ...args];
+/** Itself, since a shim such as pyenv's does not work in an empty environment. */
+const PYTHON = spawnSync("python3", ["-c", "import sys; print(sys.executable)"], { encoding: "utf8" }).stdout?.trim();
+const boto3 = (...args) => [PYTHON, join(ROOT, "test/clients/aws.py"), ...args];
 const policyFor = (url, aws = {}) => ({
   allow: [{ prefix: url }],
   secrets: { AWS_SECRET_ACCESS_KEY: { hosts: [new URL(url).hostname], aws } },
@@ -128,8 +132,8 @@ testWith(
   },
 );
 
-testWith(
-  ["python3"],
+testWithPython(
+  ["boto3"],
   "a profile's temporary keys sign for any service, STS hands out placeholders, and IAM no key",
   async () => {
     using folder = tempFolder();

@@ -45,7 +45,7 @@ testWith(["go"], "Go goes through the proxy", async () => {
 });
 
 testWith(
-  ["java", "javac"],
+  ["java", "javac", "bwrap"],
   "Java goes through run unchanged, and without the sandbox given an Authenticator",
   async () => {
     await using origin = await startOrigin();

@@ -76,10 +76,10 @@ Deno.test("run passes on a signal", async () => {
   await using child = start([
     ...COMMAND,
     "run",
-    "--home",
-    folder.path,
     "--policy",
     folder.write("bot.yaml", ""),
+    "--home",
+    folder.path,
     "--",
     "sh",
     "-c",

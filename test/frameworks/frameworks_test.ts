@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
+import { testWithPython } from "../clients/through_run.ts";
 import { testWith } from "../support/command.ts";
 import { decideText, policyOf } from "../support/policy.ts";
 import { graphqlRequests, requests } from "./respellings.ts";
@@ -39,9 +40,16 @@ async function passes(policy, { method, target, headers, body }) {
 const shown = ({ body, ...head }) =>
   JSON.stringify({ ...head, body: body.toString("latin1").replace(/(x\0?){100,}/, "…") });
 
-for (const [framework, program] of [["Rails", "ruby"], ["PHP", "php"], ["Flask", "python3"], ["Express"]]) {
-  testWith(
-    program ? [program] : [],
+const NEEDS = {
+  Rails: [testWith, ["ruby"]],
+  PHP: [testWith, ["php"]],
+  Flask: [testWithPython, ["flask"]],
+  Express: [testWith, []],
+};
+
+for (const [framework, [test, needed]] of Object.entries(NEEDS)) {
+  test(
+    needed,
     `no request that ${framework} reads as the denied action gets through`,
     async () => {
       await using server = await FRAMEWORKS[framework]();

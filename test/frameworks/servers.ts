@@ -66,6 +66,7 @@ export async function send(port, { method, target, headers, body }) {
   const lines = [...headers, ["Host", "a.test"], ["Content-Length", body.length], ["Connection", "close"]];
   const head = `${method} ${target} HTTP/1.1\r\n${lines.map((line) => `${line.join(": ")}\r\n`).join("")}\r\n`;
   socket.write(Buffer.concat([Buffer.from(head, "latin1"), body]));
-  const response = await Array.fromAsync(socket).then(Buffer.concat, () => "");
+  // Werkzeug 3 reads what is left of a request until the client ends its side.
+  const response = await Array.fromAsync(socket, (chunk) => (socket.end(), chunk)).then(Buffer.concat, () => "");
   return JSON.parse(/^HTTP\/1\.. 200 [^]*?\r\n\r\n[^{]*(\{.*\})/.exec(`${response}`)?.[1] ?? "null");
 }
