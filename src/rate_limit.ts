@@ -1,5 +1,6 @@
-/** The longest window that a rate may have. */
-const DAY_MS = 86_400_000;
+import { UNIT_MS } from "./time_units.ts";
+
+const LONGEST_WINDOW_MS = UNIT_MS.d;
 
 /** The times of one key's events, oldest first; those before `first` have left the window. */
 interface Log {
@@ -33,12 +34,12 @@ export class RateLimit {
   }
 
   windowOf(key: string): number {
-    return this.#logs.get(key)?.windowMs ?? DAY_MS;
+    return this.#logs.get(key)?.windowMs ?? LONGEST_WINDOW_MS;
   }
 
   /** Returns the start of the window. */
   #dropOld(log: Log): number {
-    const since = this.now() - (log.windowMs ?? DAY_MS);
+    const since = this.now() - (log.windowMs ?? LONGEST_WINDOW_MS);
     while (log.times[log.first] <= since) log.first++;
     if (log.first * 2 > log.times.length) Object.assign(log, { times: log.times.slice(log.first), first: 0 });
     return since;

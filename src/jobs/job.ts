@@ -13,7 +13,7 @@ export class Job {
   /** Its requests under way, and when it last had one. */
   open = 0;
   usedAt: number = performance.now();
-  #standing = "";
+  #stock = "";
   #facts = NO_FACTS;
 
   constructor(readonly id: string) {}
@@ -31,8 +31,8 @@ export class Job {
   /** Takes stock after events or time, and says whether its version rose. */
   settle(budget: number = Infinity): boolean {
     const { begun, stopped, expired, reads, resets, tokens } = this.state;
-    const standing = `${begun?.time} ${stopped} ${expired} ${reads.length} ${resets} ${tokens >= budget}`;
-    if (standing === this.#standing) return false;
+    const stock = `${begun?.time} ${stopped} ${expired} ${reads.length} ${resets} ${tokens >= budget}`;
+    if (stock === this.#stock) return false;
     const facts = {
       task: begun?.task,
       stopped: stopped || undefined,
@@ -40,7 +40,7 @@ export class Job {
       resets: resets || undefined,
     };
     this.#facts = Object.values(facts).some(Boolean) ? facts : NO_FACTS;
-    this.#standing = standing;
+    this.#stock = stock;
     this.version++;
     return true;
   }

@@ -2,6 +2,7 @@
 import { hostname } from "node:os";
 import process from "node:process";
 import type { Sql } from "postgres";
+import { timeOfId } from "../audit/id.ts";
 import { escaped } from "../audit/line.ts";
 import { reconnecting } from "../db/database.ts";
 import type { Read } from "../request/facts.ts";
@@ -32,7 +33,7 @@ export async function listJobs(log: JobLog, sql: Sql, count: number, agents?: st
   );
   const ids = new Set<string>([...active.map(({ job }) => job), ...await log.newest(count)]);
   const lastAtWork = new Map(
-    active.map(({ job, last_id }) => [job, parseInt(last_id.replace("-", "").slice(0, 12), 16)]),
+    active.map(({ job, last_id }) => [job, timeOfId(last_id)]),
   );
   const latest = ({ id, time }: JobSummary): number => lastAtWork.get(id) ?? Date.parse(time);
   return (await summariesOf(log, sql, [...ids])).filter(({ agent }) => agents?.includes(agent) ?? true)

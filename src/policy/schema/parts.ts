@@ -1,5 +1,6 @@
 /** The pieces that the schema is built from. Each message reads on from the name of the key that it is about. */
 import { z } from "zod";
+import { UNIT_MS } from "../../time_units.ts";
 import { WrittenNumber } from "../../json.ts";
 import { readPlace } from "../addresses.ts";
 import { PatternError } from "../pattern.ts";
@@ -35,7 +36,6 @@ export function reading<T>(read: () => T, text: string, context: z.RefinementCtx
 
 export const place = z.string().transform((text, context) => reading(() => readPlace(text.trim()), text, context));
 
-const WINDOW_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3600_000, d: 86_400_000 };
 const RATE_FORM = "must be a count from 1 to 999999 and a unit, such as 60/min; the units are s, min, hour and day";
 
 /** Such as "60/min". */
@@ -45,6 +45,6 @@ export const rate = z.string(RATE_FORM).regex(
 ).transform(
   (text) => {
     const [count, unit] = text.split("/");
-    return { text, limit: Number(count), windowMs: WINDOW_MS[unit.trim()[0]] };
+    return { text, limit: Number(count), windowMs: UNIT_MS[unit.trim()[0]] };
   },
 );

@@ -3,11 +3,11 @@ import { z } from "zod";
 import { whyUnswappable } from "../../credentials/placeholder.ts";
 import { readUrl } from "../../request/url.ts";
 import { isLoopback } from "../addresses.ts";
+import { UNIT_MS } from "../../time_units.ts";
 import { PatternError, readHostPattern } from "../pattern.ts";
 import { list, optional, reading, typed } from "./parts.ts";
 
 const VARIABLE = /^[A-Za-z_]\w*$/;
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3600_000, d: 86_400_000 };
 const DURATION_FORM = "must be a number and a unit, such as 10m; the units are s, m, h and d";
 const SOURCES = ["file", "command", "oauth", "github_app", "google", "aws"] as const;
 
