@@ -1,6 +1,9 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { setImmediate } from "node:timers";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { advanceClock } from "../../src/http/deadline.ts";
 import { Memory } from "../../src/pipeline/memory.ts";
@@ -165,4 +168,24 @@ Deno.test("one agent's step does not wait behind all of another's", async () => 
   await flooding;
 
   assert.ok(before < 90 && order.indexOf("other") - before <= 2, `${before} ${order.indexOf("other")}`);
+});
+
+Deno.test("a socket that becomes ready is read within a few slices, though short steps fill every pass", async () => {
+  using open = new DisposableStack();
+  const server = open.adopt(createServer().listen(0, "127.0.0.1"), (server) => server.close());
+  await once(server, "listening");
+  const client = open.adopt(connect(server.address().port, "127.0.0.1"), (client) => client.destroy());
+  const [[accepted]] = await Promise.all([once(server, "connection"), once(client, "connect")]);
+  open.defer(() => accepted.destroy());
+
+  for (let round = 0; round < 5; round++) {
+    let [steps, read] = [0, false];
+    accepted.once("data", () => read = true);
+    for (client.write("a"); !read; steps++) {
+      await turn("flood");
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+      await new Promise(setImmediate);
+    }
+    assert.ok(steps <= 12, `${steps}`);
+  }
 });
