@@ -1,13 +1,14 @@
 /** The bundle, from which the binary, the installed command and the npm package are all made. */
 import "@electric-sql/pglite"; // Downloads the package, so that its files can be found.
-import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, globSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const ROOT: string = join(import.meta.dirname!, "..", "..");
-export const SCRIPT = "crabtrap.js";
-/** PGlite reads these from beside the script. Every other asset is imported as text, so the script holds it. */
+export const SCRIPT = "main.js";
+/** PGlite reads these from beside the script. Every other asset is imported as text, so a chunk holds it. */
 export const ASSETS = ["pglite.wasm", "pglite.data", "initdb.wasm"];
+const CHUNK_IMPORT = /import\(("\.\/[\w.-]+-[A-Z0-9]{8}\.js")\)/g;
 
 export const FLAGS = [
   "--allow-all", // The sandbox is laid out from /proc, /sys and /dev, which Deno opens to nothing less.
@@ -25,15 +26,21 @@ export function run(program: string, ...args: string[]): void {
   Deno.exit(code);
 }
 
+/** In chunks, so that each command and each thread reads only the code that it runs. */
 export function bundle(folder: string): void {
   mkdirSync(folder, { recursive: true });
-  run(Deno.execPath(), "bundle", "--frozen", "--output", join(folder, SCRIPT), "main.ts");
+  run(Deno.execPath(), "bundle", "--frozen", "--code-splitting", "--outdir", folder, "main.ts");
   const pglite = import.meta.resolve("@electric-sql/pglite");
   for (const name of ASSETS) copyFileSync(fileURLToPath(new URL(name, pglite)), join(folder, name));
 }
 
-/** Writes the command that starts the bundle in `folder`, with the Deno at `runtime` below it. */
-export function writeLauncher(folder: string, runtime: string): void {
+/** Writes the bundle in `folder`, and the command that starts it with the Deno at `runtime` below it. */
+export function writeCommand(folder: string, runtime: string): void {
+  bundle(folder);
+  // Each thread of `deno run` reads and keeps every file that an `import()` names literally, before it runs any.
+  for (const path of globSync("*.js", { cwd: folder }).map((name) => join(folder, name))) {
+    writeFileSync(path, readFileSync(path, "utf8").replace(CHUNK_IMPORT, "import(import.meta.resolve($1))"));
+  }
   const lines = [
     "#!/bin/sh",
     'self=$(command -p readlink -f "$0")', // -p finds it whatever the PATH is.

@@ -3,7 +3,7 @@ import { copyFileSync, mkdirSync, mkdtempDisposableSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import config from "../../deno.json" with { type: "json" };
-import { bundle, ROOT, run, writeLauncher } from "./bundle.ts";
+import { ROOT, run, writeCommand } from "./bundle.ts";
 
 const output = resolve(Deno.args[0] ?? join(ROOT, "dist"));
 const manifest = {
@@ -17,8 +17,7 @@ const manifest = {
 };
 
 using folder = mkdtempDisposableSync(join(tmpdir(), "crabtrap-"));
-bundle(folder.path);
-writeLauncher(folder.path, "node_modules/deno/deno");
+writeCommand(folder.path, "node_modules/deno/deno");
 writeFileSync(join(folder.path, "package.json"), JSON.stringify(manifest, null, 2));
 copyFileSync(join(ROOT, "LICENSE"), join(folder.path, "LICENSE"));
 mkdirSync(output, { recursive: true });

@@ -1,7 +1,7 @@
 /** The admin API and the dashboard. */
 import { type Context, Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
-import { z } from "zod";
+import * as z from "zod";
 import { causeOf, UserError } from "../errors.ts";
 import { hasRole, type Person } from "../people/roles.ts";
 import { CODES } from "../policy/decision.ts";

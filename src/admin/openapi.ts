@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import config from "../../deno.json" with { type: "json" };
 import type { Route } from "./route.ts";
 

@@ -1,7 +1,7 @@
 /** A route states what it takes as schemas, which both check requests and describe the API. */
 import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import { z } from "zod";
+import * as z from "zod";
 import type { Person, Role } from "../people/roles.ts";
 import type { Backend } from "./backend.ts";
 import type { Logins } from "./login.ts";

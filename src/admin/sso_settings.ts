@@ -1,5 +1,5 @@
 /** The settings of single sign-on. This file loads no client, so they can be checked at the start. */
-import { z } from "zod";
+import * as z from "zod";
 import { UserError } from "../errors.ts";
 import { type Grant, ROLES } from "../people/roles.ts";
 import { isLoopback } from "../policy/addresses.ts";

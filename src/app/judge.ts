@@ -1,5 +1,5 @@
 /** The model and the judge that the settings call for. The SDK is slow to load, so it is loaded only then. */
-import { z } from "zod";
+import * as z from "zod";
 import type { Judge } from "../decide/judge/judge.ts";
 import { UserError } from "../errors.ts";
 import { DEFAULT_MODEL, DEFAULT_URL, optionsFor } from "../llm/defaults.ts";

@@ -14,10 +14,9 @@ const DESCRIPTORS = 24;
 /** The pause before a new start doubles up to this, and a thread that has lived this long starts again at once. */
 const MAX_PAUSE_MS = 30_000;
 
-/** main.ts, or in a bundle the one file that holds everything. */
-const ENTRY: string = import.meta.url.endsWith("/app/threads.ts")
-  ? new URL("../../main.ts", import.meta.url).href
-  : import.meta.url;
+/** main.ts, or what the bundle made of it. From source, a test may be the main module. */
+const entry = (): string =>
+  import.meta.url.endsWith("/app/threads.ts") ? new URL("../../main.ts", import.meta.url).href : Deno.mainModule;
 
 /** Deno's types lack Web Locks. */
 const { locks } = navigator as unknown as { locks: { request(name: string, hold: () => unknown): void } };
@@ -112,7 +111,7 @@ async function spawn<T>(
 ): Promise<Life> {
   // Deno aborts the whole process if a new Worker finds no descriptor.
   if (outOfDescriptors(DESCRIPTORS)) throw new ThreadDown(`the ${name} thread has no file descriptors to start with`);
-  const worker = new Worker(ENTRY, { type: "module", name });
+  const worker = new Worker(entry(), { type: "module", name });
   const remote = wrap<Record<string, (...args: unknown[]) => unknown>>(worker);
   const ended = Promise.withResolvers<string>();
   // A race with `ended` would keep every call's result for as long as the thread lives.

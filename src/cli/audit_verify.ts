@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import type { Settings } from "../app/settings.ts";
 import { keptHeads, keyFrom, publicPart, SEALING, trustedKeys } from "../audit/seal_files.ts";
 import { type Verification, verifyLog } from "../audit/verify.ts";

@@ -1,5 +1,5 @@
 /** A rule's `when.git`. An allow needs every ref of a push to fit; for a deny one is enough, and so is doubt. */
-import { z } from "zod";
+import * as z from "zod";
 import type { BodyView } from "../request/body.ts";
 import { type ChangeKind, CHANGES, type Push, pushOf, SAFE_CHANGES } from "../request/git/push.ts";
 import { fitsPieces } from "./pattern.ts";

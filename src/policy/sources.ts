@@ -1,7 +1,7 @@
 /** Follows a policy's `use`, through files and presets. */
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { causeOf } from "../errors.ts";
 import { presetText } from "../presets/presets.ts";
 import { type PolicyFile, policySchema } from "./schema/policy.ts";

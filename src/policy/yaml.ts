@@ -10,7 +10,7 @@ import {
   type Tags,
   type YAMLError,
 } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { UserError } from "../errors.ts";
 import { valuesOf, YamlMistake } from "./yaml_values.ts";
 

@@ -1,5 +1,5 @@
 /** What the `github` preset takes. */
-import { z } from "zod";
+import * as z from "zod";
 import { list } from "../policy/schema/parts.ts";
 import { baseUrl } from "./parameters.ts";
 import type { Preset } from "./presets.ts";

@@ -1,5 +1,5 @@
 /** What the `mcp` preset takes. */
-import { z } from "zod";
+import * as z from "zod";
 import { readPattern } from "../policy/pattern.ts";
 import { list, reading } from "../policy/schema/parts.ts";
 import type { Preset } from "./presets.ts";

@@ -1,5 +1,5 @@
 /** What presets take. */
-import { z } from "zod";
+import * as z from "zod";
 import { PatternError, readPattern } from "../policy/pattern.ts";
 import { list, reading } from "../policy/schema/parts.ts";
 

@@ -1,5 +1,5 @@
 /** The presets that ship in the binary. Each is a policy file beside this one, whose first line says what it is for. */
-import { z } from "zod";
+import * as z from "zod";
 import { github } from "./github.ts";
 import { mcp } from "./mcp.ts";
 import { apiUrl, regions, registries } from "./parameters.ts";

@@ -1,5 +1,5 @@
 /** The filters that choose records, as the text of flags or query parameters. */
-import { z } from "zod";
+import * as z from "zod";
 import { UserError } from "../errors.ts";
 import { ACTIONS, CODES, DECIDERS } from "../policy/decision.ts";
 import { UNIT_MS } from "../time_units.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import config from "../../deno.json" with { type: "json" };
 import { jsonLines, ROOT, run, start, tempFolder, testWith } from "../support/command.ts";
@@ -13,7 +13,7 @@ async function succeed(command, options = {}) {
 }
 
 /** Serves, isolates and audits with the `crabtrap` in `bin`, from a new folder and with an empty cache. */
-async function assertWorks(bin) {
+async function assertWorks(bin, whileServing = () => {}) {
   await using origin = await startOrigin({ secure: false });
   using folder = tempFolder();
   folder.write("agent.yaml", allowing(origin));
@@ -28,6 +28,7 @@ async function assertWorks(bin) {
   await using proxy = start(line("serve", ...policy, "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"), options);
   const [, url] = await proxy.printed(/Listening on (http:\S+:\d+)/);
   const [, dashboard] = await proxy.printed(/Dashboard: (http:\/\/[^/]+)/);
+  await whileServing();
   assert.equal(await succeed(["curl", "-sS", "--noproxy", "", "-x", url, `${origin.url}/served`]), "hello");
   assert.match(await succeed(["curl", "-fsS", dashboard]), /<html/);
   assert.match(await succeed(["curl", "-fsS", `${dashboard}/assets/main.ts`]), /^import /m);
@@ -41,7 +42,7 @@ async function assertWorks(bin) {
   assert.deepEqual(records.map(({ url }) => new URL(url).pathname).sort(), ["/isolated", "/served"]);
 }
 
-testWith(["git", "curl", "bwrap"], "the installed command works once its clone is deleted", async () => {
+testWith(["git", "curl", "bwrap"], "the installed command outlives an upgrade and its clone", async () => {
   using folder = tempFolder();
   const [clone, root] = [join(folder.path, "clone"), join(folder.path, "my tools")];
   await succeed(["git", "clone", "--quiet", "--depth", "1", `file://${ROOT}`, clone]);
@@ -50,9 +51,14 @@ testWith(["git", "curl", "bwrap"], "the installed command works once its clone i
 
   assert.match(await install({}), /not on your PATH/);
   assert.doesNotMatch(await install({ PATH: `${root}/bin:${Deno.env.get("PATH")}` }), /not on your PATH/);
-  Deno.removeSync(clone, { recursive: true });
 
-  await assertWorks(join(root, "bin"));
+  await assertWorks(join(root, "bin"), async () => {
+    Deno.writeTextFileSync(join(clone, "src/admin/app.ts"), "globalThis.upgraded = true;", { append: true });
+    await install({});
+    Deno.removeSync(clone, { recursive: true });
+  });
+
+  assert.equal(readdirSync(join(root, "lib", "crabtrap")).length, 2);
 });
 
 testWith(["npm", "curl", "bwrap"], "the package works once npm has installed it", async () => {

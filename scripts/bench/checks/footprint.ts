@@ -1,7 +1,8 @@
 /** What crabtrap costs before any traffic, and without a database server. */
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { CLEAN_ENV, CRABTRAP, type Crabtrap } from "../peers/crabtrap.ts";
+import { installed } from "../installed.ts";
+import { CLEAN_ENV, type Crabtrap } from "../peers/crabtrap.ts";
 import { outputOf } from "../processes.ts";
 import { SCENARIOS } from "../scenarios.ts";
 import { atLeast, type Check, medianMs, under } from "./check.ts";
@@ -18,7 +19,8 @@ export const commands: Check = async function* ({ home }) {
     ["check", ["check", "--policy", STARTER], 150],
     ["run -- true", ["run", "--policy", STARTER, "--", "true"], 500],
   ];
-  const times = await medianMs(7, timed.map(([, args]) => () => outputOf([...CRABTRAP, ...args], options)));
+  const crabtrap = await installed();
+  const times = await medianMs(7, timed.map(([, args]) => () => outputOf([crabtrap, ...args], options)));
   for (const [index, [name, , limit]] of timed.entries()) {
     yield { name: `${name}, ms`, value: times[index], target: under(limit) };
   }
@@ -28,6 +30,7 @@ export const idleMemory: Check = async function* ({ proxy }) {
   await delay(IDLE_MS);
   yield { name: "resident, MB", value: residentMb(proxy), target: under(120) };
 };
+idleMemory.variation = { installed: true };
 
 export const embedded: Check = async function* (crabtrap, another) {
   const server = await loggedRate(crabtrap, 1);

@@ -1,7 +1,8 @@
 /** What the sandbox adds to the start and end of a `run`, which look through the whole project. */
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { CLEAN_ENV, CRABTRAP } from "../peers/crabtrap.ts";
+import { installed } from "../installed.ts";
+import { CLEAN_ENV } from "../peers/crabtrap.ts";
 import { outputOf } from "../processes.ts";
 import { type Check, medianMs, under } from "./check.ts";
 
@@ -22,8 +23,9 @@ export const sandbox: Check = async function* ({ home }) {
   fill(large);
   await outputOf(["git", "init", "-q", large]);
   const options = { env: { ...CLEAN_ENV, CRABTRAP_HOME: join(home, "sandbox") }, clearEnv: true };
+  const crabtrap = await installed();
   const timed = (cwd: string, cores: string[], ...flags: string[]) => () =>
-    outputOf([...cores, ...CRABTRAP, "run", "--policy", policy, ...flags, "--", "true"], { ...options, cwd });
+    outputOf([...cores, crabtrap, "run", "--policy", policy, ...flags, "--", "true"], { ...options, cwd });
   await timed(small, ANY_CORE)();
   await delay(SETTLE_MS);
   const [first] = await medianMs(1, [timed(large, ANY_CORE)]);

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import postgres from "postgres";
 import config from "../../../deno.json" with { type: "json" };
 import { openAuditReader } from "../../../src/audit/reader.ts";
+import { installed } from "../installed.ts";
 import { type Origin, PATHS } from "../origin.ts";
 import { eventually, findProgram, freePort, outputOf, type Server, startServer, unprivileged } from "../processes.ts";
 import type { Peer, Setting } from "./peer.ts";
@@ -46,6 +47,8 @@ export interface Variation {
   token?: string;
   /** It logs to the embedded database, and not to a server. */
   embedded?: boolean;
+  /** It is the installed command, and not the sources. */
+  installed?: boolean;
 }
 
 export async function startCrabtrap({ origin, folder, core }: Setting, variation: Variation = {}): Promise<Crabtrap> {
@@ -59,7 +62,7 @@ export async function startCrabtrap({ origin, folder, core }: Setting, variation
   if (variation.other) Deno.writeTextFileSync(join(folder, "other.yaml"), JSON.stringify(variation.other(origin)));
   Deno.writeTextFileSync(join(folder, "origin-ca.pem"), origin.caPem);
   const command = [
-    ...[...CRABTRAP, "serve"],
+    ...[...variation.installed ? [await installed()] : CRABTRAP, "serve"],
     ...["--policy", ".", "--listen", `127.0.0.1:${port}`, "--upstream-ca", "origin-ca.pem"],
     ...["--admin", `127.0.0.1:${adminPort}`, "--home", home, ...database ? ["--database-url", database.url] : []],
   ];

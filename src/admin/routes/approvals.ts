@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { decodedBody } from "../../people/approval_text.ts";
 import { answerApproval, type Approval, getApproval, pendingApprovals } from "../../people/approvals.ts";
 import { type Call, idOf, notFound, type Route, route, sees } from "../route.ts";

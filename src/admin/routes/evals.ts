@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { UserError } from "../../errors.ts";
 import { createRun, markStopped, runKept } from "../../eval/keep.ts";
 import { CHANGES } from "../../eval/result.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type JobSummary, listJobs, summariesOf } from "../../jobs/list.ts";
 import { changeJob, findJob, newJob, parseLife } from "../../jobs/manage.ts";
 import { recordChange } from "../../people/changes.ts";

@@ -1,5 +1,5 @@
 /** The change to a policy that would let a request through, as `crabtrap allow` makes it. */
-import { z } from "zod";
+import * as z from "zod";
 import type { AuditRecord } from "../../audit/record.ts";
 import type { Proposal } from "../../decide/propose.ts";
 import { proposeWithPresets } from "../../decide/propose_preset.ts";

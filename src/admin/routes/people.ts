@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { listChanges } from "../../people/changes.ts";
 import { ROLES } from "../../people/roles.ts";
 import { endSessionsOf, listSessions } from "../../people/sessions.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { recordChange } from "../../people/changes.ts";
 import { metricsText } from "../metrics.ts";
 import { NOTHING, route, sees } from "../route.ts";

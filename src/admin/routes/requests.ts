@@ -1,5 +1,5 @@
 import { streamSSE } from "hono/streaming";
-import { z } from "zod";
+import * as z from "zod";
 import type { AuditRecord } from "../../audit/record.ts";
 import { evidence } from "../../decide/judge/evidence.ts";
 import { ruleFor } from "../../people/appeals.ts";
