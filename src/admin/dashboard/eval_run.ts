@@ -81,7 +81,7 @@ const results = component(({ path, query, entry }: Omit<Visit, "id"> & { path: s
     ),
     shown(
       pages,
-      (page) => pagedTable(COLUMNS, page, pages.more, "No request is in this slice. Widen the filters to see more."),
+      (page) => pagedTable(COLUMNS, page, pages, "No request is in this slice. Widen the filters to see more."),
     ),
   ];
 });

@@ -1,5 +1,5 @@
 /** Controls whose values are kept in the page's address. */
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { address, get, loadedAgents, type Query } from "./api.ts";
 import { type Child, component, h } from "./dom.ts";
 import { words } from "./format.ts";
@@ -60,7 +60,8 @@ export function choice(name: string, label: string, choices: Choices, query: Que
 /** Only a change of the address sets its text, so no redrawing can lose what is being typed. */
 export const textFilter = component(({ name, label, query }: { name: string; label: string; query: Query }) => {
   const input = useRef<HTMLInputElement>(null);
-  useEffect(() => void (input.current!.value = query[name] ?? ""), [query[name]]);
+  // A plain effect runs a frame later, and would erase what was typed in between.
+  useLayoutEffect(() => void (input.current!.value = query[name] ?? ""), [query[name]]);
   const onInput = () => input.current!.value || input.current!.form!.requestSubmit();
   return h("input", { ref: input, type: "search", name, placeholder: label, "aria-label": label, onInput });
 });

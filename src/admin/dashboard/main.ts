@@ -1,4 +1,7 @@
-/** Draws the page that the address names. */
+/**
+ * Draws the page that the address names. The browser loads these modules as they are, with their types stripped, so a
+ * new page needs an entry in `PAGES` and its file in `../assets.ts`.
+ */
 import { render } from "preact";
 import { useLayoutEffect, useReducer } from "preact/hooks";
 import type { Person } from "../../people/roles.ts";

@@ -23,6 +23,8 @@ async function search<Row>(read: Read<Row>, cursor: string | null, signal?: Abor
 }
 
 export interface Pages<Row> extends Loaded<Page<Row>> {
+  /** The list of an earlier key stays in sight meanwhile, so that the page does not jump. */
+  loading: boolean;
   more(): Promise<void>;
 }
 
@@ -37,6 +39,7 @@ export function usePages<Row>(key: string, read: Read<Row>): Pages<Row> {
   return {
     ...first,
     value: known ?? first.value,
+    loading: !known,
     async more() {
       if (!known?.next) return;
       const { rows, next } = await search(read, known.next);
@@ -48,7 +51,7 @@ export function usePages<Row>(key: string, read: Read<Row>): Pages<Row> {
 export function pagedTable<Row extends object>(
   columns: Column<Row>[],
   { rows, next }: Page<Row>,
-  more: () => Promise<void>,
+  { more, loading }: Pages<Row>,
   none: Child,
 ): Child {
   /** The keyboard goes on from the first new row, once that is drawn. */
@@ -60,8 +63,12 @@ export function pagedTable<Row extends object>(
   }
   return h(
     "section",
-    { class: "card paged" },
-    table(columns, rows, next ? "Nothing found so far. Show more to search further back." : none),
+    { class: "card paged", "aria-busy": loading || undefined },
+    table(
+      columns,
+      rows,
+      loading ? "Loading…" : next ? "Nothing found so far. Show more to search further back." : none,
+    ),
     next && button("Show more", showMore),
   );
 }

@@ -88,7 +88,7 @@ export const traffic = component(({ query, entry }: Visit): Child => {
     return { logged, rows: onlyHeld ? held.value ?? [] : rows.sort((a, b) => a.id < b.id ? 1 : -1) };
   }, [pages.value, arrivals.rows, held.value]);
   // While a person points or has paused, rows change in place, and none comes or goes. A new page or filter still shows.
-  const steady = useFrozen(now.rows, (paused && !onlyHeld) || pointing, pages.value);
+  const steady = useFrozen(now.rows, (paused && !onlyHeld) || pointing || pages.loading, pages.value);
   const rows = steady.map((row) => now.logged.get(row.id) ?? row);
   const waiting = held.value?.length ?? 0;
   const newer = Math.max(0, now.rows.length - rows.length) + arrivals.missed;
@@ -102,7 +102,7 @@ export const traffic = component(({ query, entry }: Visit): Child => {
       // They are in no count of logged requests, so they have a list of their own.
       !onlyHeld && waiting > 0 &&
         counted(waiting, { ...query, decision: "ask" }, `${count(waiting)} waiting for a person`),
-      (newer > 0 || gap) &&
+      !pages.loading && (newer > 0 || gap) &&
         button(
           gap ? "Some requests are missing: read the list again" : `Show ${count(newer)} newer`,
           () => setTurn((turn) => turn + 1),
@@ -116,7 +116,7 @@ export const traffic = component(({ query, entry }: Visit): Child => {
     h(
       "div",
       listeners,
-      shown(pages, ({ next }) => pagedTable(COLUMNS, { rows, next }, pages.more, nothing(query))),
+      shown(pages, ({ next }) => pagedTable(COLUMNS, { rows, next }, pages, nothing(query))),
     ),
   ];
 });
