@@ -2,7 +2,7 @@ import { equal } from "node:assert/strict";
 import { join } from "node:path";
 import { basic, head, RawClient } from "../support/client.ts";
 import { COMMAND, crabtrap, ROOT, start, tempFolder } from "../support/command.ts";
-import { freePort } from "../support/postgres.ts";
+import { freePort } from "../support/ports.ts";
 
 export const deployed = (name) => Deno.readTextFileSync(join(ROOT, "deploy", name));
 

@@ -6,7 +6,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import postgres from "postgres";
 import { COMMAND, crabtrap, run, start, tempFolder, testUnless, testWith } from "../support/command.ts";
 import { startOrigin } from "../support/origin.ts";
-import { freePort, MISSING_INITDB, startPostgres, testOnBoth } from "../support/postgres.ts";
+import { freePort } from "../support/ports.ts";
+import { MISSING_INITDB, startPostgres, testOnBoth } from "../support/postgres.ts";
 import { allowing, startProxy } from "../support/proxy.ts";
 
 const paths = (records) => records.map(({ url }) => new URL(url).pathname);

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { ids, logged, opening } from "../audit/records.ts";
 import { COMMAND, crabtrap, jsonLines, start } from "../support/command.ts";
-import { freePort, testOnBoth } from "../support/postgres.ts";
+import { freePort } from "../support/ports.ts";
+import { testOnBoth } from "../support/postgres.ts";
 
 testOnBoth("audit lists what the filters choose, oldest first, and text stays text", async ({ env, ...location }) => {
   const audit = (...args) => crabtrap(["audit", ...args], { env });

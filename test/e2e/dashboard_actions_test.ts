@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { tokenHash } from "../../src/policy/tokens.ts";
-import { eventually, tempFolder } from "../support/command.ts";
+import { becomes, eventually, tempFolder } from "../support/command.ts";
 import { openDashboard, testInBrowser } from "../support/dashboard.ts";
 import { startModel } from "../support/model.ts";
-import { freePort } from "../support/postgres.ts";
+import { freePort } from "../support/ports.ts";
 import { startProxy } from "../support/proxy.ts";
 
 testInBrowser("a denial is mended with one press, and an approval says what came of it", async (place) => {
@@ -35,13 +35,14 @@ testInBrowser("a denial is mended with one press, and an approval says what came
   const twins = [post("/refunds", "twin"), post("/refunds", "twin")];
   for (const done of [2, 3]) {
     await button("Approve").click();
-    await eventually(async () => await page.getByText("The request was let through").count() === done);
+    await becomes(() => page.getByText("The request was let through").count(), done);
   }
   assert.deepEqual((await Promise.all(twins)).map(({ status }) => status), [200, 200]);
   assert.deepEqual([await page.getByRole("alert").textContent(), lab.problems], ["", []]);
 
   const token = (await proxy.command(["user", "add", "vi", "--role", "viewer"])).stdout.trim();
   await button("Log out").click();
+  await page.getByLabel("Token").waitFor();
   await page.goto(proxy.admin.loginLink);
   await page.getByText("That link has been used").waitFor();
   await page.getByLabel("Token").fill(token);
@@ -69,14 +70,15 @@ testInBrowser("a job's timeline folds what is routine, and Stop and Reset act on
   await visit("jobs");
   await page.getByRole("link", { name: "Answer ticket 7" }).click();
   await page.getByRole("link", { name: "×2" }).waitFor();
-  const kinds = await page.locator(".timeline li").evaluateAll((all) => all.map(({ dataset }) => dataset.kind));
-  assert.deepEqual(kinds, ["routine", "confinement", "routine", "denial"]);
+  const kinds = () => page.locator(".timeline li").evaluateAll((all) => all.map(({ dataset }) => dataset.kind));
+  await becomes(kinds, ["routine", "confinement", "routine", "denial"]);
   await page.getByRole("link", { name: "3 routine requests" }).click();
   await listed(3);
   await page.goBack();
 
   await button("Stop").click();
   await eventually(async () => await call("/tickets/7") === "stopped");
+  await page.locator(".heading").getByText("stopped").waitFor();
   await button("Reset").click();
   await eventually(async () => await call("/paste") === undefined);
   await page.locator(".heading").getByText("open").waitFor();
@@ -92,7 +94,8 @@ testInBrowser(
     using folder = tempFolder();
     const options = {
       home: place.home,
-      env: { ...place.env, ...model.env },
+      // The model never answers, and the run must go on until it is ended.
+      env: { ...place.env, ...model.env, CRABTRAP_JUDGE_TIMEOUT: "600" },
       args: ["--admin", `127.0.0.1:${freePort()}`],
     };
     await using lab = await openDashboard((url) => ({ allow: [{ prefix: url }] }), options);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { startBrowser } from "../support/browser.ts";
-import { testWith } from "../support/command.ts";
+import { becomes, testWith } from "../support/command.ts";
 import { completion, startModel } from "../support/model.ts";
 import { startOrigin } from "../support/origin.ts";
 import { allowing, startProxy } from "../support/proxy.ts";
@@ -8,6 +8,7 @@ import { allowing, startProxy } from "../support/proxy.ts";
 const MARKUP = "<img/src=x/onerror=alert(1)><i>words</i>";
 const press = (page, name) => page.getByRole("button", { name }).click();
 const open = (page, name) => page.getByRole("link", { name }).click();
+const shows = (page, selector, texts) => becomes(() => page.locator(selector).allTextContents(), texts);
 
 testWith(["chromium"], "a person watches a request arrive, filters, labels it and replays a draft", async () => {
   await using origin = await startOrigin();
@@ -24,14 +25,17 @@ testWith(["chromium"], "a person watches a request arrive, filters, labels it an
   await page.getByText("No requests yet").waitFor();
 
   for (const path of ["/open", "/closed"]) await proxy.fetch(origin.url + path);
-  await page.getByRole("link", { name: "/closed" }).waitFor();
-  assert.deepEqual(await page.locator("tbody a").allTextContents(), [
-    `GET ${origin.url}/closed`,
-    `GET ${origin.url}/open`,
-  ]);
+  const both = [`GET ${origin.url}/closed`, `GET ${origin.url}/open`];
+  await shows(page, "tbody a", both);
 
+  const filtered = Promise.withResolvers();
+  await page.route(/api\/requests\?decision=deny/, (route) => filtered.promise.then(() => route.continue()));
   await page.getByLabel("Decision", { exact: true }).selectOption("deny");
-  await page.getByRole("link", { name: "/open" }).waitFor({ state: "detached" });
+  // Until the new list has come, the old one stays, and says that it is old.
+  await shows(page, "[aria-busy] tbody a", both);
+  filtered.resolve();
+  await shows(page, ".paged:not([aria-busy]) tbody a", both.slice(0, 1));
+  await page.unrouteAll({ behavior: "wait" });
   assert.equal(new URL(page.url()).hash, "#/traffic?decision=deny");
   await page.reload();
   await open(page, "/closed");
@@ -44,16 +48,16 @@ testWith(["chromium"], "a person watches a request arrive, filters, labels it an
 
   await open(page, "Policies");
   await page.getByRole("heading", { name: "Rules" }).waitFor();
-  assert.deepEqual(await page.locator("td.number").allTextContents(), ["1", "1"]);
+  await shows(page, "td.number", ["1", "1"]);
   await open(page, "Try a change");
   await page.getByLabel("Draft").fill(`private: [localhost]\nallow:\n${rule}`);
   await press(page, "Run eval");
   await page.getByText("The draft agrees with 1 of 1 labels.").waitFor();
-  await page.getByLabel("Original decision").waitFor();
+  await page.getByLabel("Agreement").selectOption("");
+  await shows(page, ".paged tbody a", both.toReversed());
   await page.keyboard.press("/");
   await page.keyboard.type("open\n");
-  await page.getByRole("link", { name: "/closed" }).waitFor({ state: "detached" });
-  assert.deepEqual(await page.locator(".paged .badge").allTextContents(), ["allow", "deny"]);
+  await shows(page, ".paged .badge", ["allow", "deny"]);
   assert.deepEqual(problems, []);
 });
 
@@ -130,7 +134,7 @@ testWith(["chromium"], "a held request is approved from the page, and a justific
   await page.getByRole("link", { name: /Approvals\s*2/ }).waitFor();
   await page.getByText(MARKUP).waitFor();
   await press(page, /more characters/);
-  assert.ok((await page.locator("main").textContent()).includes(body));
+  await becomes(async () => (await page.locator("main").textContent()).includes(body), true);
   assert.deepEqual([await page.locator("main img, main i").count(), origin.requests], [0, []]);
 
   await press(page.locator(".approval", { hasText: "amount=5" }), "Approve");

@@ -5,7 +5,8 @@ import postgres from "postgres";
 import { journalFolder } from "../../src/db/location.ts";
 import { crabtrap, findProgram, start, tempFolder, testUnless } from "../support/command.ts";
 import { startOrigin } from "../support/origin.ts";
-import { freePort, MISSING_INITDB, startPostgres } from "../support/postgres.ts";
+import { freePort } from "../support/ports.ts";
+import { MISSING_INITDB, startPostgres } from "../support/postgres.ts";
 import { allowing, startProxy } from "../support/proxy.ts";
 
 const MISSING = MISSING_INITDB ?? (findProgram("haproxy") ? undefined : "haproxy");

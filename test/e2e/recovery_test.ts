@@ -20,7 +20,7 @@ import {
   testWith,
 } from "../support/command.ts";
 import { startOrigin } from "../support/origin.ts";
-import { freePort } from "../support/postgres.ts";
+import { freePort } from "../support/ports.ts";
 import { allowing, startProxy } from "../support/proxy.ts";
 
 const MISSING_NAMESPACE = spawnSync("unshare", ["-rn", "ip", "link"]).status === 0 ? undefined : "unshare and ip";

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import Provider from "oidc-provider";
 import { startBrowser } from "../support/browser.ts";
 import { testWith } from "../support/command.ts";
-import { freePort } from "../support/postgres.ts";
+import { freePort } from "../support/ports.ts";
 import { startProxy } from "../support/proxy.ts";
 
 const GROUPS = { dana: ["staff", "support"], guest: ["visitors"] };

@@ -1,9 +1,11 @@
+import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 
 /** How long any one wait may take on a busy machine. */
 export const PATIENCE_MS = 120_000;
@@ -15,6 +17,14 @@ export async function eventually(check) {
     if (found) return found;
   }
   throw new Error(`never true: ${check}`);
+}
+
+/** Asserts what `read` gives, where that takes a while to come about. A failure shows what it gave last. */
+export async function becomes(read, expected) {
+  const end = performance.now() + PATIENCE_MS;
+  let found;
+  while (!isDeepStrictEqual(found = await read(), expected) && performance.now() < end) await sleep(10);
+  assert.deepEqual(found, expected);
 }
 
 export const ROOT = join(import.meta.dirname, "..", "..");

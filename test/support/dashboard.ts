@@ -1,5 +1,5 @@
 import { startBrowser } from "./browser.ts";
-import { findProgram } from "./command.ts";
+import { becomes, findProgram } from "./command.ts";
 import { startOrigin } from "./origin.ts";
 import { testOnBoth } from "./postgres.ts";
 import { startProxy } from "./proxy.ts";
@@ -33,12 +33,8 @@ export async function openDashboard(policyFor, { respond = undefined, viewport =
     visit: (path) => page.goto(`${proxy.admin.url}/#/${path}`),
     button: (name) => page.getByRole("button", { name, exact: true }),
     row: (text) => page.locator("tbody tr", { hasText: text }),
-    /** Waits until the list on the page has this many rows. */
-    listed: (count) =>
-      page.waitForFunction(
-        (count) => document.querySelectorAll(".paged tbody tr").length === count && document.querySelector(".paged"),
-        count,
-      ),
+    /** Waits until the list on the page has loaded, and has this many rows. */
+    listed: (count) => becomes(() => page.locator(".paged:not([aria-busy]) tbody tr").count(), count),
     [Symbol.asyncDispose]: () => opened.disposeAsync(),
   };
 }

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { eventually, findProgram, start, tempFolder } from "./command.ts";
+import { freePort } from "./ports.ts";
 
 const PASSWORD = "made-up-password";
 
@@ -72,9 +73,4 @@ export async function startGitea({ certificate = undefined } = {}) {
     },
     [Symbol.asyncDispose]: () => started.disposeAsync(),
   };
-}
-
-function freePort() {
-  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  return listener.addr.port;
 }

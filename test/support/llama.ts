@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { findProgram, start } from "./command.ts";
-import { freePort } from "./postgres.ts";
+import { freePort } from "./ports.ts";
 
 const MODEL = Deno.env.get("CRABTRAP_TEST_MODEL");
 

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import postgres from "postgres";
 import { findProgram, start, tempFolder, testUnless } from "./command.ts";
+import { freePort } from "./ports.ts";
 
 const SERVER_URL = Deno.env.get("CRABTRAP_TEST_DATABASE_URL");
 export const MISSING_SERVER = SERVER_URL ? undefined : "a Postgres server in CRABTRAP_TEST_DATABASE_URL";
@@ -60,12 +61,6 @@ export function testOnBoth(name, body) {
 
 const BIN = findProgram("pg_config") && execFileSync("pg_config", ["--bindir"], { encoding: "utf8" }).trim();
 export const MISSING_INITDB = BIN && existsSync(join(BIN, "initdb")) ? undefined : "PostgreSQL's initdb";
-
-/** A loopback port on which nothing listens. */
-export function freePort() {
-  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  return listener.addr.port;
-}
 
 /** A server of the test's own, which it may stop and start. */
 export function startPostgres() {
