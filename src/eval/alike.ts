@@ -1,4 +1,4 @@
-/** Whether two policies must give a request the same answer, whatever its record lacks. */
+/** Whether two policies must give a request the same decision, whatever its record lacks. */
 import { isDeepStrictEqual } from "node:util";
 import { listsHost } from "../policy/addresses.ts";
 import { listingHost } from "../policy/pattern.ts";

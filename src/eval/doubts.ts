@@ -1,4 +1,4 @@
-/** What a record lacks that could change an answer, beyond what a rule's conditions notice for themselves. */
+/** What a record lacks that could change a decision, beyond what a rule's conditions notice for themselves. */
 import { isRedacted } from "../credentials/redact.ts";
 import { takesOnlyOurs } from "../decide/foreign.ts";
 import type { Decision } from "../policy/decision.ts";
@@ -41,13 +41,13 @@ export function doubtOfGuards(
   record: TrafficRecord,
   request: RequestView,
   policy: Policy,
-  answer: Decision,
+  decided: Decision,
   then?: Policy,
 ): string | undefined {
   const { url, notes, websocket } = request;
   const { body = "", body_partial, headers } = record;
   if (notes.unsearched) {
-    const searches = answer.leaks !== "allow" && (body_partial || websocket || isRedacted(body));
+    const searches = decided.leaks !== "allow" && (body_partial || websocket || isRedacted(body));
     const overrides = body_partial && mayOverrideInBody(request) && dependsOnOverride(policy.rules.placed(url));
     if (searches || overrides) return "its content was sent without being searched";
   }
@@ -57,7 +57,7 @@ export function doubtOfGuards(
     names(policy),
     notes.secrets ?? (then && takesOnlyOurs(request, then) ? names(then) : undefined),
   ];
-  const settled = answer.code === "foreign_credential"
+  const settled = decided.code === "foreign_credential"
     ? now.every((name) => before?.includes(name) ?? true)
     : before?.every((name) => now.includes(name));
   const mayLogIn = isRedacted(`${record.url} ${headers} ${body}`) || (body_partial && mayHoldParameters(request));

@@ -11,10 +11,10 @@ const sizeOf = ({ url, body = "", headers }: TrafficRecord): number =>
   headers.reduce((size, [, value]) => size + value.length, url.length + body.length);
 
 const isReady = ({ before, now }: Replay): boolean =>
-  !(before.answer instanceof Promise || now.answer instanceof Promise);
+  !(before.decided instanceof Promise || now.decided instanceof Promise);
 
 async function settle({ before, now }: Replay): Promise<void> {
-  [before.answer, now.answer] = await Promise.all([before.answer, now.answer]);
+  [before.decided, now.decided] = await Promise.all([before.decided, now.decided]);
 }
 
 export interface Replayed {

@@ -3,7 +3,7 @@ import { readsOf } from "../decide/confine.ts";
 import type { Policy } from "../policy/policy.ts";
 import { type JobFacts, NO_FACTS, type Read } from "../request/facts.ts";
 import type { TrafficRecord } from "../traffic/traffic.ts";
-import type { Answer, PastRequest } from "./answer.ts";
+import type { PastRequest, ReplayedDecision } from "./decision.ts";
 
 export const tracksJobs = ({ confine, budget }: Policy): boolean => confine.length > 0 || budget !== undefined;
 
@@ -27,9 +27,9 @@ export class ReplayedJobs {
   }
 
   /** `sent` is the last word on the request, after people and limits. */
-  note({ record, request }: PastRequest, answer: Answer, sent: boolean): void {
-    if (!answer.confine?.reads.length) return;
-    if (sent) this.#jobOf(record).reads.push(...readsOf(request, answer, record.id));
+  note({ record, request }: PastRequest, decided: ReplayedDecision, sent: boolean): void {
+    if (!decided.confine?.reads.length) return;
+    if (sent) this.#jobOf(record).reads.push(...readsOf(request, decided, record.id));
     else if (record.decision === "allow") this.#unsent.add(record.id);
   }
 

@@ -4,7 +4,7 @@ import type { Policy } from "../policy/policy.ts";
 import { RateLimit } from "../rate_limit.ts";
 import type { TrafficRecord } from "../traffic/traffic.ts";
 import { ruleKey } from "./alike.ts";
-import { type Answer, cannotBeKnown, type PastRequest } from "./answer.ts";
+import { cannotBeKnown, type PastRequest, type ReplayedDecision } from "./decision.ts";
 
 const summaries = new WeakMap<Policy, string>();
 
@@ -20,48 +20,51 @@ export const hasLimits = (policy: Policy): boolean => limitsSummary(policy) !== 
 
 export const sameLimits = (a: Policy, b: Policy): boolean => limitsSummary(a) === limitsSummary(b);
 
-/** The logged answer, after the limits of its day. */
-export function loggedLimit(answer: Answer, { code, answer: overruled, reason = "" }: TrafficRecord): Answer {
-  return code === "limit" && overruled && answer.decision !== "deny" ? denial("limit", reason) : answer;
+/** The logged decision, after the limits of its day. */
+export function loggedLimit(
+  decided: ReplayedDecision,
+  { code, answer: overruled, reason = "" }: TrafficRecord,
+): ReplayedDecision {
+  return code === "limit" && overruled && decided.decision !== "deny" ? denial("limit", reason) : decided;
 }
 
-/** An answer that is open counts as sent, so that no later refusal is missed. */
-export function isSent({ decision = "allow" }: Answer, { code }: TrafficRecord): boolean {
+/** A decision that is open counts as sent, so that no later refusal is missed. */
+export function isSent({ decision = "allow" }: ReplayedDecision, { code }: TrafficRecord): boolean {
   return decision === "allow" || (decision === "ask" && code === "approved");
 }
 
 export class ReplayedLimits {
   #time = 0;
   #counters = new RateLimit(() => this.#time);
-  /** Whether every answer so far was the logged one. */
+  /** Whether every decision so far was the logged one. */
   #inStep = true;
 
   constructor(readonly policy: Policy) {}
 
-  apply(answer: Answer, past: PastRequest): Answer {
+  apply(decided: ReplayedDecision, past: PastRequest): ReplayedDecision {
     const { record, recorded, then } = past;
-    if (!hasLimits(this.policy) && !(then && record.code === "limit")) return answer;
+    if (!hasLimits(this.policy) && !(then && record.code === "limit")) return decided;
     this.#time = Math.max(this.#time, Date.parse(record.time ?? "") || 0);
-    this.#inStep &&= answer.decision === recorded.decision;
-    const limits = this.#limitsOf(answer, past);
+    this.#inStep &&= decided.decision === recorded.decision;
+    const limits = this.#limitsOf(decided, past);
     // The log knows what a replay cannot: when the proxy started again, and what came before the first record.
     const final = this.#inStep && then && sameLimits(then, this.policy)
-      ? loggedLimit(answer, record)
-      : this.#overLimit(limits, answer, record) ?? this.#overDenials(answer, record) ?? answer;
+      ? loggedLimit(decided, record)
+      : this.#overLimit(limits, decided, record) ?? this.#overDenials(decided, record) ?? decided;
     if (isSent(final, record)) { for (const name of new Set(limits.map(({ name }) => name))) this.#counters.add(name); }
     if (final.code === "judge" && final.decision === "deny") this.#counters.add(`denials ${record.job}`);
     return final;
   }
 
-  /** An answer that was taken from the record names its rule, and not the rule's limit. */
-  #limitsOf({ decision, limits, rule }: Answer, { request }: PastRequest): Limit[] {
+  /** A decision that was taken from the record names its rule, and not the rule's limit. */
+  #limitsOf({ decision, limits, rule }: ReplayedDecision, { request }: PastRequest): Limit[] {
     if (decision === "deny") return [];
     const { rules, limit: overall } = this.policy;
     const own = limits ?? rules.placed(request.url).flatMap(({ name, limit }) => name === rule ? limit ?? [] : []);
     return overall ? [...own, overall] : own;
   }
 
-  #overLimit(limits: Limit[], { decision }: Answer, { time }: TrafficRecord): Answer | undefined {
+  #overLimit(limits: Limit[], { decision }: ReplayedDecision, { time }: TrafficRecord): ReplayedDecision | undefined {
     const limit = limits.find((limit) => this.#counters.wait(limit.name, limit) > 0);
     if (!limit) return undefined;
     if (!time) return cannotBeKnown(`it may be over the limit of ${limit.name}, and its line has no time`);
@@ -69,7 +72,7 @@ export class ReplayedLimits {
     return denial("limit", `The request is over the limit of ${limit.name}.`);
   }
 
-  #overDenials({ code }: Answer, { job }: TrafficRecord): Answer | undefined {
+  #overDenials({ code }: ReplayedDecision, { job }: TrafficRecord): ReplayedDecision | undefined {
     const limit = this.policy.judgeDenials;
     if (code !== "judge" || !limit || this.#counters.wait(`denials ${job}`, limit) === 0) return undefined;
     return denial("too_many_denials", `The job is over the limit of ${limit.name}.`);

@@ -15,7 +15,7 @@ function isNoted(code: Code | undefined, { notes }: TrafficRecord): boolean {
 }
 
 /** The policy's own decision, before a person or a limit had the last word. */
-export function recordedAnswer(record: TrafficRecord): Decision {
+export function recordedDecision(record: TrafficRecord): Decision {
   const { code: last, answer } = record;
   const onItsWay = answer?.decision === "allow" && (isNoted(last, record) || last === "unreadable" || last === "rule");
   // A line that gives no decision is a request that was made.
@@ -26,9 +26,9 @@ export function recordedAnswer(record: TrafficRecord): Decision {
 }
 
 /** Whether a guard refused it for what no record shows, such as a wrong SNI or a revoked token. */
-export function refusedUnseen(record: TrafficRecord, answer: Decision, request: RequestView, policy: Policy): boolean {
-  return answer.decided_by === "guard" && record.policy_hash !== undefined && !isNoted(answer.code, record) &&
-    refusedByGuard(request, { ...policy, private: [] })?.code !== answer.code;
+export function refusedUnseen(record: TrafficRecord, decided: Decision, request: RequestView, policy: Policy): boolean {
+  return decided.decided_by === "guard" && record.policy_hash !== undefined && !isNoted(decided.code, record) &&
+    refusedByGuard(request, { ...policy, private: [] })?.code !== decided.code;
 }
 
 /** The judge's verdict, while the instructions and the model are the same. With no model at hand, any model's will do. */

@@ -8,7 +8,7 @@ import { UnreadableBody } from "../request/body.ts";
 import { endpointOf } from "../request/endpoint.ts";
 import type { TrafficRecord } from "../traffic/traffic.ts";
 import { alike } from "./alike.ts";
-import { type Answer, answerOf, asUnknown, type PastRequest } from "./answer.ts";
+import { asUnknown, decisionOn, type PastRequest, type ReplayedDecision } from "./decision.ts";
 import { loggedLimit, sameLimits } from "./limits.ts";
 import { recordedVerdict } from "./recorded.ts";
 import type { Replayer } from "./replayer.ts";
@@ -22,10 +22,10 @@ export interface Comparison {
   rejudge?: boolean;
 }
 
-/** One policy's side of a replay. The answer is a promise only while a call to the judge is under way. */
+/** One policy's side of a replay. The decision is a promise only while a call to the judge is under way. */
 interface Side {
   past: PastRequest;
-  answer: Answer | Promise<Answer>;
+  decided: ReplayedDecision | Promise<ReplayedDecision>;
 }
 
 /** `before` is the base's side, or else the log's. */
@@ -36,13 +36,13 @@ export interface Replay {
   confines: boolean;
 }
 
-const UNJUDGED: Answer = { decided_by: "judge", reason: NO_JUDGE.reason };
-const LEFT_TO_JUDGE: Answer = {
+const UNJUDGED: ReplayedDecision = { decided_by: "judge", reason: NO_JUDGE.reason };
+const LEFT_TO_JUDGE: ReplayedDecision = {
   decided_by: "judge",
   reason: "Both policies leave it to the judge, with the same instructions.",
   shared: true,
 };
-const TREATED_ALIKE: Answer = { reason: "Both policies have the same rules for it.", shared: true };
+const TREATED_ALIKE: ReplayedDecision = { reason: "Both policies have the same rules for it.", shared: true };
 const SUPPOSED_ALLOW: Decision = {
   decision: "allow",
   decided_by: "judge",
@@ -60,11 +60,11 @@ export async function beginReplay(
   const [draft, base] = [comparison.draft.policy, comparison.base?.policy];
   const past = comparison.draft.begin(record, then);
   const earlier = comparison.base?.begin(record, then) ?? past;
-  const now = await answerOf(past, draft, rejudge);
-  const before: Answer = base ? await answerOf(earlier, base, rejudge) : past.recorded;
-  const replay = (was: Side["answer"], is: Side["answer"]): Replay => ({
-    before: { past: earlier, answer: was },
-    now: { past, answer: is },
+  const now = await decisionOn(past, draft, rejudge);
+  const before: ReplayedDecision = base ? await decisionOn(earlier, base, rejudge) : past.recorded;
+  const replay = (was: Side["decided"], is: Side["decided"]): Replay => ({
+    before: { past: earlier, decided: was },
+    now: { past, decided: is },
     confines: Boolean(now.confine?.reads.length || before.confine?.reads.length),
   });
 
@@ -80,13 +80,13 @@ export async function beginReplay(
     if (verdict || was.decision !== is.decision) return replay(was, is);
     return replay({ ...LEFT_TO_JUDGE, confine: was.confine }, { ...LEFT_TO_JUDGE, confine: is.confine });
   }
-  const is = lacksJudge(now) ? await judged(past, draft, comparison) : { answer: now };
-  const was = lacksJudge(before) && !record.label ? await judged(earlier, base!, comparison) : { answer: before };
-  return replay(was.answer, is.answer);
+  const is = lacksJudge(now) ? await judged(past, draft, comparison) : { decided: now };
+  const was = lacksJudge(before) && !record.label ? await judged(earlier, base!, comparison) : { decided: before };
+  return replay(was.decided, is.decided);
 }
 
 /** Confinement, and the checks on a request's way, still follow a verdict. */
-function under(verdict: Decision, { request }: PastRequest, policy: Policy): Promise<Answer> {
+function under(verdict: Decision, { request }: PastRequest, policy: Policy): Promise<ReplayedDecision> {
   return rehearse(request, policy, { decide: () => Promise.resolve(verdict) });
 }
 
@@ -94,40 +94,40 @@ async function judged(
   past: PastRequest,
   policy: Policy,
   { verdicts, rejudge }: Comparison,
-): Promise<Pick<Side, "answer">> {
+): Promise<Pick<Side, "decided">> {
   const { record, request } = past;
   const reused = !rejudge && recordedVerdict(record, policy, verdicts?.judge.model.name);
-  if (reused) return { answer: await under(reused, past, policy) };
-  if (!verdicts) return { answer: UNJUDGED };
-  const failed = (error: unknown): Answer =>
+  if (reused) return { decided: await under(reused, past, policy) };
+  if (!verdicts) return { decided: UNJUDGED };
+  const failed = (error: unknown): ReplayedDecision =>
     error instanceof UnreadableBody ? unreadable(request, error) : asUnknown(error);
-  const taken = (given: Decision): Side["answer"] =>
+  const taken = (given: Decision): Side["decided"] =>
     given.decided_by === "judge" ? under(given, past, policy) : { ...UNJUDGED, reason: given.reason };
   try {
     const { verdict } = await verdicts.ask(request, policy);
-    return { answer: verdict.then(taken, failed) };
+    return { decided: verdict.then(taken, failed) };
   } catch (error) {
-    return { answer: failed(error) };
+    return { decided: failed(error) };
   }
 }
 
-/** For a replay whose answers have come. Replays must end in the order in which they began. */
+/** For a replay whose decisions have come. Replays must end in the order in which they began. */
 export function endReplay({ before, now }: Replay, { draft, base }: Comparison): Result {
   const { record } = now.past;
-  const [was, is] = [before.answer, now.answer] as Answer[];
+  const [was, is] = [before.decided, now.decided] as ReplayedDecision[];
   const reference = base?.end(before.past, was) ?? loggedLimit(was, record);
-  const answer = draft.end(now.past, is);
+  const decided = draft.end(now.past, is);
   return is.shared && sameLimits(base!.policy, draft.policy)
     ? compared(record, was, is)
-    : compared(record, reference, answer);
+    : compared(record, reference, decided);
 }
 
 const CHANGE_TO = { allow: "newly_allowed", deny: "newly_denied", ask: "newly_asked" } as const;
 
-function compared(record: TrafficRecord, before: Answer, now: Answer): Result {
+function compared(record: TrafficRecord, before: ReplayedDecision, now: ReplayedDecision): Result {
   const { id, method, url, label } = record;
   const original = label ?? before.decision ?? null;
-  // Whether the draft changes anything is unknown, even if only the base's answer is.
+  // Whether the draft changes anything is unknown, even if only the base's decision is.
   const unknown = now.unknown ?? (label ? undefined : before.unknown);
   const { decision = null, decided_by = null, code = null, rule } = now;
   const { reason } = unknown && !now.unknown ? before : now;

@@ -1,10 +1,10 @@
 /** A policy as a replay runs it: with its own counters, and its own state of each job. */
 import type { Policy } from "../policy/policy.ts";
 import { recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
-import { type Answer, type PastRequest, ReplayedRules } from "./answer.ts";
+import { type PastRequest, type ReplayedDecision, ReplayedRules } from "./decision.ts";
 import { ReplayedJobs } from "./jobs.ts";
 import { isSent, ReplayedLimits } from "./limits.ts";
-import { recordedAnswer } from "./recorded.ts";
+import { recordedDecision } from "./recorded.ts";
 
 export class Replayer {
   readonly policy: Policy & { rules: ReplayedRules };
@@ -21,13 +21,13 @@ export class Replayer {
   begin(record: TrafficRecord, then?: Policy): PastRequest {
     const request = recordedRequest(record);
     request.job = this.#jobs.factsBefore(record);
-    return { record, request, recorded: recordedAnswer(record), then };
+    return { record, request, recorded: recordedDecision(record), then };
   }
 
-  /** The answer after limits. Requests must end in the order in which they began. */
-  end(past: PastRequest, answer: Answer): Answer {
-    const final = this.#limits.apply(answer, past);
-    this.#jobs.note(past, answer, isSent(final, past.record));
+  /** The decision after limits. Requests must end in the order in which they began. */
+  end(past: PastRequest, decided: ReplayedDecision): ReplayedDecision {
+    const final = this.#limits.apply(decided, past);
+    this.#jobs.note(past, decided, isSent(final, past.record));
     return final;
   }
 }

@@ -12,7 +12,7 @@ export interface Result {
   id?: string;
   method: string;
   url: string;
-  /** The reference: the label, else the base's answer, else the logged one. Null where only a judge could tell. */
+  /** The reference: the label, else the base's decision, else the logged one. Null where only a judge could tell. */
   original: Action | null;
   /** Null for an error, and where both policies leave the request to a judge that is not asked. */
   decision: Action | null;

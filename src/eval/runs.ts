@@ -58,7 +58,7 @@ export async function runResults(
   cursor: string = "0.0",
   limit: number = 100,
 ): Promise<{ results: Result[]; next: string | null }> {
-  if (!/^\d{1,9}\.\d{1,9}$/.test(cursor)) throw new UserError("cursor must be the `next` of an earlier answer.");
+  if (!/^\d{1,9}\.\d{1,9}$/.test(cursor)) throw new UserError("cursor must be the `next` of an earlier response.");
   const [first, offset] = cursor.split(".").map(Number);
   const pages = await reconnecting(() =>
     sql`

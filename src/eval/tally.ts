@@ -31,7 +31,7 @@ export interface ChangedEndpoint {
 export interface Totals extends Counts {
   /** The share of requests that the draft leaves to the judge, or would if it did not only observe. */
   judge_rate: number;
-  /** Those of the errors whose answer cannot be known from the record. */
+  /** Those of the errors whose decision cannot be known from the record. */
   unknown: number;
   labels: { total: number; agreed: number };
   /** Newly allowed first, and within a kind the most frequent first. */

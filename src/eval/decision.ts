@@ -1,4 +1,4 @@
-/** One policy's answer to one past request, as far as it needs no judge and no counter. */
+/** One policy's decision on one past request, as far as it needs no judge and no counter. */
 import { lacksJudge } from "../decide/decide.ts";
 import { rehearse } from "../decide/rehearse.ts";
 import { listsHost } from "../policy/addresses.ts";
@@ -13,7 +13,7 @@ import { doubtOfGuards, rulesOnHiddenParts } from "./doubts.ts";
 import { recordedHolding, refusedUnseen } from "./recorded.ts";
 
 /** A decision, or only the reason why there is none. */
-export interface Answer extends Partial<Decision> {
+export interface ReplayedDecision extends Partial<Decision> {
   reason: string;
   /** The record lacks what it depends on. */
   unknown?: true;
@@ -21,7 +21,7 @@ export interface Answer extends Partial<Decision> {
   shared?: true;
 }
 
-export const cannotBeKnown = (why: string): Answer => ({ reason: `Cannot be known: ${why}.`, unknown: true });
+export const cannotBeKnown = (why: string): ReplayedDecision => ({ reason: `Cannot be known: ${why}.`, unknown: true });
 
 export interface PastRequest {
   record: TrafficRecord;
@@ -59,57 +59,57 @@ export class ReplayedRules extends Rules {
 const FOR_WANT_OF_A_RULE = ["unreadable", "limit", "unavailable"];
 
 /** It `lacksJudge` where the judge must be asked. */
-export async function answerOf(past: PastRequest, policy: Policy, rejudge?: boolean): Promise<Answer> {
+export async function decisionOn(past: PastRequest, policy: Policy, rejudge?: boolean): Promise<ReplayedDecision> {
   const { record, request, recorded, then } = past;
-  const answer = await rehearsed(past, policy);
+  const decided = await rehearsed(past, policy);
   const unchanged = (): boolean =>
     record.policy_hash === policy.hash ||
     (then !== undefined && alike(then, policy, request) && request.job.reads?.length === record.facts?.reads?.length);
   if (refusedUnseen(record, recorded, request, policy)) {
-    const lifted = FOR_WANT_OF_A_RULE.includes(recorded.code) && !lacksJudge(answer) && answer.decision !== "deny";
-    return lifted && !unchanged() ? answer : recorded;
+    const lifted = FOR_WANT_OF_A_RULE.includes(recorded.code) && !lacksJudge(decided) && decided.decision !== "deny";
+    return lifted && !unchanged() ? decided : recorded;
   }
-  if (lacksJudge(answer)) {
+  if (lacksJudge(decided)) {
     const sameCap = policy.judgeDenials?.name === then?.judgeDenials?.name || record.policy_hash === policy.hash;
     const unasked = recorded.code === "no_verdict" || (recorded.code === "too_many_denials" && sameCap);
     if (unasked && !rejudge && record.instructions_hash === policy.instructionsHash) return recorded;
-    if (recorded.decided_by === "judge" || (rejudge && recorded.decided_by === "fallback")) return answer;
+    if (recorded.decided_by === "judge" || (rejudge && recorded.decided_by === "fallback")) return decided;
     // The proxy had no judge either, which says nothing of another policy's instructions.
-    return unchanged() ? recorded : answer;
+    return unchanged() ? recorded : decided;
   }
-  // The proxy saw more than the record holds, so under the same rules its answer is the better one.
-  return answer.decision !== recorded.decision && unchanged() ? { ...recorded, confine: answer.confine } : answer;
+  // The proxy saw more than the record holds, so under the same rules its decision is the better one.
+  return decided.decision !== recorded.decision && unchanged() ? { ...recorded, confine: decided.confine } : decided;
 }
 
-async function rehearsed(past: PastRequest, policy: Policy): Promise<Answer> {
+async function rehearsed(past: PastRequest, policy: Policy): Promise<ReplayedDecision> {
   const { record, request, recorded, then } = past;
   const { method, url, source } = request;
   if (method !== "CONNECT" && url.scheme === "https" && listsHost(policy.passthrough, url.host, url.port)) {
     return await rehearse(writtenRequest("CONNECT", url.origin), policy);
   }
-  let answer;
+  let decided;
   try {
     pasts.set(request, past);
-    answer = await rehearse(request, policy);
+    decided = await rehearse(request, policy);
   } catch (error) {
     return asUnknown(error);
   }
-  if (!source.findings) return answer;
+  if (!source.findings) return decided;
   if (
     rulesOnHiddenParts(request, policy).some(({ action }) =>
-      action === "deny" || answer.code !== "rule" || answer.decision !== "deny"
+      action === "deny" || decided.code !== "rule" || decided.decision !== "deny"
     )
   ) {
     return cannotBeKnown("a rule depends on a part of the URL that was redacted");
   }
-  const guarded = answer.decision !== "deny" || lacksJudge(answer) || answer.code === "foreign_credential";
+  const guarded = decided.decision !== "deny" || lacksJudge(decided) || decided.code === "foreign_credential";
   // Nothing was searched of a request that a rule denied, and "newly allowed" says more than a doubt would.
   const lifted = recorded.decision === "deny" && recorded.code === "rule" && !record.label;
-  const doubt = guarded && !lifted && doubtOfGuards(record, request, policy, answer, then);
-  return doubt ? cannotBeKnown(doubt) : answer;
+  const doubt = guarded && !lifted && doubtOfGuards(record, request, policy, decided, then);
+  return doubt ? cannotBeKnown(doubt) : decided;
 }
 
-export function asUnknown(error: unknown): Answer {
+export function asUnknown(error: unknown): ReplayedDecision {
   if (error instanceof NotRecorded) return cannotBeKnown(error.message);
   throw error;
 }
