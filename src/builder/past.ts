@@ -1,4 +1,5 @@
 /** What became of a past request, and what a policy's rules make of it. */
+import { asLastDecided } from "../eval/recorded.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Rule } from "../policy/rules.ts";
 import { UnreadableBody } from "../request/body.ts";
@@ -12,7 +13,8 @@ export function wasUnwanted(record: TrafficRecord): boolean {
 }
 
 /** What a person had to approve is no evidence that it may pass unasked. */
-export function wasAllowed({ decision = "allow", answer, label }: TrafficRecord): boolean {
+export function wasAllowed(record: TrafficRecord): boolean {
+  const { decision = "allow", answer, label } = asLastDecided(record);
   return decision === "allow" && label !== "deny" && answer?.decision !== "ask";
 }
 

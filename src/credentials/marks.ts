@@ -22,7 +22,13 @@ export interface Span {
   quote?: string;
 }
 
-const mark = (length: number, kind: string = "credential"): string => `${OPENING}${kind}, ${length} characters]`;
+/** In a query or a form, a `&` or `;` starts another field, even inside quotes. So a mark says if it hides one. */
+const WITH_SEPARATORS = " with separators";
+
+const mark = (value: string, kind: string = "credential"): string =>
+  `${OPENING}${kind}${/[&;]/.test(value) ? WITH_SEPARATORS : ""}, ${value.length} characters]`;
+
+export const mayHideFields = (text: string): boolean => text.includes(`${WITH_SEPARATORS}, `);
 
 export function isRedacted(text: string): boolean {
   return text.includes(OPENING);
@@ -41,7 +47,7 @@ export function withMarks(text: string, spans: Span[]): string {
       if (spans[next].end > end) [end, shown] = [spans[next].end, undefined];
       kind ??= spans[next].kind;
     }
-    result += text.slice(at, start) + (shown ?? quote + mark(end - start, kind) + quote);
+    result += text.slice(at, start) + (shown ?? quote + mark(text.slice(start, end), kind) + quote);
     at = end;
   }
   return result + text.slice(at);

@@ -9,7 +9,7 @@ import { NotRecorded } from "../request/notes.ts";
 import { type RequestView, writtenRequest } from "../request/view.ts";
 import type { TrafficRecord } from "../traffic/traffic.ts";
 import { alike } from "./alike.ts";
-import { doubtOfGuards, rulesOnHiddenParts } from "./doubts.ts";
+import { doubtOfGuards, missesFields, rulesOnHiddenParts } from "./doubts.ts";
 import { recordedHolding, refusedUnseen } from "./recorded.ts";
 
 /** A decision, or only the reason why there is none. */
@@ -44,10 +44,11 @@ export class ReplayedRules extends Rules {
   }
 
   protected override async satisfies(rule: Rule, request: RequestView): Promise<boolean> {
+    const { record, then } = pasts.get(request) ?? {};
     try {
+      if (record && missesFields(rule, record)) throw new NotRecorded("a redacted value may hide another parameter");
       return await super.satisfies(rule, request);
     } catch (error) {
-      const { record, then } = pasts.get(request) ?? {};
       const held = error instanceof NotRecorded && then ? recordedHolding(rule, record!, request, then) : undefined;
       if (held === undefined) throw error;
       return held;

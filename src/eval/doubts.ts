@@ -1,10 +1,11 @@
 /** What a record lacks that could change a decision, beyond what a rule's conditions notice for themselves. */
-import { isRedacted } from "../credentials/redact.ts";
+import { isRedacted, mayHideFields } from "../credentials/marks.ts";
 import { takesOnlyOurs } from "../decide/foreign.ts";
+import { headerValue } from "../http/message.ts";
 import type { Decision } from "../policy/decision.ts";
 import { listingHost, type Segment } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
-import { dependsOnOverride, type Rule } from "../policy/rules.ts";
+import { conditionsOf, dependsOnOverride, type Rule } from "../policy/rules.ts";
 import { mayOverrideInBody } from "../request/overrides.ts";
 import { mayHoldParameters } from "../request/parameters.ts";
 import { folded, percentDecoded } from "../request/path.ts";
@@ -27,6 +28,13 @@ export function rulesOnHiddenParts({ url }: RequestView, { rules, confine }: Pol
     const named = segments.filter((segment) => segment.is !== "literal" || segment.text !== "");
     return turnsOnIt && !placed.has(rule) && linesUp(named, path.length, fits);
   });
+}
+
+/** Whether a rule looks at parameters, of which a mark in the query or the form may have swallowed one. */
+export function missesFields(rule: Rule, { url, body = "", headers }: TrafficRecord): boolean {
+  if (!conditionsOf(rule)?.some((it) => it.query ?? it.query_only ?? it.form ?? it.json ?? it.graphql)) return false;
+  const type = headerValue(headers, "content-type");
+  return mayHideFields(percentDecoded(url)) || ((!type || /url-?encoded/i.test(type)) && mayHideFields(body));
 }
 
 const literal = (text: string): Segment => ({ is: "literal", text });

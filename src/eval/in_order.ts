@@ -1,6 +1,7 @@
 /** Replays traffic with many calls to the judge under way at once, and gives the results in the traffic's order. */
 import type { Traffic, TrafficRecord } from "../traffic/traffic.ts";
 import type { PastPolicies } from "./policies.ts";
+import { asLastDecided } from "./recorded.ts";
 import { beginReplay, type Comparison, endReplay, type Replay } from "./replay.ts";
 import type { Result } from "./result.ts";
 
@@ -45,7 +46,7 @@ export async function* resultsInOrder(
   };
   for await (const page of traffic.pages("full")) {
     let yielded = performance.now();
-    for (const record of page) {
+    for (const record of page.map(asLastDecided)) {
       signal?.throwIfAborted();
       const replay = await beginReplay(record, await policies.of(record), comparison);
       queue.push(replay);

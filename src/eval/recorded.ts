@@ -14,6 +14,13 @@ function isNoted(code: Code | undefined, { notes }: TrafficRecord): boolean {
   return NOTED.includes(code) || (code === "private_address" && Boolean(notes?.addresses));
 }
 
+/** A request that was decided again as its origin was dialled, as if the later policy alone had decided it. */
+export function asLastDecided(record: TrafficRecord): TrafficRecord {
+  if (!record.notes?.again) return record;
+  const { policy_hash, instructions_hash, rule, answer } = record.notes.again;
+  return { ...record, policy_hash, instructions_hash, rule, answer: answer as TrafficRecord["answer"] };
+}
+
 /** The policy's own decision, before a person or a limit had the last word. */
 export function recordedDecision(record: TrafficRecord): Decision {
   const { code: last, answer } = record;

@@ -15,7 +15,7 @@ import type { Agents, Login } from "./agents.ts";
 import type { Exchange } from "./exchange.ts";
 import { policyOf, type Sender } from "./identify.ts";
 import { Claim, memoryFor, NO_MEMORY } from "./memory.ts";
-import { RecordWriter } from "./record_writer.ts";
+import { essence, RecordWriter } from "./record_writer.ts";
 import { RequestBody } from "./request_body.ts";
 import type { Services } from "./services.ts";
 import { refusedInTunnel, targetUrl } from "./target.ts";
@@ -93,7 +93,8 @@ export class Context implements Disposable {
   /** `decided` is what `decide` said, which a limit or a person may have changed. Throws a `Refusal` if it fails. */
   openRecord(decision: Decision, decided: Decision): void {
     if (this.record.opened) {
-      this.view.notes.again = { policy_hash: this.policy.hash, rule: decided.rule };
+      const { hash: policy_hash, instructionsHash: instructions_hash } = this.policy;
+      this.view.notes.again = { policy_hash, instructions_hash, rule: decided.rule, answer: essence(decided) };
       return this.record.overrule(decision);
     }
     const { shown, leaks, hosted, notes, job } = this.view;

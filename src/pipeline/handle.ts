@@ -17,6 +17,7 @@ import type { Exchange } from "./exchange.ts";
 import { identify } from "./identify.ts";
 import { inspect } from "./inspect.ts";
 import { relay } from "./relay.ts";
+import { resent } from "./resend.ts";
 import { CHALLENGE, failureResponse, jsonResponse } from "./responses.ts";
 import { scan } from "./scan.ts";
 import { send } from "./send.ts";
@@ -59,7 +60,8 @@ async function forward(context: Context): Promise<void> {
   const scanned = await scan(permit);
   const request = await attachCredentials(permit, scanned);
   context.forgetReadings();
-  const sent = await send(permit, watchedForConfinement(permit, request));
+  let sent = await send(permit, watchedForConfinement(permit, request));
+  if (sent !== "policy changed" && sent.status === 401) sent = await resent(permit, scanned, sent);
   if (sent === "policy changed") return await forward(context);
 
   const response = metered(context, adapted(permit, await inspect(permit, sent)));

@@ -26,9 +26,6 @@ export function mayEcho({ view: { vault, url, method }, attached }: Permit): boo
 const echoesOf = ({ view }: Permit): Scanner => view.vault.keyring!.echoes;
 
 export function inspect(permit: Permit, response: HttpResponse): HttpResponse | Promise<HttpResponse> {
-  if (response.status === 401) {
-    for (const { secret, credential } of permit.attached) if (credential) secret.rejected(credential);
-  }
   if (!mayEcho(permit)) return notingSignedText(permit, response);
   return searched(permit, response).catch((error) => {
     permit.context.exchange.hangup.listener?.();

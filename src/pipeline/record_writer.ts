@@ -22,7 +22,12 @@ interface Particulars extends KeptBody {
 
 type Essence = NonNullable<Announcement["answer"]>;
 
-const essence = ({ decision, decided_by, code, reason }: Essence): Essence => ({ decision, decided_by, code, reason });
+export const essence = ({ decision, decided_by, code, reason }: Essence): Essence => ({
+  decision,
+  decided_by,
+  code,
+  reason,
+});
 
 /** A copy, since more may be noted as the request is sent. */
 const noted = (notes: Notes = {}): Notes | undefined => Object.keys(notes).length > 0 ? { ...notes } : undefined;

@@ -43,7 +43,13 @@ for (const source of ["file", "command"]) {
     assert.equal(await leak(values[0]), 403);
     assert.deepEqual((await call()).json, { you: proxy.variables.KEY });
     folder.write("key", valid = values[1]);
-    assert.deepEqual([(await call()).status, (await call()).status], [401, 200]);
+    const headers = { ...bearer(proxy.variables.KEY).headers, "Content-Type": "application/json" };
+    const posted = await proxy.fetch(api.url, { headers, method: "POST", body: "{}" });
+    assert.deepEqual([posted.status, posted.json], [200, { you: proxy.variables.KEY }]);
+    assert.deepEqual(api.requests.slice(1).map(({ body }) => `${body}`), ["{}", "{}"]);
+    // A value that the source still gives is not sent twice.
+    valid = "none";
+    assert.deepEqual([(await call()).status, api.requests.length], [401, 4]);
     await proxy.reload(policy);
     assert.deepEqual([await leak(values[0]), await leak(btoa(values[1]))], [403, 403]);
     lacks(await proxy.everything(), values);

@@ -1,6 +1,8 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { redacted } from "../../src/credentials/redact.ts";
+import { NO_VAULT } from "../../src/credentials/vault.ts";
 import { FAILURES } from "../../src/eval/failures.ts";
 import { runEval } from "../../src/eval/run.ts";
 import { tokenHash } from "../../src/policy/tokens.ts";
@@ -57,7 +59,32 @@ Deno.test("limits are replayed by the times of the records", async () => {
   assert.equal((await changes(limited, [record("/"), record("/"), record("/")]))[2], "unknown");
 });
 
-Deno.test("an answer that depends on what the record lacks cannot be known", async () => {
+Deno.test("a request that was decided again is replayed as the later policy's", async () => {
+  const [first, later] = [{ allow: [all] }, { ask: [all] }];
+  const again = { policy_hash: policyOf(later).hash, answer: { decision: "ask", decided_by: "rule", code: "rule" } };
+  const approved = record("/", { code: "approved", policy_hash: policyOf(first).hash, answer: record("/") });
+  const records = [{ ...approved, notes: { again } }];
+
+  assert.deepEqual([await changes(later, records), await changes(first, records)], [["same"], ["newly_allowed"]]);
+});
+
+Deno.test("a parameter that a redaction swallowed cannot be known to be absent", async () => {
+  const draft = { deny: [{ ...all, when: { query: { admin: 1 } } }], allow: [all] };
+  const headers = [["Content-Type", "application/x-www-form-urlencoded"]];
+  const shown = (text) => redacted(text, NO_VAULT.scanner);
+  for (const fields of ["password='Abc123;admin=1;'", 'a=1&token="x9&admin=1&"', "x=postgres://u:p&admin=1&@h"]) {
+    const records = [
+      record(shown(`/?${fields}`)),
+      record("/", { headers, body: shown(fields) }),
+      record(shown("/?password=Abc123")),
+      record("/", { body: shown('{"password":"Abc123;admin=1"}') }),
+    ];
+
+    assert.deepEqual(await changes(draft, records), ["unknown", "unknown", "same", "same"], fields);
+  }
+});
+
+Deno.test("a decision that depends on what the record lacks cannot be known", async () => {
   const mark = "[redacted credential, 20 characters]";
   const denying = (rule) => ({ deny: [{ ...all, ...rule }], allow: [all] });
   const secrets = { allow: [all], secrets: { KEY: { hosts: ["a.test"] } } };

@@ -92,8 +92,9 @@ Deno.test("a request that a person approves after a reload during its dial has t
   assert.equal(await world.reloadDuring(FRAMINGS.whole, policyFor("person")), 200);
 
   const { code, policy_hash, notes } = await eventually(() => world.proxy.records.find(({ notes }) => notes?.again));
-  assert.deepEqual([code, notes.again.rule, notes.again.policy_hash === policy_hash], [
+  assert.deepEqual([code, notes.again.answer.decision, notes.again.rule, notes.again.policy_hash === policy_hash], [
     "approved",
+    "ask",
     "prefix inner.test",
     false,
   ]);
