@@ -1,4 +1,13 @@
-/** Measures how often the judge is wrong, on the `tests` of policies. */
+/**
+ * Measures how often the judge is wrong, on the `tests` of policies. For the small model's figures in docs/judge.md:
+ *
+ *   pip install -r scripts/judge/requirements.txt
+ *   python scripts/judge/fetch_model.py HuggingFaceTB/SmolLM2-1.7B-Instruct f16.gguf
+ *   llama-quantize f16.gguf model.gguf Q8_0 && llama-server -m model.gguf --port 8091 -c 8192 &
+ *   deno task bench:judge --llm-url http://127.0.0.1:8091/v1 --llm-model small --judge-timeout 120 \
+ *     --llm-options '{"temperature":0,"max_tokens":150}' \
+ *     --half held-out scripts/judge/cases/{coding,finance,research,support,triage}.yaml
+ */
 import { Command, Option } from "commander";
 import { openJudge } from "../../src/app/judge.ts";
 import { withDefaults } from "../../src/app/settings.ts";

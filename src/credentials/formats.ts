@@ -1,4 +1,4 @@
-/** The credentials that can be told by their shape. */
+/** The credentials that can be told by their shape: gitleaks' kinds that have a prefix. The tests try every row. */
 import { ALNUM, type Alphabet, BASE64, DASHED, DIGITS, DOTTED, HEX, UPPER, URL_SAFE, WORD } from "./alphabets.ts";
 
 export interface Format {

@@ -1,5 +1,5 @@
 /** Why a call failed. Agents see these messages, so an endpoint's own text is matched and never repeated. */
-import { z } from "zod";
+import * as z from "zod";
 
 /** There is no usable answer. In an outage the endpoint is at fault; otherwise the prompt may be. */
 export class ModelError extends Error {

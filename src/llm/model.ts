@@ -1,6 +1,6 @@
 /** Asks an OpenAI-compatible endpoint for one answer of a given form. Every reply is validated here. */
 import type OpenAI from "openai";
-import { z } from "zod";
+import * as z from "zod";
 import { shortHash } from "../short_hash.ts";
 import { bodyOf, type ModelEndpoint, openClient } from "./client.ts";
 import { ModelError, unreachable, WIDEN_WINDOW } from "./failure.ts";

@@ -1,5 +1,5 @@
 /** Reads the one answer in a chat completion. Whatever could be read in two ways is no answer. */
-import { z } from "zod";
+import * as z from "zod";
 import { readJson } from "../json.ts";
 import { FILTERED, ModelError, refusal } from "./failure.ts";
 

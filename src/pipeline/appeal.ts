@@ -1,5 +1,5 @@
 /** The call by which an agent asks a person to allow a request that the judge or the fallback denied. */
-import { z } from "zod";
+import * as z from "zod";
 import { redacted } from "../credentials/redact.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { within } from "../http/deadline.ts";

@@ -1,6 +1,6 @@
 /** Asks a model about a request that no rule decides. It fails closed: without a verdict there is no request. */
 import { BrokenCircuitError, circuitBreaker, CircuitState, ConsecutiveBreaker, handleWhen } from "cockatiel";
-import { z } from "zod";
+import * as z from "zod";
 import { causeOf } from "../../errors.ts";
 import { type Model, ModelError } from "../../llm/model.ts";
 import { type Decision, denial, type JudgeUsage, TRY_AGAIN } from "../../policy/decision.ts";
