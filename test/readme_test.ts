@@ -55,14 +55,22 @@ Deno.test("the README's policy is valid", () => {
   assert.equal(policyOf(blocks("yaml")[0]).rules.all.length, 3);
 });
 
-Deno.test("every link in the manual leads to a file", () => {
+const anchorsOf = (text) =>
+  [...text.matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-")
+  );
+
+Deno.test("every link in the manual leads to a file, and to its heading", () => {
   const pages = [
     "README.md",
     ...readdirSync(join(ROOT, "docs")).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`),
   ];
   const broken = pages.flatMap((page) =>
-    [...Deno.readTextFileSync(join(ROOT, page)).matchAll(/\]\((?!https?:|#)([^)#]+)/g)]
-      .filter(([, target]) => !existsSync(join(ROOT, dirname(page), target))).map(([, target]) => `${page}: ${target}`)
+    [...Deno.readTextFileSync(join(ROOT, page)).matchAll(/\]\((?!https?:)([^)]+)/g)].filter(([, link]) => {
+      const [target, anchor] = link.split("#");
+      const file = join(ROOT, target ? join(dirname(page), target) : page);
+      return !existsSync(file) || (anchor && !anchorsOf(Deno.readTextFileSync(file)).includes(anchor));
+    }).map(([, link]) => `${page}: ${link}`)
   );
   assert.deepEqual(broken, []);
 });

@@ -62,7 +62,7 @@ export function addAgentCommands(program: Command, lazily: Lazily): void {
 
   program.command("env").description("print the shell exports that send an agent through a running proxy")
     .option("--proxy <url>", "where the proxy listens", "http://127.0.0.1:8080")
-    .option("--policy <file>", "the agent's policy, for its name")
+    .option("--policy <file>", "the agent's policy, for its name and its secrets' placeholders")
     .addOption(noProxy())
     .addHelpText("after", examples('eval "$(crabtrap env)"', "CRABTRAP_AGENT_TOKEN=… crabtrap env --policy agent.yaml"))
     .action(lazily(() => import("../env.ts")));
@@ -76,7 +76,9 @@ export function addAgentCommands(program: Command, lazily: Lazily): void {
     .option("--force", "replace the CA that is there")
     .action(lazily(() => import("../ca_init.ts")));
 
-  program.command("doctor").description("check the CA, the journal, the database and, with one real call, the judge")
+  program.command("doctor").description(
+    "check the CA, the journal, the database, the running proxies and, with one real call, the judge",
+  )
     .addOption(format("text", "json").default("text"))
     .action(lazily(() => import("../doctor.ts")));
 }

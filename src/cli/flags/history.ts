@@ -1,14 +1,14 @@
 /** The commands that read the audit log. */
 import { Argument, type Command } from "commander";
 import { UserError } from "../../errors.ts";
-import { choosing, examples, format, type Lazily, overTraffic, repeated } from "./parts.ts";
+import { choosing, examples, format, type Lazily, notes, overTraffic, repeated } from "./parts.ts";
 
 export function addHistoryCommands(program: Command, lazily: Lazily): void {
   const audit = choosing(program.command("audit").description("list logged requests, oldest first"))
     .option("--decision <decision>", "allow, deny or ask")
     .option("--method <method>", "with this method")
     .option("--url <text>", "whose URL holds this text")
-    .option("--limit <count>", "only the last so many (default: 50 as text, otherwise all)")
+    .option("--limit <count>", "only the last so many, or with --after the first (default: 50 as text, otherwise all)")
     .option("--follow", "keep printing requests as they are logged")
     .option(
       "--after <cursor>",
@@ -26,6 +26,16 @@ export function addHistoryCommands(program: Command, lazily: Lazily): void {
   audit.command("verify").description("check that the log is as it was written; exits with 1 if not")
     .option("--seals <file>", 'also trust what "audit seals" printed on another proxy; may repeat', repeated)
     .addOption(format("text", "json").default("text"))
+    .addHelpText(
+      "after",
+      notes(
+        "In JSON, each of the first 1,000 faults is one of:",
+        "  changed, removed, added      a record differs, is gone, or is in no seal",
+        "  seal_changed, seals_missing  a seal was altered, or whole batches are gone",
+        "  tail_cut                     a seal that is known outside the log is not in it",
+        "  unknown_key                  a seal is a forger's, or from another CA",
+      ),
+    )
     .addHelpText("after", examples("crabtrap audit verify", "crabtrap audit verify --seals proxies.jsonl"))
     .action(lazily(() => import("../audit_verify.ts")));
   audit.command("seals").description("print this home's public keys and latest seals, for audit verify elsewhere")
@@ -43,6 +53,17 @@ export function addHistoryCommands(program: Command, lazily: Lazily): void {
     ),
   )
     .addOption(format("text", "json").default("text"))
+    .addHelpText(
+      "after",
+      notes(
+        "Terms:",
+        "  judge rate    the share that went to the judge, cached verdicts included",
+        "  failed        not denied, and ended with an error or a status of 400 or more",
+        "  polled        a GET of its endpoint's last URL again, within 15 minutes",
+        "  retried       the same URL again, within a minute of its failure or denial",
+        "  always fails  every call that was not denied failed",
+      ),
+    )
     .action(lazily(() => import("../stats.ts")));
 
   program.command("label").description("record what the right decision for a logged request was")

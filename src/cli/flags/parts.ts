@@ -15,12 +15,13 @@ export const noProxy = (): Option =>
   Object.assign(new Option("--no-proxy <hosts>", "your own local servers, to reach directly; separated by commas"), {
     negate: false,
   });
+export const notes = (...lines: string[]): string => `\n${lines.join("\n")}`;
 export const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 
 export const choosing = (command: Command): Command =>
   command
-    .option("--since <time>", "from this time: 90s, 30m, 12h, 3d, 2w or an ISO date")
-    .option("--until <time>", "up to this time")
+    .option("--since <time>", "from this time: 90s, 30m, 12h, 3d, 2w or an ISO date, by default in UTC")
+    .option("--until <time>", "before this time")
     .option("--agent <name>", "of this agent")
     .option("--job <id>", "of this job, or of the latest: last");
 export const overTraffic = (command: Command): Command =>

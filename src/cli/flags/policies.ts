@@ -1,6 +1,6 @@
 /** The commands that write and try policies. */
 import { type Command, Option } from "commander";
-import { examples, format, type Lazily, overTraffic, repeated } from "./parts.ts";
+import { examples, format, type Lazily, notes, overTraffic, repeated } from "./parts.ts";
 
 export function addPolicyCommands(program: Command, lazily: Lazily): void {
   program.command("check").description("validate a policy and run its tests, or decide one request without sending it")
@@ -55,6 +55,13 @@ export function addPolicyCommands(program: Command, lazily: Lazily): void {
     .option("--rejudge", "ask the judge again, where a recorded verdict could be reused")
     .option("--fail-on <kinds>", "exit with 1 only for some of: allowed, denied, asked, widened, labels, tests, errors")
     .addOption(format("text", "json", "markdown", "junit").default("text"))
+    .addHelpText(
+      "after",
+      notes(
+        "--method, --url, --original and --agreement choose a slice. The counts and the",
+        "exit code are of that slice, in which an error counts as changed.",
+      ),
+    )
     .addHelpText("after", examples("crabtrap eval --draft new.yaml --since 3d"))
     .action(lazily(() => import("../eval.ts")));
 }

@@ -26,19 +26,23 @@ const wanted = z.record(
   .refine((names) => Object.keys(names).length > 0, "is empty");
 
 const when = z.strictObject({
-  query: wanted.optional(),
-  query_only: list(typed()).optional(),
-  headers: wanted.optional(),
-  form: wanted.optional(),
-  json: wanted.optional(),
+  query: wanted.optional().describe("Values of the query, by name. Each is a value, a glob or a list of them."),
+  query_only: list(typed()).optional().describe("In an allow, the only names that the query may have."),
+  headers: wanted.optional().describe("Values of headers, by name."),
+  form: wanted.optional().describe("Fields of a URL-encoded or multipart body. A file's value is its content."),
+  json: wanted.optional().describe(
+    "Values at dotted paths. A list on the way stands for each item, unless the path gives an index.",
+  ),
   graphql: z.strictObject({
     operation: list(word(["query", "mutation", "subscription"])),
-    fields: list(z.string()),
+    fields: list(z.string()).describe("The top-level fields of every operation."),
     arguments: wanted.refine(
       (paths) => Object.keys(paths).every((path) => /^\w+(?:\.\w+)+$/.test(path)),
       "needs keys that name a field and its argument, such as repository.owner",
-    ).optional(),
-    through: list(z.string()).optional(),
+    ).optional().describe("Values at paths such as repository.owner: fields, an argument, then keys inside it."),
+    through: list(z.string()).optional().describe(
+      "The fields under which a query may select objects. nodes, edges, node and pageInfo need not be listed.",
+    ),
   }).refine(
     (given) => given.operation.length + given.fields.length > 0 || given.arguments,
     "needs an operation, fields or arguments",
@@ -47,9 +51,13 @@ const when = z.strictObject({
       fields.length === 0 || Object.keys(paths).every((path) => isListed(fields, path.split(".")[0])),
     "has arguments of a field that its fields do not list",
   ).optional(),
-  git: gitCondition.optional(),
-  mcp: z.strictObject({ tools: list(z.string()) }).optional(),
-  hosted: list(z.string()).refine((names) => names.length > 0, 'is an empty list; write "none"').optional(),
+  git: gitCondition.optional().describe("The refs and changes of a push."),
+  mcp: z.strictObject({ tools: list(z.string()) }).optional().describe(
+    "Calls to these MCP tools. An allow also takes what a client needs to connect.",
+  ),
+  hosted: list(z.string()).refine((names) => names.length > 0, 'is an empty list; write "none"').optional().describe(
+    "What a call to a model asks its provider to do, such as web_search; or none.",
+  ),
 }).refine((kinds) => Object.keys(kinds).length > 0, "is empty");
 
 const ruleKeys = z.strictObject({

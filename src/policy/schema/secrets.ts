@@ -27,8 +27,8 @@ const endpoint = z.string().refine((url) => {
 const oauth = z.strictObject({
   token_url: endpoint,
   client_id: text,
-  client_secret: optional(variable),
-  refresh_token: optional(variable),
+  client_secret: optional(variable).describe("The variable that holds it."),
+  refresh_token: optional(variable).describe("The variable that holds it. A new value there starts afresh."),
   scopes: list(text),
   parameters: optional(z.record(z.string(), typed())).describe("More for the token endpoint, such as audience."),
 }).refine(({ client_secret, refresh_token }) => client_secret || refresh_token, "needs client_secret or refresh_token");
@@ -44,7 +44,7 @@ const githubApp = z.strictObject({
 });
 
 const secret = z.strictObject({
-  hosts: secretHosts,
+  hosts: secretHosts.describe("The hosts that the value may go to, over https and on any port."),
   exclusive: optional(z.boolean()).describe(
     "Whether those hosts take no other credential. They take none, unless this is false.",
   ),
@@ -59,7 +59,7 @@ const secret = z.strictObject({
   oauth: optional(oauth).describe("Access tokens, by client credentials or by a refresh token."),
   github_app: optional(githubApp).describe("A GitHub App's installation tokens."),
   google: optional(z.strictObject({ key_file: text, scopes: list(text), subject: optional(text) }))
-    .describe("A service account's access tokens."),
+    .describe("A service account's access tokens, by default with the scope cloud-platform."),
   aws: optional(z.strictObject({ profile: optional(text) })).describe("Requests are signed again with AWS's keys."),
   fields: list(
     z.string().regex(/^[\w[\]-]+(?:\.[\w-]+){0,3}$/, "must be a field's name, with dots between the keys of JSON"),
