@@ -1,5 +1,5 @@
 /** A policy's `confine` and `budget`, which rest on what a job has done so far. */
-import { z } from "zod";
+import * as z from "zod";
 import { list, optional, word } from "./parts.ts";
 import { plainRule } from "./rule.ts";
 

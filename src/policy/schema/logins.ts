@@ -1,5 +1,5 @@
 /** A policy's `logins`. */
-import { z } from "zod";
+import * as z from "zod";
 import { FORMATS } from "../../credentials/formats.ts";
 import { DEFAULT_PORT } from "../../request/url.ts";
 import { PatternError, readPattern } from "../pattern.ts";

@@ -1,5 +1,5 @@
 /** The pieces that the schema is built from. Each message reads on from the name of the key that it is about. */
-import { z } from "zod";
+import * as z from "zod";
 import { UNIT_MS } from "../../time_units.ts";
 import { WrittenNumber } from "../../json.ts";
 import { readPlace } from "../addresses.ts";

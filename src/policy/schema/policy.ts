@@ -1,5 +1,5 @@
 /** What a policy file may hold. */
-import { z } from "zod";
+import * as z from "zod";
 import { budget, confine } from "./job.ts";
 import { logins } from "./logins.ts";
 import { list, optional, place, rate, word } from "./parts.ts";

@@ -1,5 +1,5 @@
 /** One entry of `deny`, `ask` or `allow`. */
-import { z } from "zod";
+import * as z from "zod";
 import { LEAK_MODES } from "../decision.ts";
 import { gitCondition } from "../git_condition.ts";
 import { PATTERN_KINDS, readPattern } from "../pattern.ts";

@@ -1,5 +1,5 @@
 /** A policy's `sandbox`: what a command under `run` gets beside its working folder. */
-import { z } from "zod";
+import * as z from "zod";
 import { list } from "./parts.ts";
 import { secretHosts } from "./secrets.ts";
 

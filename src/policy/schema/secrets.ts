@@ -1,5 +1,5 @@
 /** A policy's `secrets`. */
-import { z } from "zod";
+import * as z from "zod";
 import { whyUnswappable } from "../../credentials/placeholder.ts";
 import { readUrl } from "../../request/url.ts";
 import { isLoopback } from "../addresses.ts";

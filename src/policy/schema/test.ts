@@ -1,5 +1,5 @@
 /** One entry of a policy's `tests`. */
-import { z } from "zod";
+import * as z from "zod";
 import { type Header, headerValue } from "../../http/message.ts";
 import { WrittenNumber } from "../../json.ts";
 import { ACTIONS } from "../decision.ts";

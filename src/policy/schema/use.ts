@@ -1,5 +1,5 @@
 /** One entry of a policy's `use`: a file, or a preset with what it takes. */
-import { z } from "zod";
+import * as z from "zod";
 import { PRESETS } from "../../presets/presets.ts";
 import type { Variables } from "../../presets/template.ts";
 
