@@ -4,20 +4,22 @@ import type { Fragment, Sql, TransactionSql } from "postgres";
 import { withCodes } from "./format_1.ts";
 import { bytesOf, NULL, OUTCOME_COLUMNS } from "./line.ts";
 import type { AuditRecord } from "./record.ts";
-import { COPIED, countedOf, ROW_TEXT } from "./row.ts";
+import { countedOf, FIRST_CHANGED, ROW_TEXT } from "./row.ts";
 import { type Amended, digestOf } from "./seal.ts";
 import { nextBatch, type Sealer, takeTurn } from "./sealer.ts";
 
-const FIRST_CHANGED = COPIED.indexOf(OUTCOME_COLUMNS[1]);
 const CLOSED_AT_ONCE = 1000;
 
 /** Puts an outcome's values into a row's columns. */
-export function withOutcome(row: string[], outcome: string): string[] {
+function withOutcome(columns: string[], outcome: string): string[] {
+  const row = [...columns];
   outcome.split("\t").slice(1, OUTCOME_COLUMNS.length).forEach((field, index) => {
     if (field !== NULL) row[FIRST_CHANGED + index] = field;
   });
   return row;
 }
+
+const counted = (columns: string[]): AuditRecord => withCodes(countedOf((place) => columns[place]));
 
 /** The list keeps to the index even where the table has no statistics, and its ends spare the other partitions. */
 export function withIds(sql: Sql | TransactionSql, ids: string[]): Fragment {
@@ -39,16 +41,16 @@ export async function amend(
   const stored = await sql`select id, ${sql.unsafe(ROW_TEXT)} as text from crabtrap.records where ${withIds(sql, ids)}`;
   const unchanged = new Set<string>();
   for (const { id, text } of stored) {
-    const before = Buffer.from(text).toString("latin1");
+    const before = Buffer.from(text).toString("latin1").split("\t");
     // The new row is worked out here, so that the seal does not vouch for whatever the database makes of it.
-    const columns = withOutcome(before.split("\t"), outcomes.get(id)!);
+    const columns = withOutcome(before, outcomes.get(id)!);
     // The journal may write an outcome twice.
-    if (columns.at(-1) !== NULL && columns.join("\t") === before) unchanged.add(id);
+    if (columns.at(-1) !== NULL && columns.every((column, place) => column === before[place])) unchanged.add(id);
     else {
       const after = columns.with(-1, String(batch)).join("\t");
       bytes += after.length;
       amended.push([id, digestOf(text), digestOf(bytesOf(after))]);
-      changes.push([withCodes(countedOf(before)), withCodes(countedOf(after))]);
+      changes.push([counted(before), counted(columns)]);
     }
   }
   const late = [...outcomes].filter(([id]) => !unchanged.has(id)).map(([id, line]) => {

@@ -17,6 +17,10 @@ const LINES = new Map([
   }],
 ]);
 
+export function hasReleasedLines(lines: string): boolean {
+  return LINES.keys().some((kind) => lines.startsWith(kind) || lines.includes(`\n${kind}`));
+}
+
 /** A journal line in today's columns. One of today's, or a damaged one, stays as it is. */
 export function upgradedLine(line: string): string {
   const format = LINES.get(line[0]);

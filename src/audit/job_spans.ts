@@ -18,17 +18,14 @@ interface Span {
   sums: number[];
 }
 
-/** `changes` are the records that a late outcome has changed, as they were and as they are. */
-export async function countForJobs(
-  sql: TransactionSql,
-  added: AuditRecord[],
-  changes: [AuditRecord, AuditRecord][],
-): Promise<void> {
-  const spans = new Map<string, Span>();
-  function count(record: AuditRecord, sign: number): void {
+/** What one batch adds. */
+export class JobCounts {
+  #spans = new Map<string, Span>();
+
+  add(record: AuditRecord, sign: number = 1): void {
     const { id, job, agent } = record;
     if (job === undefined) return;
-    const { ends, sums } = spans.get(job) ?? spans.getOrInsert(job, {
+    const { ends, sums } = this.#spans.get(job) ?? this.#spans.getOrInsert(job, {
       ends: { job: escaped(job), agent: escaped(agent), first_id: id, last_id: id },
       sums: SUMS.map(() => 0),
     });
@@ -36,20 +33,23 @@ export async function countForJobs(
     else if (id > ends.last_id) ends.last_id = id;
     for (let at = 0; at < SUMS.length; at++) sums[at] += sign * SUMS[at][1](record);
   }
-  for (const record of added) count(record, 1);
-  for (const [before, after] of changes) {
-    count(before, -1);
-    count(after, 1);
-  }
-  if (spans.size === 0) return;
-  const rows = [...spans.values()].map(({ ends, sums }) => ({
-    ...ends,
-    ...Object.fromEntries(SUMS.map(([name], at) => [name, sums[at]])),
-  }));
-  await sql`
+
+  /** `changes` are the records that a late outcome has changed, as they were and as they are. */
+  async store(sql: TransactionSql, changes: [AuditRecord, AuditRecord][]): Promise<void> {
+    for (const [before, after] of changes) {
+      this.add(before, -1);
+      this.add(after);
+    }
+    if (this.#spans.size === 0) return;
+    const rows = [...this.#spans.values()].map(({ ends, sums }) => ({
+      ...ends,
+      ...Object.fromEntries(SUMS.map(([name], at) => [name, sums[at]])),
+    }));
+    await sql`
     insert into crabtrap.job_spans as known
     select * from json_populate_recordset(null::crabtrap.job_spans, ${JSON.stringify(rows)}::text::json)
     on conflict (job) do update
     set first_id = least(known.first_id, excluded.first_id), last_id = greatest(known.last_id, excluded.last_id),
       ${sql.unsafe(SUMS.map(([name]) => `${name} = known.${name} + excluded.${name}`).join())}`;
+  }
 }

@@ -1,8 +1,8 @@
 /** Appends records to this process's segments. When `begin` returns, the record survives a kill of the process. */
-import { Buffer } from "node:buffer";
 import { causeOf } from "../errors.ts";
 import { JournalShares } from "./journal_shares.ts";
 import { openingLine, outcomeLine } from "./line.ts";
+import { PendingLines } from "./pending_lines.ts";
 import type { Opening, Outcome } from "./record.ts";
 import { backlogBytes, JournalSegment, lockAsWriter, MAX_LINE_BYTES } from "./segment.ts";
 
@@ -13,17 +13,11 @@ const FLUSH_MS = 5;
 const SYNC_MS = 1000;
 /** Looking for the file costs as much as a write, so a busy proxy does it only this often. */
 const CHECK_MS = 2;
-/** Outcomes are kept while the journal cannot be written, up to this many characters. */
+/** Outcomes are kept while the journal cannot be written, up to this many bytes. */
 const MAX_PENDING = 16 * 1024 * 1024;
 
 /** Empty lines, which the loader skips. They find out that the disk has room again, since no request may come to. */
 const PROBE = "\n".repeat(4096);
-
-const encoder = new TextEncoder();
-const scratch = new Uint8Array(64 * 1024);
-
-/** Only a long line is worth counting in bytes. */
-const weightOf = (line: string): number => line.length < 4096 ? line.length : Buffer.byteLength(line);
 
 export class Journal {
   /** Set where the proxy has several agents, so that each gets only a share. */
@@ -33,7 +27,7 @@ export class Journal {
   #segment?: JournalSegment;
   #writer = crypto.randomUUID();
   #writerLock?: Deno.FsFile;
-  #pending = "";
+  #pending = new PendingLines();
   #flushTimer?: ReturnType<typeof setTimeout>;
   #syncTimer = setInterval(() => this.#sync(), SYNC_MS);
   #syncing = Promise.resolve();
@@ -63,19 +57,14 @@ export class Journal {
     if (this.shared && this.#shares.isOver(opening.agent, this.#size)) {
       throw new Error(`${opening.agent} has filled its share of it with records that wait for the database`);
     }
-    const line = openingLine(opening);
-    if (weightOf(line) > MAX_LINE_BYTES) {
-      throw new Error("the record is too large for the journal");
-    }
-    this.#write(line);
-    this.#shares.charge(opening.agent, weightOf(line), this.#size);
+    const size = this.#write(openingLine(opening));
+    this.#shares.charge(opening.agent, size, this.#size);
   }
 
   finish(id: string, outcome: Outcome, agent?: string): void {
     if (this.#closed || this.#pending.length > MAX_PENDING) return;
-    const line = outcomeLine(id, outcome);
-    this.#pending += line;
-    if (agent !== undefined) this.#shares.charge(agent, weightOf(line), this.#size);
+    const size = this.#pending.add(outcomeLine(id, outcome));
+    if (agent !== undefined) this.#shares.charge(agent, size, this.#size);
     this.#flushTimer ??= setTimeout(() => this.#flush(), FLUSH_MS);
   }
 
@@ -90,28 +79,38 @@ export class Journal {
     await synced;
   }
 
-  /** Writes the waiting outcomes, then the line. An outcome that a failure makes it write twice is harmless. */
-  #write(line: string): void {
+  /** Writes the waiting outcomes, then the line, and returns its size. After a failure only the outcomes wait. */
+  #write(line: string): number {
     if (this.#closed) throw new Error("the journal is closed");
+    const size = this.#pending.add(line);
+    try {
+      if (size > MAX_LINE_BYTES) throw new Error("the record is too large for the journal");
+      this.#writePending();
+      return size;
+    } catch (error) {
+      this.#pending.length -= size;
+      throw error;
+    }
+  }
+
+  /** An outcome that a failure makes it write twice is harmless. */
+  #writePending(): void {
     try {
       this.#restoreIfDeleted();
-      const text = this.#pending + line;
-      if (text === "") return;
+      if (this.#pending.length === 0) return;
       if (this.#segment && this.#segment.size >= SEGMENT_BYTES) this.#endSegment();
       if (!this.#segment) this.#unsynced.add(this.folder);
       this.#writerLock ??= lockAsWriter(this.folder, this.#writer);
       const segment = this.#segment ??= new JournalSegment(this.folder, this.#writer);
-      const fits = text.length * 3 <= scratch.length;
-      const before = segment.size;
       try {
-        segment.append(fits ? scratch.subarray(0, encoder.encodeInto(text, scratch).written) : encoder.encode(text));
+        segment.append(this.#pending.bytes);
       } catch (error) {
         this.#endSegment();
         throw error;
       }
-      this.#size += segment.size - before;
+      this.#size += this.#pending.length;
       this.#unsynced.add(segment.path);
-      this.#pending = "";
+      this.#pending.clear();
     } catch (error) {
       if (!this.#failing) this.warn(`Cannot write the journal in ${this.folder}: ${causeOf(error)}.`);
       this.#failing = true;

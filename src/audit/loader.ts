@@ -8,15 +8,20 @@ import { basename, dirname, join } from "node:path";
 import type { Sql, TransactionSql } from "postgres";
 import { reconnecting } from "../db/database.ts";
 import { journalFolder, type Location } from "../db/location.ts";
+import { latin1Of } from "../http/latin1.ts";
 import { lazily } from "../lazily.ts";
 import { shortHash } from "../short_hash.ts";
 import { closeUnfinished } from "./amend.ts";
 import { storeLines } from "./batch.ts";
 import { noteTime } from "./clock.ts";
 import { mark, markerOf, otherFolders } from "./folders.ts";
+import { hasReleasedLines, upgradedLine } from "./format_1.ts";
+import { bytesOf } from "./line.ts";
 import { loadKeptPolicies } from "./policy_files.ts";
 import { Sealer, type Sealing } from "./sealer.ts";
 import { BATCH_BYTES, isLocked, listSegments, listWriters, MAX_LINE_BYTES, partsOfName, sizeOf } from "./segment.ts";
+
+const LINE_END = 10;
 
 export class Loader {
   /** The size at which each live segment was last loaded, so that an idle log asks the database nothing. */
@@ -97,14 +102,12 @@ export class Loader {
     }
     // Opened only under the row's lock: a segment whose row was deleted is gone too, and is not read from its start.
     const left = Math.max(0, size - offset);
-    let text = read(path, offset, Math.min(BATCH_BYTES, left));
-    if (!text.includes("\n")) text = read(path, offset, Math.min(MAX_LINE_BYTES, left));
+    let bytes = read(path, offset, Math.min(BATCH_BYTES, left));
+    if (bytes.lastIndexOf(LINE_END) < 0) bytes = read(path, offset, Math.min(MAX_LINE_BYTES, left));
     // A last line without its end is being written, or was torn before its request could be sent.
-    const length = text.lastIndexOf("\n") + 1 || (text.length === MAX_LINE_BYTES ? MAX_LINE_BYTES : 0);
+    const length = bytes.lastIndexOf(LINE_END) + 1 || (bytes.length === MAX_LINE_BYTES ? MAX_LINE_BYTES : 0);
     if (length === 0) return false;
-    // Only damage leaves these: a power cut fills with zeros, and COPY's quote would swallow the lines after it.
-    const lines = text.slice(0, length).replaceAll("\0", "\n").replaceAll("\x01", "\n").split("\n").filter(Boolean);
-    this.#setAside(path, await storeLines(sql, lines, writerOf(path), seal));
+    this.#setAside(path, await storeLines(sql, loadable(bytes.subarray(0, length)), writerOf(path), seal));
     await sql`
       update crabtrap.segments set loaded_bytes = ${offset + length}, proof = ${proofOf(path, offset + length)}
       where name = ${name}`;
@@ -138,11 +141,21 @@ export class Loader {
 const writerOf = (path: string): string => shortHash(partsOfName(path).writer ?? "");
 const proofOf = (path: string, offset: number): string => shortHash(`${offset} ${basename(path)}`);
 
-function read(path: string, offset: number, length: number): string {
+function read(path: string, offset: number, length: number): Buffer {
   using file = Deno.openSync(path);
   file.seekSync(offset, Deno.SeekMode.Start);
   const bytes = Buffer.allocUnsafe(length);
   let filled = 0;
   for (let count; filled < length && (count = file.readSync(bytes.subarray(filled)));) filled += count;
-  return bytes.toString("latin1", 0, filled);
+  return bytes.subarray(0, filled);
+}
+
+/** Whole lines in today's columns, which they nearly always are already. */
+function loadable(bytes: Buffer): Buffer {
+  const text = latin1Of(bytes);
+  // Only damage leaves these: a power cut fills with zeros, and COPY's quote would swallow the lines after it.
+  const damaged = text.includes("\0") || text.includes("\x01") || !text.endsWith("\n");
+  if (!damaged && !hasReleasedLines(text)) return bytes;
+  const lines = text.replaceAll("\0", "\n").replaceAll("\x01", "\n").split("\n").filter(Boolean);
+  return bytesOf(`${lines.map(upgradedLine).join("\n")}\n`);
 }

@@ -1,7 +1,7 @@
 /** The way back from a row of `crabtrap.records` to its record. */
 import { Buffer } from "node:buffer";
 import { withCodes } from "./format_1.ts";
-import { NULL, OPENING_COLUMNS, RESULT_COLUMNS } from "./line.ts";
+import { AMENDABLE, NULL, OPENING_COLUMNS, RESULT_COLUMNS } from "./line.ts";
 import { type AuditRecord, type FieldName, FIELDS, fieldsWhere, LISTED, type RecordField } from "./record.ts";
 
 const COUNTED = fieldsWhere(({ counted }) => counted);
@@ -50,6 +50,8 @@ export function recordOf(row: Record<string, unknown>): AuditRecord {
 
 /** The columns of a row as the loader writes it, and as a seal covers it. */
 export const COPIED: string[] = [...OPENING_COLUMNS, ...RESULT_COLUMNS, "batch", "finished"];
+/** The place of the first column that an outcome can set. */
+export const FIRST_CHANGED: number = COPIED.indexOf(AMENDABLE[0]);
 
 /** Spells a stored row as the loader did. Text that only looks like a null is spelled otherwise. */
 export const ROW_TEXT = `concat_ws(E'\\t', ${
@@ -63,13 +65,18 @@ export const ROW_TEXT = `concat_ws(E'\\t', ${
 const COUNTED_PLACES = COUNTED.map((name) => ({ name, kind: FIELDS[name].kind, at: COPIED.indexOf(name) }));
 const BODY_AT = COPIED.indexOf("body");
 
-/** What a tally needs of a row that is about to be copied in, whose bytes are held as Latin-1. */
-export function countedOf(row: string): AuditRecord {
-  const columns = row.split("\t");
-  const record: Record<string, unknown> = {};
-  for (const { name, kind, at } of COUNTED_PLACES) record[name] = valueOf(columns[at], kind);
-  const body = columns[BODY_AT];
-  record.body = body.includes('jsonrpc\\"') || body.includes('query\\"') ? valueOf(body, "text") : undefined;
+/** Every counted record is a copy of this one, since objects of one shape are read much faster. */
+const BLANK = Object.fromEntries([...COUNTED, "body"].map((name) => [name, undefined]));
+
+/** What a tally needs of a row that is about to be copied in. `column` gives the bytes at a place, held as Latin-1. */
+export function countedOf(column: (place: number) => string): AuditRecord {
+  const record: Record<string, unknown> = { ...BLANK, status: null, duration_ms: null };
+  for (const { name, kind, at } of COUNTED_PLACES) {
+    const text = column(at);
+    if (text !== NULL) record[name] = valueOf(text, kind);
+  }
+  const body = column(BODY_AT);
+  if (body.includes('jsonrpc\\"') || body.includes('query\\"')) record.body = valueOf(body, "text");
   return record as unknown as AuditRecord;
 }
 
@@ -77,7 +84,6 @@ const NOT_PLAIN = /[\\\x80-\xff]/;
 const asUtf8 = (column: string): string => Buffer.from(column, "latin1").toString();
 
 function valueOf(column: string, kind: RecordField["kind"]): unknown {
-  if (column === NULL) return kind === "number" ? null : undefined;
   if (kind === "number") return Number(column);
   if (kind === "flag") return column === "true";
   if (kind === "json") return parsed(asUtf8(column));

@@ -1,5 +1,4 @@
 /** Commits changes to the records together with their seal. */
-import { Buffer } from "node:buffer";
 import type { KeyObject } from "node:crypto";
 import type { Sql, TransactionSql } from "postgres";
 import type { Location } from "../db/location.ts";
@@ -82,7 +81,7 @@ export class Sealer {
       first_amended,
       last_amended,
     };
-    const entries = { opened: Buffer.from(seal.opened, "hex"), amended: Buffer.from(seal.amended, "hex") };
+    const entries = { opened: sql`decode(${seal.opened}, 'hex')`, amended: sql`decode(${seal.amended}, 'hex')` };
     await sql`insert into crabtrap.seals ${sql({ ...seal, ...entries, bytes })}`;
     return headOf(seal, log);
   }

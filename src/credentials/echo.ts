@@ -1,10 +1,11 @@
 /** Gives the agent its placeholder wherever a response holds a real value, in any spelling that the scanner reads. */
 import { Buffer } from "node:buffer";
 import { isWhole } from "../http/body_stream.ts";
+import { hasNul } from "../http/latin1.ts";
 import { type Body, type Header, headerValue, type HttpResponse } from "../http/message.ts";
 import { type Listener, Replacement } from "./scan_stream.ts";
 import type { KnownSecret, Scanner } from "./scanner.ts";
-import { hasNul, WideStream } from "./wide_stream.ts";
+import { WideStream } from "./wide_stream.ts";
 
 /** The `scanner` is one without formats, and the response's body is not compressed. */
 export function withoutEchoes(response: HttpResponse, scanner: Scanner): HttpResponse {

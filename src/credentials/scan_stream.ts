@@ -6,6 +6,7 @@ import { CONTEXT_BYTES } from "./reader.ts";
 import type { Finding, Scanner } from "./scanner.ts";
 
 const NOTHING = Buffer.alloc(0);
+const scratch = Buffer.allocUnsafeSlow(256 * 1024);
 
 /** Text of any length, for the bytes from `from` to a finding's end. */
 export class Replacement {
@@ -51,10 +52,11 @@ export class ScanStream {
   }
 
   #scan(chunk: Buffer, whole: boolean): Buffer {
-    const bytes = this.#tail.length > 0 ? Buffer.concat([this.#tail, chunk]) : chunk;
+    let bytes = this.#tail.length > 0 ? joinedForNow(this.#tail, chunk) : chunk;
     const search = this.scanner.search(bytes, this.#resume, whole);
     const safe = Math.max(search.safe, this.#released);
     const untouched = this.held === 0 && safe === bytes.length && search.findings.length === 0;
+    if (!untouched && bytes.buffer === scratch.buffer) bytes = Buffer.from(bytes);
     const part = untouched ? chunk : bytes.subarray(this.#released, safe);
     const out = search.findings.length > 0 ? this.#changed(bytes, safe, search.findings) : part;
     const dropped = Math.max(0, Math.min(search.resume, safe) - CONTEXT_BYTES);
@@ -85,6 +87,15 @@ export class ScanStream {
     }
     return pieces.length === 0 ? out : Buffer.concat([...pieces, out.subarray(copied - released)]);
   }
+}
+
+/** Good until the next call. Nearly every chunk is passed on as it came, and so needs no lasting copy. */
+function joinedForNow(tail: Buffer, chunk: Buffer): Buffer {
+  const length = tail.length + chunk.length;
+  if (length > scratch.length) return Buffer.concat([tail, chunk]);
+  scratch.set(tail);
+  scratch.set(chunk, tail.length);
+  return scratch.subarray(0, length);
 }
 
 /** The prefix may have left already, and an escape that has half left must be completed. */

@@ -1,5 +1,6 @@
 /** Scans a stream as it is, and also without its NULs, which is how text in UTF-16 or UTF-32 reads as ASCII. */
 import { Buffer } from "node:buffer";
+import { hasNul } from "../http/latin1.ts";
 import { CONTEXT_BYTES } from "./reader.ts";
 import { type Listener, ScanStream } from "./scan_stream.ts";
 import type { Scanner } from "./scanner.ts";
@@ -56,17 +57,6 @@ export class WideStream {
     this.#found = false;
     return out;
   }
-}
-
-/** Four bytes a step, where `includes` takes one. */
-export function hasNul(bytes: Uint8Array): boolean {
-  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  let at = 0;
-  for (const last = bytes.length - 8; at <= last; at += 8) {
-    const first = words.getInt32(at, true), second = words.getInt32(at + 4, true);
-    if (((first - 0x01010101 | 0) & ~first | (second - 0x01010101 | 0) & ~second) & 0x80808080) return true;
-  }
-  return bytes.includes(0, at);
 }
 
 function withoutNuls(bytes: Buffer): Buffer {

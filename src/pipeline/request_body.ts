@@ -21,6 +21,8 @@ const CUT_BYTES = 256;
 /** A byte of `[{}],` takes about this many once it is parsed. */
 const PARSED_BYTES_A_BYTE = 32;
 
+const SENT = new UnreadableBody("its body has been sent", { streams: true });
+
 /** The body has all come, and is too much work for the proxy's thread. */
 export class HeavyBody extends Error {
   override message = "its body is too large";
@@ -142,7 +144,7 @@ export class RequestBody implements RequestSource, Disposable {
 
   async *#streamed(): AsyncIterable<Buffer> {
     if (this.#fault) throw this.#fault;
-    this.#fault = new UnreadableBody("its body has been sent", { streams: true });
+    this.#fault = SENT;
     this.#exchange.invite();
     yield* [...this.#kept];
     for (let next; !(next = await this.#rest!.next()).done;) {

@@ -1,5 +1,6 @@
 /** Picks fields by name from the top level of a form, a multipart body or a JSON object, piece by piece and at any size. */
 import type { Buffer } from "node:buffer";
+import { latin1Of, slicesOf } from "../http/latin1.ts";
 import { type Header, headerValue } from "../http/message.ts";
 import { FormFields } from "./fields/form_fields.ts";
 import { ANY_FIELD, type Field, type FieldFormat, type Picker } from "./fields/format.ts";
@@ -8,7 +9,6 @@ import { MultipartFields } from "./fields/multipart_fields.ts";
 
 export type { Field };
 
-const SLICE_BYTES = 64 * 1024;
 const MAX_FOUND = 100;
 
 /** Whether the head says that the body is a form or JSON. */
@@ -50,8 +50,9 @@ export class FieldReader {
 
   /** Returns the wanted fields that end in this chunk. */
   push(chunk: Buffer): Field[] {
-    for (let at = 0; at < chunk.length && this.#count <= MAX_FOUND; at += SLICE_BYTES) {
-      const text = chunk.toString("latin1", at, at + SLICE_BYTES);
+    for (const slice of slicesOf(chunk)) {
+      if (this.#count > MAX_FOUND || slice.length === 0) break;
+      const text = latin1Of(slice);
       for (const format of this.#formats) format.push(text);
     }
     return this.#found.splice(0);

@@ -1,5 +1,6 @@
 /** Bytes as text. What counts as text is decided by the bytes, since an agent can declare any type. */
 import { Buffer, isUtf8 } from "node:buffer";
+import { hasNul } from "../http/latin1.ts";
 import { replaced } from "../replaced.ts";
 
 /** Content is binary when more than this share of it is no text. Random bytes have about 0.55. */
@@ -39,7 +40,7 @@ export function textOf(bytes: Buffer, type: string): string {
   const declared = decoder.decode(bytes);
   const utf16 = decoder.encoding.startsWith("utf-16");
   // An origin may ignore the charset, so what the bytes say without it is shown too, where that differs.
-  if (utf16 && (bytes.includes(0) || !isUtf8(bytes))) {
+  if (utf16 && (hasNul(bytes) || !isUtf8(bytes))) {
     const runs = replaced(bytes.toString("latin1"), /[^ -~]+(?:[ -~]{1,3}[^ -~]+){0,1000}/g, () => "\n");
     return /[ -~]{4}/.test(runs) ? `${declared}\n${runs}` : declared;
   }
@@ -59,7 +60,7 @@ function decoderFor(charset: string): TextDecoder {
 }
 
 function sniffed(bytes: Buffer, type: string): string {
-  const padded = bytes.includes(0);
+  const padded = hasNul(bytes);
   if (!padded && isUtf8(bytes)) return bytes.toString();
   // Without its NULs, text in UTF-16 or in an archive is plain to see.
   const text = (padded ? withoutNuls(bytes) : bytes).toString();

@@ -2,6 +2,7 @@
 import type { Buffer } from "node:buffer";
 import { redacted } from "../../credentials/redact.ts";
 import type { Finding, Scanner } from "../../credentials/scanner.ts";
+import { latin1Of, slicesOf } from "../../http/latin1.ts";
 import { type Header, headerList } from "../../http/message.ts";
 import { watchedContent } from "../../http/watched_content.ts";
 import { shortened } from "../../text.ts";
@@ -49,16 +50,23 @@ class BodySearch {
   }
 
   *push(chunk: Buffer): Steps {
-    for (let rest of this.#chunks?.push(chunk) ?? [chunk]) {
-      for (; rest.length > 0; yield) {
-        const filled = this.#length % BLOCK_BYTES;
-        if (filled === 0) this.#allowance.earn(BLOCK_BYTES);
-        const block = rest.subarray(0, BLOCK_BYTES - filled);
-        rest = rest.subarray(block.length);
-        this.#length += block.length;
-        yield* this.content.push(block);
+    for (let rest of [...this.#chunks?.push(chunk) ?? [chunk]].flatMap(slicesOf)) {
+      if (this.content.skips(rest)) yield this.#advance(rest.length);
+      else {
+        for (; rest.length > 0; yield) {
+          const block = rest.subarray(0, BLOCK_BYTES - this.#length % BLOCK_BYTES);
+          rest = rest.subarray(block.length);
+          this.#advance(block.length);
+          yield* this.content.push(block);
+        }
       }
     }
+  }
+
+  #advance(bytes: number): void {
+    const begun = Math.ceil(this.#length / BLOCK_BYTES);
+    this.#length += bytes;
+    this.#allowance.earn((Math.ceil(this.#length / BLOCK_BYTES) - begun) * BLOCK_BYTES);
   }
 }
 
@@ -72,7 +80,7 @@ export interface ArchiveFindings {
 /** Nothing, at once, for a small body with no archive in it. */
 export function searchArchives(body: BodyView, scanner: Scanner, agent?: string): Promise<ArchiveFindings> | undefined {
   const { bytes, headers } = body;
-  if (bytes.length <= BLOCK_BYTES && !mayHoldSignature(bytes.toString("latin1"))) return undefined;
+  if (bytes.length <= BLOCK_BYTES && !mayHoldSignature(latin1Of(bytes))) return undefined;
   function* steps(): Steps<ArchiveFindings> {
     const leaks = new Map<string, Leak>();
     const search = new BodySearch(headers, scanner, (leak) => leaks.getOrInsert(leak.kind, leak));
