@@ -1,4 +1,7 @@
-/** Builds the single executable: `compile.ts [FILE]`. Compiling the bundle leaves out the packages that tests use. */
+/**
+ * Builds the single executable: `compile.ts [FILE]`. Compiling the bundle leaves out the packages that tests use.
+ * To test it: CRABTRAP_TEST_COMMAND=$PWD/dist/crabtrap deno test -A --no-check test/e2e
+ */
 import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";

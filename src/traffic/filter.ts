@@ -22,19 +22,18 @@ export function parseRetention(text: string): number {
   return Number(count) * UNIT_MS[unit];
 }
 
-const time = z.string().transform(readTime).pipe(z.date("a time such as 90s, 30m, 12h, 3d, 2w or an ISO date"));
+const time = z.string().transform(readTime).pipe(z.date("a time such as 90s, 30m, 12h, 3d, 2w or an ISO date"))
+  .describe("90s, 30m, 12h, 3d, 2w or an ISO date.");
 const count = "a whole number above 0";
 
 export const filterSchema = z.object({
   since: time,
   until: time,
   agent: z.string("text"),
-  /** A job's id, its last six or more characters, or `last`. */
-  job: z.string("text").trim().toLowerCase(),
+  job: z.string("text").trim().toLowerCase().describe("A job's id, its last six or more characters, or `last`."),
   decision: z.string().toLowerCase().pipe(z.enum(ACTIONS, "allow, deny or ask")),
   method: z.string("text").toUpperCase(),
-  /** Text that the URL holds, in either case. */
-  url: z.string("text"),
+  url: z.string("text").describe("Text that the URL holds, in either case."),
   limit: z.coerce.number(count).int(count).positive(count),
 }).partial();
 
@@ -43,18 +42,16 @@ export const searchSchema = filterSchema.extend({
   decided_by: z.enum(DECIDERS, `one of ${DECIDERS.join(", ")}`),
   code: z.enum(CODES, `one of ${CODES.join(", ")}`),
   rule: z.string("text"),
-  /** What the rule said, which a limit or a person may have overruled. */
-  rule_action: z.enum(ACTIONS, "allow, deny or ask"),
-  /** Those that `stats` counts under this name. */
-  counted_as: z.enum(["judged", "cached", "failed", "model_call"], "judged, cached, failed or model_call"),
-  /** The ends of a stretch of records, both included. */
-  first_id: z.guid("a request's id"),
-  last_id: z.guid("a request's id"),
+  rule_action: z.enum(ACTIONS, "allow, deny or ask")
+    .describe("What the rule said, which a limit or a person may have overruled."),
+  counted_as: z.enum(["judged", "cached", "failed", "model_call"], "judged, cached, failed or model_call")
+    .describe("Those that `stats` counts under this name."),
+  first_id: z.guid("a request's id").describe("The first of a stretch of records, itself included."),
+  last_id: z.guid("a request's id").describe("The last of that stretch, itself included."),
   label: z.enum(["allow", "deny", "any", "none"], "allow, deny, any or none"),
-  /** As `stats` names it. */
-  endpoint: z.string("text"),
-  /** Whatever a person pastes. See `search.ts`. */
-  q: z.string("text").max(10_000, "at most 10,000 characters"),
+  endpoint: z.string("text").describe("As `stats` names it."),
+  q: z.string("text").max(10_000, "at most 10,000 characters")
+    .describe("An id, part of a URL, a tool's name or a pasted row. Each word must be found."),
 }).partial();
 
 /** `agents` are those that the reader may see. It never comes from a flag or a parameter. */

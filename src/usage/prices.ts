@@ -1,9 +1,12 @@
-/** List prices, from the table that comes inside @pydantic/genai-prices. Nothing is fetched. */
+/**
+ * List prices, from the table that comes inside @pydantic/genai-prices. Nothing is fetched. The table is loaded at the
+ * start, since loading it at the first call of a model would hold every request up.
+ */
+import { calcPrice } from "@pydantic/genai-prices";
 import type { ModelUsage } from "../audit/record.ts";
 
 /** In US dollars, at the prices of `time`. Nothing where the model's price is not known. */
-export async function costOf(usage: ModelUsage, time: Date = new Date()): Promise<number | undefined> {
-  const { calcPrice } = await import("@pydantic/genai-prices");
+export function costOf(usage: ModelUsage, time: Date = new Date()): number | undefined {
   const { model, calls = 1, input_tokens, output_tokens } = usage;
   // The library throws where a part is larger than its whole.
   const cache_read_tokens = Math.min(usage.cache_read_tokens ?? 0, input_tokens);

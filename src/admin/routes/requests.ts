@@ -44,7 +44,7 @@ export const REQUEST_ROUTES = [
   route({
     method: "GET",
     path: "/api/requests",
-    summary: "List requests, newest first. Those with the decision `ask` are the ones that wait for a person",
+    summary: "List requests, newest first; `ask` gives those that wait. A page may be empty while `next` is not null",
     role: "viewer",
     input: searchSchema.extend({ cursor: z.guid("the next of an earlier answer").optional() }).strict(),
     output: z.object({ requests: z.array(summary), next: z.string().nullable() }),
