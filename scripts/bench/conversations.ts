@@ -7,12 +7,16 @@ import { type Origin, PATHS } from "./origin.ts";
 
 let sources: string[] | undefined;
 
-/** It begins at the source file with this number, so that a longer one repeats a shorter and adds to it. */
-export function promptOf(bytes: number, first: number = 0): Buffer {
-  sources ??= globSync(
+export function sourceFiles(): string[] {
+  return sources ??= globSync(
     join(import.meta.dirname!, "../../src/{pipeline,server,cli,app,admin,decide,audit}/**/*.{ts,md,css}"),
   )
     .sort().map((file) => readFileSync(file, "utf8"));
+}
+
+/** It begins at the source file with this number, so that a longer one repeats a shorter and adds to it. */
+export function promptOf(bytes: number, first: number = 0): Buffer {
+  const sources = sourceFiles();
   const messages: object[] = [];
   for (let left = bytes; left > 0;) {
     const content = sources[(first + messages.length) % sources.length].slice(0, left);

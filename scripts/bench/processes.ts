@@ -9,6 +9,9 @@ const NOBODY = 65534;
 /** /proc counts CPU time in hundredths of a second. */
 const TICK_US = 10_000;
 
+/** Before a command: the benchmark keeps itself to one core, as a user's shell does not. */
+export const ANY_CORE = ["taskset", "ffffffff"];
+
 export class MissingProgram extends Error {}
 
 export function findProgram(name: string): string {

@@ -67,7 +67,7 @@ export class UsageMeter {
     const unread = this.#foundJson || this.#socket ? this.#undecoded : this.#bytes;
     this.#calls.take({ textBytes: unread }, false);
     const usage = this.#calls.end(requestBytes);
-    const dollars = usage && await costOf(usage);
+    const dollars = usage && costOf(usage);
     return dollars === undefined ? usage : { ...usage!, dollars };
   }
 
