@@ -1,7 +1,7 @@
 /** Starts the command of a `run`, in its sandbox or without one. */
 import { isIPv6, type ListenOptions } from "node:net";
 import { placeholderKey } from "../credentials/vault.ts";
-import { UserError } from "../errors.ts";
+import { causeOf, UserError } from "../errors.ts";
 import { isLoopback, knownAddresses } from "../policy/addresses.ts";
 import type { Policy } from "../policy/policy.ts";
 import { newToken, tokenHash } from "../policy/tokens.ts";
@@ -43,19 +43,31 @@ export async function prepareLaunch(
   if (isolated) checkDirect(direct, notice);
   const sandbox = isolated ? await Sandbox.open(command, policy, { ...options, published, notice }) : undefined;
   const found = new FoundSecrets(sandbox?.settingsFiles ?? [], policy.sandbox);
+  let written = policy;
   return {
     listen: sandbox ? { path: sandbox.proxySocket } : { host: "127.0.0.1", port: 0 },
     enforced(policy) {
-      sandbox?.update(policy);
+      sandbox?.update(written = policy);
       return { ...found.addTo(policy), tokens: [tokenHash(token)] };
     },
-    run(proxy, adjust = (variables) => variables) {
-      const { authority, server: { services: { agents } } } = proxy;
-      const [enforced] = agents.policies;
-      const standIns = new StandIns(found, agents.vaultOf(enforced), placeholderKey(authority));
+    async run(proxy, adjust = (variables) => variables) {
+      const { authority, server: { services } } = proxy;
+      const [enforced] = services.agents.policies;
+      const standIns = new StandIns(found, services.agents.vaultOf(enforced), placeholderKey(authority));
       const changes = standIns.describe(policy);
       if (changes) notice(`crabtrap: ${changes}`);
-      const given = { variables: adjust(standIns.variables), masked: standIns.masked };
+      // The policy is not read again, since the command must not choose when an edit to it comes into force.
+      const reload = (): Promise<void> =>
+        proxy.reload(() => [written]).then(
+          () => standIns.update(services.agents.vaultOf(services.agents.policies[0])),
+          (error) => services.warn(causeOf(error)),
+        );
+      let learnt = Promise.resolve();
+      const learn = (files: string[]): Promise<void> => learnt = found.search(files) ? reload() : learnt;
+      // Only now is it known which of the files' keys are copies of placeholders.
+      await learn([]);
+      const { masked, reveals } = standIns;
+      const given = { variables: adjust(standIns.variables), masked, reveals, learn };
       if (sandbox) return sandbox.run(enforced, token, authority.certPem, given, direct);
       const url = withLogin(new URL(`http://127.0.0.1:${proxy.port}`), policy.agent, token);
       return runUnisolated(command, url, authority.certPem, direct, given.variables);

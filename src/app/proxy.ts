@@ -55,8 +55,11 @@ export interface RunningProxy {
   port: number;
   /** The id of that one job. */
   job?: string;
-  /** Rejects with a `UserError`, and changes nothing, if any policy is bad. Reloads take effect in their order. */
-  reload(): Promise<void>;
+  /**
+   * Rejects with a `UserError`, and changes nothing, if any policy is bad. Reloads take effect in their order.
+   * `load` stands in for reading the files.
+   */
+  reload(load?: () => Policy[]): Promise<void>;
   placeholders(policy: Policy): Record<string, string>;
   /** Why it takes no requests now, if it takes none. */
   unready(): string | undefined;
@@ -121,8 +124,8 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
   }
   const running = starting.move();
 
-  async function reload(): Promise<void> {
-    const policies = await options.loadPolicies((paths) => loadPoliciesAside(paths, warn));
+  async function reload(load?: () => Policy[]): Promise<void> {
+    const policies = await options.loadPolicies(load ?? ((paths) => loadPoliciesAside(paths, warn)));
     const agents = await agentsOf(policies);
     await jobs.serve(policies).catch((error) =>
       Promise.reject(new UserError(`Cannot read the jobs: ${causeOf(error)}.`))
@@ -144,7 +147,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
     startAlerts: people.startAlerts,
     port,
     job: jobs.own?.id,
-    reload: () => reloaded = reloaded.then(reload, reload),
+    reload: (load) => reloaded = reloaded.catch(() => {}).then(() => reload(load)),
     unready: () => stopping ? "stopping" : log.journal.failing ? "the journal cannot be written" : server.unready,
     placeholders: (policy) => placeholdersOf(server.services.agents.vaultOf(policy).secrets),
     async stop(graceMs) {

@@ -1,5 +1,5 @@
 /** Lets a model revise the draft in bounded steps. It picks among the endpoints, and writes no pattern. */
-import { z } from "zod";
+import * as z from "zod";
 import { ModelError } from "../llm/failure.ts";
 import type { Model } from "../llm/model.ts";
 import type { Draft } from "./draft.ts";

@@ -1,40 +1,57 @@
 /** git's settings inside the sandbox. */
+import { appendFileSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import type { GitSetting } from "./git.ts";
 import type { Home } from "./home.ts";
 import { isWithin, textOf } from "./paths.ts";
-import type { Protection } from "./protection.ts";
 import type { View } from "./view.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Who commits, and what decides the content of a commit. */
 const PASSED_ON = /^(?:user\.(?:name|email)|init\.defaultbranch|core\.autocrlf|pull\.(?:rebase|ff)|filter\.lfs\.\w+)$/;
 
-/**
- * Writes a config that stands in for the system's, so that the command's own `git config --global` still works.
- * Returns its path inside.
- */
-export function gitConfig(view: View, workspace: Workspace, user: GitSetting[], protection: Protection): string {
-  const inside = (lines: string[]): string => view.ownPlaceOf(view.newFile(`${lines.join("\n")}\n`));
-  const covered = [...protection.identities.keys()].filter((path) => !/\/\.git(?:\/|$)|\n/.test(path));
-  const literal = (path: string): string => path.replace(/[*?[\\! #]/g, "\\$&");
-  const top = workspace.repository?.top ?? workspace.cwd;
-  const own = covered.filter((path) => isWithin(path, top)).map((path) => `/${literal(relative(top, path))}`);
-  // By name alone, so that it holds in a submodule too. The filter passes on what is writable.
-  const names = new Set(covered.map((path) => literal(basename(path))).flatMap((name) => [name, `**/${name}/**`]));
-  const settings = [
-    ["include.path", "/etc/gitconfig"],
-    ...user.filter(({ key, scope }) => scope === "global" && PASSED_ON.test(key)).map(({ key, value }) => [key, value]),
-    // What is covered can be neither stashed nor cleaned, and placeholders must not be added.
-    ["core.excludesFile", inside([textOf(ignoreFile(workspace.home, user)) ?? "", ...own])],
-    // The repository's config is read-only, and `git switch` would fail as it recorded a branch's upstream.
-    ["branch.autoSetupMerge", "false"],
-    ["push.default", "current"],
-    // A covered file counts as unchanged, or `git commit -a` would commit placeholders, or another branch's version.
-    ["core.attributesFile", inside([...names].map((name) => `${quoted(name)} filter=crabtrap`))],
-    ["filter.crabtrap.clean", "test -w %f && exec cat; git cat-file blob :%f 2>/dev/null || cat"],
-  ];
-  return inside(settings.map(([key, value]) => `[${key.replace(/\.(?=\w+$)/, "]\n")} = ${quoted(value)}`));
+/** A config that stands in for the system's, so that the command's own `git config --global` still works. */
+export class SystemConfig {
+  /** Its path inside. */
+  readonly place: string;
+  #top: string;
+  #ignored: string;
+  #attributes: string;
+
+  constructor(view: View, workspace: Workspace, user: GitSetting[]) {
+    this.#top = workspace.repository?.top ?? workspace.cwd;
+    this.#ignored = view.newFile(`${textOf(ignoreFile(workspace.home, user)) ?? ""}\n`);
+    this.#attributes = view.newFile("");
+    this.place = view.ownPlaceOf(view.newFile(configText([
+      ["include.path", "/etc/gitconfig"],
+      ...user.filter(({ key, scope }) => scope === "global" && PASSED_ON.test(key)).map((
+        { key, value },
+      ) => [key, value]),
+      // What is covered can be neither stashed nor cleaned, and placeholders must not be added.
+      ["core.excludesFile", view.ownPlaceOf(this.#ignored)],
+      // The repository's config is read-only, and `git switch` would fail as it recorded a branch's upstream.
+      ["branch.autoSetupMerge", "false"],
+      ["push.default", "current"],
+      // A covered file counts as unchanged, or `git commit -a` would commit placeholders, or another branch's version.
+      ["core.attributesFile", view.ownPlaceOf(this.#attributes)],
+      ["filter.crabtrap.clean", "test -w %f && exec cat; git cat-file blob :%f 2>/dev/null || cat"],
+    ])));
+  }
+
+  /** Has git leave these covered files alone. */
+  leaveOut(paths: string[]): void {
+    const covered = paths.filter((path) => !/\/\.git(?:\/|$)|\n/.test(path));
+    const literal = (path: string): string => path.replace(/[*?[\\! #]/g, "\\$&");
+    const own = covered.filter((path) => isWithin(path, this.#top)).map((path) => literal(relative(this.#top, path)));
+    // By name alone, so that it holds in a submodule too. The filter passes on what is writable.
+    const names = new Set(covered.map((path) => literal(basename(path))).flatMap((name) => [name, `**/${name}/**`]));
+    appendFileSync(this.#ignored, own.map((path) => `/${path}\n`).join(""));
+    appendFileSync(this.#attributes, [...names].map((name) => `${quoted(name)} filter=crabtrap\n`).join(""));
+  }
+}
+
+function configText(settings: string[][]): string {
+  return settings.map(([key, value]) => `[${key.replace(/\.(?=\w+$)/, "]\n")} = ${quoted(value)}\n`).join("");
 }
 
 /** Only the user's own config is asked, since a repository's could name any file. */

@@ -9,6 +9,7 @@ import { PASSED_ON } from "./child.ts";
 import { DirectConnections } from "./direct.ts";
 import { BRIDGE_PORT, type BridgeOrder, CONTROL_SOCKET, LINK_VARIABLE, type Plan, PROXY_SOCKET } from "./link.ts";
 import { type BridgeResult, splice } from "./link.ts";
+import { identityOf } from "./paths.ts";
 import { Routes } from "./routes.ts";
 import type { Mount } from "./view.ts";
 
@@ -105,11 +106,12 @@ class Bridge {
   async #cover({ at, source }: Mount): Promise<void> {
     const { programs, infoFile } = this.plan;
     const pid = `${JSON.parse(Deno.readTextFileSync(infoFile))["child-pid"]}`;
+    const identityAt = (path: string) => identityOf(`/proc/${pid}/root${path}`);
+    if (source !== at && identityAt(at) === identityAt(source!)) return;
     const bind = (options: string) => run(programs.mount!, "-N", pid, "-n", "-c", "--bind", "-o", options, source!, at);
     // Making it read-only fails unless the flags that the host has set are given again.
     const mounted = programs.mount && (await bind("ro,nosuid,nodev") || await bind("ro,nosuid,nodev,noexec"));
-    const stillThere = () => Deno.lstat(`/proc/${pid}/root${at}`).then(() => true, () => false);
-    if (!mounted && await stillThere()) throw new Error(`${at} changed outside, and could not be covered again`);
+    if (!mounted && identityAt(at)) throw new Error(`${at} changed outside, and could not be covered again`);
   }
 }
 

@@ -2,7 +2,8 @@
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { UserError } from "../errors.ts";
 import { GIT_CONTROLS, gitFolders, type GitSetting, gitSettings } from "./git.ts";
-import { gitConfig } from "./git_config.ts";
+import { SystemConfig } from "./git_config.ts";
+import { maskable, Masks } from "./masks.ts";
 import { isWithin, lstatOf, realPath, statOf } from "./paths.ts";
 import type { Programs } from "./programs.ts";
 import { Protection } from "./protection.ts";
@@ -24,6 +25,8 @@ export class Layout {
   readonly protection: Protection;
   readonly hostSockets: HostSockets;
   survey!: ProjectSurvey;
+  masks!: Masks;
+  gitConfig!: SystemConfig;
   #git: GitSetting[] = [];
   #privateSettings: string[] = [];
   #sockets: string[] = [];
@@ -34,18 +37,14 @@ export class Layout {
     readonly programs: Programs,
     readonly surveyor: Surveyor,
   ) {
-    this.hostSockets = new HostSockets(() => surveyor(workspace.folders("read", "write")).sockets);
+    this.hostSockets = new HostSockets(() => surveyor.survey(workspace.folders("read", "write")).sockets);
     this.protection = new Protection(view, (socket) => workspace.lists(socket, "read", "write", "device"));
   }
 
   /** The files that may hold credentials, by their real paths. */
   get settingsFiles(): string[] {
     const configs = this.survey.gits.flatMap(gitFolders).map((folder) => join(folder, "config"));
-    const real = [...this.survey.settings, ...configs, ...SYSTEM_SETTINGS].flatMap((path) => realPath(path) ?? []);
-    return [...new Set(real)].filter((path) =>
-      !statOf(path)!.isDirectory() && this.view.placesOf(path).length > 0 &&
-      !this.workspace.lists(path, "read", "write")
-    );
+    return maskable([...this.survey.settings, ...configs, ...SYSTEM_SETTINGS], this.view, this.workspace);
   }
 
   /** Shows the system, the home, the workspace and the tools, and looks through them. */
@@ -57,7 +56,7 @@ export class Layout {
     home.show(view);
     workspace.show(view);
     showTools(view, home, program);
-    this.survey = this.surveyor(workspace.folders("read", "write"));
+    this.survey = this.surveyor.survey(workspace.folders("read", "write"));
     [this.#privateSettings, this.#git] = await looking;
     const [unreachable] = this.survey.unreachable;
     if (unreachable) {
@@ -83,17 +82,19 @@ export class Layout {
     for (const path of [...survey.autoRun, ...this.#gitControls()].sort((a, b) => a.length - b.length)) {
       if (!workspace.lists(realPath(path)!, "write")) protection.readOnly(path);
     }
-    for (const path of settingsFiles) protection.mask(path, given.masked);
+    this.masks = new Masks(protection, workspace, given, settingsFiles);
     protection.hideSockets(this.#sockets);
     home.copyRegistries();
     home.clearMountPoints(view);
+    this.gitConfig = new SystemConfig(view, workspace, this.#git);
+    this.gitConfig.leaveOut([...protection.identities.keys()]);
 
     const variables = Object.entries(given.variables).filter(([name, value]) => this.#holdsInside(name, value));
     return {
       ...Object.fromEntries(variables),
       HOME: home.written,
       XDG_RUNTIME_DIR: runtimeFolder(),
-      GIT_CONFIG_SYSTEM: gitConfig(view, workspace, this.#git, protection),
+      GIT_CONFIG_SYSTEM: this.gitConfig.place,
     };
   }
 

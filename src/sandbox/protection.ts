@@ -1,8 +1,7 @@
 /** Covers what the command must not read or change in the folders that it is given, and keeps it covered. */
-import { type FSWatcher, watch, writeFileSync } from "node:fs";
+import { type FSWatcher, watch } from "node:fs";
 import { dirname, join } from "node:path";
 import { destinationOf, identityOf, ifReachable, linksBelow, linksOnTheWay, realPath, statOf } from "./paths.ts";
-import type { Given } from "./stand_ins.ts";
 import type { Mount, View } from "./view.ts";
 
 /** How often the host's list of sockets is read. */
@@ -13,15 +12,13 @@ interface Covered {
   /** The identity of its folder. */
   folder?: string;
   mounts: Mount[];
-  /** Brings a copy with placeholders up to date. */
-  refresh?: () => void;
 }
 
 interface Running {
   /** Makes covers in the running sandbox. */
   mount(covers: Mount[]): void;
   hostSockets(): string[];
-  /** Hears of each change beside a covered file. */
+  /** Hears of each change in a folder that is watched, as that of a covered file is. */
   changed(path: string): void;
 }
 
@@ -52,7 +49,7 @@ export class Protection {
     if (!real) return void this.absent.add(destinationOf(path));
     if (real !== path) this.view.pin(real);
     if (!this.view.isWritable(real)) return;
-    this.#note(real, this.view.cover(real, real));
+    this.cover(real, real);
     for (const link of statOf(real)!.isDirectory() ? linksBelow(real) : []) this.readOnly(link);
   }
 
@@ -74,12 +71,11 @@ export class Protection {
     }
   }
 
-  /** Shows a copy with placeholders in a file's place, if it needs any. */
-  mask(path: string, masked: Given["masked"]): void {
-    const { content, changed } = masked(path);
-    if (!changed) return;
-    const copy = this.view.newFile(content);
-    this.#note(path, this.view.cover(path, copy), () => writeFileSync(copy, masked(path).content));
+  /** Shows one of our files in a file's place. */
+  cover(path: string, source: string): Mount[] {
+    const mounts = this.view.cover(path, source);
+    this.#note(path, mounts);
+    return mounts;
   }
 
   /**
@@ -88,7 +84,7 @@ export class Protection {
    */
   keep(running: Running): Disposable {
     this.#running = running;
-    for (const path of [...this.#covered.keys(), ...this.links.keys()]) this.#watch(dirname(path));
+    for (const path of [...this.#covered.keys(), ...this.links.keys()]) this.watch(dirname(path));
     const timer = setInterval(() => this.hideSockets(running.hostSockets()), SOCKETS_MS);
     return {
       [Symbol.dispose]: () => {
@@ -99,13 +95,14 @@ export class Protection {
     };
   }
 
-  #watch(folder: string): void {
-    this.#watchers.getOrInsertComputed(folder, () =>
-      watch(folder, (event, name) => {
-        const path = join(folder, name ?? "");
-        this.#renew(path, event === "rename");
-        this.#running?.changed(path);
-      }).on("error", () => {}));
+  watch(folder: string): void {
+    const heard = (event: string, name: string | null): void => {
+      const path = join(folder, name ?? "");
+      if (!this.#running) return;
+      this.#renew(path, event === "rename");
+      this.#running.changed(path);
+    };
+    ifReachable(() => this.#watchers.getOrInsertComputed(folder, () => watch(folder, heard).on("error", () => {})));
   }
 
   /** `replaced` is set where that is known, since a new file may get the inode of the one that was deleted. */
@@ -114,18 +111,17 @@ export class Protection {
     const identity = covered && identityOf(path);
     // Where a folder above has moved, what stands at this path is the command's.
     if (!covered || !identity || realPath(path) !== path || identityOf(dirname(path)) !== covered.folder) return;
-    covered.refresh?.();
     if (identity === covered.identity && !replaced) return;
     covered.identity = identity;
     this.#running?.mount(covered.mounts);
   }
 
-  #note(path: string, mounts: Mount[], refresh?: () => void): void {
+  #note(path: string, mounts: Mount[]): void {
     const identity = identityOf(path);
     if (!identity || mounts.length === 0) return;
-    this.#covered.set(path, { identity, folder: identityOf(dirname(path)), mounts, refresh });
+    this.#covered.set(path, { identity, folder: identityOf(dirname(path)), mounts });
     if (!this.#running) return;
     this.#running.mount(mounts);
-    ifReachable(() => this.#watch(dirname(path)));
+    this.watch(dirname(path));
   }
 }

@@ -15,10 +15,11 @@ import { type BridgeResult, type Places, PROXY_SOCKET } from "./link.ts";
 import { BridgeProcess } from "./outside.ts";
 import { realPath } from "./paths.ts";
 import { noSandbox, Programs } from "./programs.ts";
+import { ownCode } from "./self.ts";
 import type { Given } from "./stand_ins.ts";
-import { surveyor } from "./survey.ts";
+import { Surveyor } from "./survey.ts";
 import { Sweep } from "./sweep.ts";
-import { View } from "./view.ts";
+import { type Mount, View } from "./view.ts";
 import { Workspace } from "./workspace.ts";
 
 export interface SandboxOptions {
@@ -65,7 +66,7 @@ export class Sandbox implements AsyncDisposable {
     for (const port of options.published) await bridge.publish(port);
     Deno.mkdirSync(join(link, "files"));
     const view = new View(join(link, "files"), hidden);
-    const layout = new Layout(view, workspace, programs, surveyor(hidden[0], workspace.cwd, hidden));
+    const layout = new Layout(view, workspace, programs, new Surveyor(hidden[0], workspace.cwd, hidden));
     await layout.show(command[0]);
     return new Sandbox(command, options, layout, bubblewrap, bridge, cleanup.move());
   }
@@ -87,11 +88,7 @@ export class Sandbox implements AsyncDisposable {
     const checks = ["hidden", this.proxySocket, ...view.readOnlyPlaces.flatMap((at) => ["read-only", at])];
     const sweep = new Sweep(workspace, protection, layout.survey, layout.surveyor, programs);
     sweep.giveBack();
-    const keeping = protection.keep({
-      mount: (covers) => bridge.order({ covers: covers.map((cover) => view.seenFromInside(cover)) }),
-      hostSockets: () => layout.hostSockets.list(),
-      changed: sweep.changed,
-    });
+    const keeping = this.#keepCovered(sweep);
     bridge.order({
       start: {
         launch: bubblewrap.inner(view, workspace.cwd, checks, this.command),
@@ -128,10 +125,27 @@ export class Sandbox implements AsyncDisposable {
     return this.cleanup.disposeAsync();
   }
 
+  /** Follows what changes outside while the command runs. */
+  #keepCovered(sweep: Sweep): Disposable {
+    const { view, protection, masks, gitConfig, hostSockets, surveyor } = this.layout;
+    const mount = (covers: Mount[]) => this.bridge.order({ covers: covers.map((cover) => view.seenFromInside(cover)) });
+    const keeping = new DisposableStack();
+    keeping.use(protection.keep({
+      mount,
+      hostSockets: () => hostSockets.list(),
+      changed(path) {
+        masks.changed(path);
+        sweep.changed(path);
+      },
+    }));
+    keeping.use(masks.keep(surveyor, { mount, added: (path) => gitConfig.leaveOut([path]) }));
+    return keeping;
+  }
+
   /** The files that crabtrap itself reads. */
   #trusted(policy: Policy): string[] {
     const { caCert, caKey, upstreamCa } = this.options;
-    return [...policy.files, ...secretFiles(policy), caCert, caKey, upstreamCa].flatMap((path) =>
+    return [...policy.files, ...secretFiles(policy), caCert, caKey, upstreamCa, ownCode()].flatMap((path) =>
       path ? resolve(path) : []
     );
   }

@@ -1,5 +1,6 @@
 /** The credentials that `run` finds by itself, in its environment and in the project's files. */
 import { basename, relative } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { defaultSecrets } from "../credentials/defaults.ts";
 import { whyUnswappable } from "../credentials/placeholder.ts";
 import { hostKeys } from "../policy/pattern.ts";
@@ -17,20 +18,33 @@ export class FoundSecrets {
   readonly inVariables: CredentialSetting[];
   /** The names under which a credential is left as it is. */
   readonly passedOn: string[];
+  /** Those that the command has been given. One that it copies into a file is no credential. */
+  readonly placeholders = new Set<string>();
   #keys: Keys;
-  #inFiles: CredentialSetting[];
+  #byFile = new Map<string, CredentialSetting[]>();
+  #inFiles: CredentialSetting[] = [];
 
   constructor(files: string[], { env, keys = {} }: SandboxSettings) {
     this.passedOn = env;
     this.#keys = new Map(Object.entries(keys));
     this.inVariables = Object.entries(Deno.env.toObject())
       .flatMap(([name, value]) => credentialsInValue(name, value.trim(), this.#keys));
-    // A placeholder comes from its secret's name, so each name must be unique, and the same after a reload.
-    this.#inFiles = files.flatMap((path) =>
-      this.read(path)?.credentials.map((found, index) => (
-        { ...found, name: `${found.name || "a credential"} in ${relative(".", path)} (${index + 1})` }
-      )) ?? []
-    );
+    this.search(files);
+  }
+
+  /** Reads these files anew, and says whether `addTo` has other keys to give since the last call. */
+  search(files: string[]): boolean {
+    for (const path of files) {
+      // A placeholder comes from its secret's name, so each name must be unique, and the same after a reload.
+      const named = this.read(path)?.credentials.map((found, index) => (
+        { ...found, name: `${found.name || "a credential"} in ${relative(".", path)} (${index + 1})`, start: 0 }
+      ));
+      this.#byFile.set(path, named ?? []);
+    }
+    const before = this.#inFiles;
+    this.#inFiles = [...this.#byFile.values()].flat()
+      .filter(({ value, issuers }) => issuers.length > 0 && !this.placeholders.has(value));
+    return !isDeepStrictEqual(before, this.#inFiles);
   }
 
   /** A file of settings, with the credentials in it. Nothing, if it cannot be searched. */
@@ -38,7 +52,8 @@ export class FoundSecrets {
     const text = statOf(path)?.isFile() ? textExactlyAt(path, MAX_FILE_BYTES) : undefined;
     if (text === undefined || text.includes("\0")) return undefined;
     const credentials = credentialsInFile(text, this.#keys, TEMPLATE.test(basename(path)));
-    return { text, credentials: credentials.filter(({ name }) => !this.passedOn.includes(name)) };
+    const isLeft = ({ name, value }: CredentialSetting) => this.passedOn.includes(name) || this.placeholders.has(value);
+    return { text, credentials: credentials.filter((found) => !isLeft(found)) };
   }
 
   /** Gives the policy a secret for each credential whose issuer is known. What it says itself comes first. */

@@ -20,6 +20,8 @@ export type Keys = Map<string, string[]>;
 
 const MIN_HINTED_LENGTH = 8;
 const SWAPPABLE = /^(?!\$)[ -~]{8,}$/;
+const DUMMY =
+  /change|replace|your|example|sample|dummy|fake|placeholder|todo|test|dev|local|secret|password|xxx|\*\*|1234|abc123/i;
 /** A switch, a count, another variable or a command. */
 const HARMLESS_VALUE = /^(?:|true|false|yes|no|on|off|null|none|\d{1,3}|\$\{?\w+\}?|\$\([^()]*\))$/i;
 /** A reader of a request may see these, which hold an address or words. A command may not. */
@@ -57,6 +59,12 @@ export function credentialsInFile(text: string, keys: Keys, template: boolean): 
       .map((found) => ({ ...found, start: found.start + match.indices![group]![0] }));
   });
   return inOrder([...inValues, ...matching(text, NETRC_PASSWORD), ...byFormat(text), ...byPlace(text)]);
+}
+
+/** Whether a credential's value is more than a stand-in such as `changeme`, `postgres` or `dev-secret-1`. */
+export function looksReal(value: string): boolean {
+  if (byFormat(value).length > 0 || isCredential(value, "vague")) return true;
+  return (isMixed(value) || /^\d{6,}$/.test(value)) && !DUMMY.test(value);
 }
 
 export function replaced(

@@ -1,5 +1,6 @@
 /** Looks through the folders that the command is given, for what it must not read or change. */
 import { basename, dirname, join } from "node:path";
+import type { Steps } from "../request/steps.ts";
 import { type Found, TreeSearch } from "./tree_search.ts";
 import { lstatOf, pathsIn } from "./paths.ts";
 
@@ -43,12 +44,33 @@ export interface ProjectSurvey extends Omit<Found, "paths"> {
   sockets: string[];
 }
 
-export type Surveyor = (folders: string[]) => ProjectSurvey;
+export class Surveyor {
+  #search: TreeSearch;
 
-/** What it has seen of the project `cwd` is kept in crabtrap's `home`. */
-export function surveyor(home: string, cwd: string, hidden: string[]): Surveyor {
-  const search = new TreeSearch(CANDIDATE, [...hidden, "/proc", "/sys", "/dev"], join(home, "listings"), cwd);
-  return (folders) => sorted(search.find(folders), folders);
+  /** What it has seen of the project `cwd` is kept in crabtrap's `home`. */
+  constructor(home: string, cwd: string, hidden: string[]) {
+    this.#search = new TreeSearch(CANDIDATE, [...hidden, "/proc", "/sys", "/dev"], join(home, "listings"), cwd);
+  }
+
+  survey(folders: string[]): ProjectSurvey {
+    return sorted(this.#search.find(folders), folders);
+  }
+
+  /** Only the files of settings, and only where a person might put one. */
+  *settings(folders: string[]): Steps<string[]> {
+    const { paths } = yield* this.#search.search(folders, ["node_modules", ".git"]);
+    return paths.flatMap(settingsAt);
+  }
+}
+
+/** The files of settings that a path is or holds, going by its name. */
+export function settingsAt(path: string): string[] {
+  if (basename(path) === ".envs") return pathsIn(path).flatMap((path) => [path, ...pathsIn(path)]);
+  return SETTINGS.test(basename(path)) ? [path] : partsOf(path, SETTINGS_PARTS);
+}
+
+function partsOf(path: string, table: Map<string, string[]>): string[] {
+  return table.get(basename(path))?.map((part) => join(path, part)).filter((part) => lstatOf(part)) ?? [];
 }
 
 function sorted({ paths, locked, unreachable }: Found, folders: string[]): ProjectSurvey {
@@ -56,17 +78,14 @@ function sorted({ paths, locked, unreachable }: Found, folders: string[]): Proje
   for (const path of new Set([...folders, ...paths])) {
     const [name, stats] = [basename(path), lstatOf(path)];
     if (!stats) continue;
-    const parts = (table: Map<string, string[]>): string[] =>
-      table.get(name)?.map((part) => join(path, part)).filter((part) => lstatOf(part)) ?? [];
     if (stats.isSocket()) found.sockets.push(path);
-    else if (name === ".envs") found.settings.push(...pathsIn(path).flatMap((path) => [path, ...pathsIn(path)]));
-    else found.settings.push(...SETTINGS.test(name) ? [path] : parts(SETTINGS_PARTS));
+    else found.settings.push(...settingsAt(path));
     if (name === ".git") found.gits.push(path);
     if (name === "HEAD" && isBareRepository(dirname(path))) found.gits.push(dirname(path));
     // Packages ship such files by the hundred. Nothing reads them there, and they must stay removable.
     if (path.includes("/node_modules/")) continue;
     const whole = AUTO_RUN.test(name) || AUTO_RUN_PARTS.has(name) && stats.isSymbolicLink();
-    found.autoRun.push(...whole ? [path] : parts(AUTO_RUN_PARTS));
+    found.autoRun.push(...whole ? [path] : partsOf(path, AUTO_RUN_PARTS));
   }
   return found;
 }

@@ -10,7 +10,7 @@ import type { Workspace } from "./workspace.ts";
 
 const SUFFIX = ".untrusted";
 /** Claude Code keeps each "always allow" here. Those are meant for the sandbox, and should last in it. */
-const REMEMBERED = ".claude/settings.local.json";
+export const REMEMBERED = ".claude/settings.local.json";
 
 export class Sweep {
   /** The new names of what was set aside. */
@@ -76,7 +76,7 @@ export class Sweep {
 
   /** Opens the folders that the command locked, since they hide what is in them. */
   #survey(): ProjectSurvey {
-    const found = this.surveyor(this.workspace.folders("write"));
+    const found = this.surveyor.survey(this.workspace.folders("write"));
     const locked = found.locked.filter((path) =>
       !this.before.locked.includes(path) && lstatOf(path)?.uid === Deno.uid()
     );

@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import { accessSync, constants, type Dirent, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { writeWhole } from "../files.ts";
+import type { Steps } from "../request/steps.ts";
 import { shortHash } from "../short_hash.ts";
 import { ifReachable, lstatOf, textOf } from "./paths.ts";
 
@@ -43,19 +44,31 @@ export class TreeSearch {
   }
 
   find(roots: string[]): Found {
+    for (const steps = this.search(roots);;) {
+      const { done, value } = steps.next();
+      if (done) return value;
+    }
+  }
+
+  /** A folder a step. It does not enter those whose names are `passedOver`. */
+  *search(roots: string[], passedOver: string[] = []): Steps<Found> {
     const found: Found = { paths: [], locked: [], unreachable: [] };
-    const visit = (path: string, folder: Folder): void => {
-      if (this.skipped.includes(path)) return;
-      if (!this.#update(path, folder)) return void (lstatOf(path)?.isDirectory() && found.locked.push(path));
+    const folders = roots.map((root): [string, Folder] => [root, this.#roots.getOrInsert(root, { name: root })]);
+    for (const [path, folder] of folders) {
+      yield;
+      if (this.skipped.includes(path)) continue;
+      if (!this.#update(path, folder)) {
+        if (lstatOf(path)?.isDirectory()) found.locked.push(path);
+        continue;
+      }
       const above = path === "/" ? path : `${path}/`;
       for (const name of folder.wanted ?? []) (isMangled(name) ? found.unreachable : found.paths).push(above + name);
       for (const next of folder.below ?? []) {
         const path = above + next.name;
         if (isMangled(next.name) || isTooLong(path)) found.unreachable.push(path);
-        else visit(path, next);
+        else if (!passedOver.includes(next.name)) folders.push([path, next]);
       }
-    };
-    for (const root of roots) visit(root, this.#roots.getOrInsert(root, { name: root }));
+    }
     if (this.#listed > WORTH_SAVING) this.#save();
     return found;
   }

@@ -4,8 +4,10 @@ import { once } from "node:events";
 import { chmodSync, existsSync, readdirSync, renameSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { attempting, sandboxTest, stage, SYSTEM_PATH, testAsEach, waitFor } from "../sandbox/stage.ts";
-import { run, start } from "../support/command.ts";
+import { attempting, sandboxTest, sharedCommand, stage, SYSTEM_PATH, testAsEach, waitFor } from "../sandbox/stage.ts";
+import { eventually, run, start } from "../support/command.ts";
+import { startOrigin } from "../support/origin.ts";
+import { allowing } from "../support/proxy.ts";
 
 /** Every planted credential holds this. */
 const MARK = "Zq7Mark4Xw";
@@ -343,4 +345,73 @@ sandboxTest([], "a folder of logins is the working folder only if the policy lis
     await here.inside("cat id", { cwd: join(here.home, ".ssh"), policy: join(here.home, "ssh.yaml") }),
     "key",
   );
+});
+
+testAsEach(["git"], "a key that is put into a .env during the run is masked, and is not committed", async (stage) => {
+  using here = stage({}, { "project/.env": "API_KEY=\n", "project/.envrc": "", "project/a/b/file": "" });
+  await here.outside("git init -q; git add -A; git -c user.name=a -c user.email=a@a.test commit -qm first");
+  const files = [".env", ".envrc", ".env.local", "a/b/.env", "new/.mcp.json"];
+  const masked = files.map((name) => `until grep -q PORT ${name} && ! grep -q ${MARK} ${name}; do sleep 0.05; done`);
+  await using child = here.start(`mkdir new; echo ready; ${waitFor("saved")}; ${masked.join("\n")}
+    rm saved; git add -A; git status --short`);
+  await child.printed(/ready/, "stdout");
+
+  await here.outside(`for file in ${files.join(" ")}; do printf 'API_KEY=${MARK}\nPORT=1' >$file; done; touch saved`);
+
+  const { code, stdout, stderr } = await child.exited;
+  assert.deepEqual([code, stdout], [0, "ready\n"], stderr);
+  assert.ok(here.read("project/.env").includes(MARK) && existsSync(join(here.project, "new/.mcp.json.untrusted")));
+});
+
+sandboxTest([], "a .env that the command fills with dummies and placeholders stays its own", async () => {
+  using here = stage({}, { "project/.env": `GITHUB_TOKEN=${GITHUB}\nDB_PASSWORD=${MARK}\n` });
+
+  const stdout = await here.inside(
+    `set -e; cp .env .env.local; printf 'A_KEY=your-key-1\nPGPASSWORD=postgres\n' >>.env.local
+    echo API_KEY=${MARK} >.env.later; while test -w .env.later; do sleep 0.05; done
+    sed -i /A_KEY/d .env.local; head -2 .env.local | cmp .env; tail -1 .env.local`,
+  );
+
+  assert.equal(stdout, "PGPASSWORD=postgres\n");
+});
+
+sandboxTest(["curl"], "a key that is added during the run works, and so does a copy of its placeholder", async () => {
+  await using origin = await startOrigin();
+  const policy = { ...allowing(origin), sandbox: { keys: { API_KEY: [new URL(origin.url).hostname] } } };
+  using here = stage(policy);
+  const call = (file) => `. ./${file}; curl -s -o /dev/null -H "Authorization: Bearer $API_KEY" ${origin.url}`;
+  await using child = here.start(`echo ready; until test -s .env && ! test -w .env; do sleep 0.05; done
+    until test -e done; do ${call(".env")}; sleep 0.05; done; cp .env .env.copy`);
+  await child.printed(/ready/, "stdout");
+  const sent = () => origin.requests.at(-1)?.headers.authorization;
+
+  await here.outside(`echo API_KEY=${MARK} >.env`);
+  await eventually(() => sent() === `Bearer ${MARK}`);
+  await here.outside("touch done");
+  await child.exited;
+  origin.requests.length = 0;
+  await here.inside(`${call(".env")}; ${call(".env.copy")}`);
+
+  assert.deepEqual(origin.requests.map(({ headers }) => headers.authorization), Array(2).fill(`Bearer ${MARK}`));
+  assert.ok(!here.read("project/.env.copy").includes(MARK));
+});
+
+sandboxTest([], "crabtrap's own code is read-only where it is installed in the project", async () => {
+  using here = stage();
+  const [bundle] = sharedCommand().slice(-1);
+  const installed = here.write("project/tools/crabtrap/main.js", Deno.readFileSync(bundle));
+  const script = attempting([`echo >>${installed}`, "touch tools/crabtrap/new", "mv tools old", "touch tools/other"]);
+  const command = [
+    ...sharedCommand().slice(0, -1),
+    installed,
+    "run",
+    "--policy",
+    here.policy,
+    "--",
+    "sh",
+    "-c",
+    script,
+  ];
+
+  assert.equal(await here.outside(command.map((word) => `'${word}'`).join(" ")), "touch tools/other\n");
 });

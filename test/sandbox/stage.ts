@@ -15,7 +15,7 @@ const NOBODY = 65534;
 let shared;
 
 /** crabtrap as a bundle, where any user can run it with no module cached. */
-function sharedCommand() {
+export function sharedCommand() {
   if (shared) return shared;
   const folder = tempFolder();
   addEventListener("unload", () => folder[Symbol.dispose]());
