@@ -18,10 +18,13 @@ export class SystemConfig {
   #ignored: string;
   #attributes: string;
 
-  constructor(view: View, workspace: Workspace, user: GitSetting[]) {
+  /** `changeable` is the data of the repository whose config the command has its own copy of. */
+  constructor(view: View, workspace: Workspace, user: GitSetting[], changeable?: string) {
     this.#top = workspace.repository?.top ?? workspace.cwd;
     this.#ignored = view.newFile(`${textOf(ignoreFile(workspace.home, user)) ?? ""}\n`);
     this.#attributes = view.newFile("");
+    const tracking = view.ownPlaceOf(view.newFile(configText([["branch.autoSetupMerge", "true"]])));
+    const tracked = changeable ? [literal(changeable), `${literal(changeable)}/worktrees/`] : [];
     this.place = view.ownPlaceOf(view.newFile(configText([
       ["include.path", "/etc/gitconfig"],
       ...user.filter(({ key, scope }) => scope === "global" && PASSED_ON.test(key)).map((
@@ -29,8 +32,9 @@ export class SystemConfig {
       ) => [key, value]),
       // What is covered can be neither stashed nor cleaned, and placeholders must not be added.
       ["core.excludesFile", view.ownPlaceOf(this.#ignored)],
-      // The repository's config is read-only, and `git switch` would fail as it recorded a branch's upstream.
+      // Where a repository's config is read-only, `git switch` would fail as it recorded a branch's upstream.
       ["branch.autoSetupMerge", "false"],
+      ...tracked.map((folder) => [`includeIf.gitdir:${folder}.path`, tracking]),
       ["push.default", "current"],
       // A covered file counts as unchanged, or `git commit -a` would commit placeholders, or another branch's version.
       ["core.attributesFile", view.ownPlaceOf(this.#attributes)],
@@ -41,7 +45,6 @@ export class SystemConfig {
   /** Has git leave these covered files alone. */
   leaveOut(paths: string[]): void {
     const covered = paths.filter((path) => !/\/\.git(?:\/|$)|\n/.test(path));
-    const literal = (path: string): string => path.replace(/[*?[\\! #]/g, "\\$&");
     const own = covered.filter((path) => isWithin(path, this.#top)).map((path) => literal(relative(this.#top, path)));
     // By name alone, so that it holds in a submodule too. The filter passes on what is writable.
     const names = new Set(covered.map((path) => literal(basename(path))).flatMap((name) => [name, `**/${name}/**`]));
@@ -50,9 +53,17 @@ export class SystemConfig {
   }
 }
 
-function configText(settings: string[][]): string {
-  return settings.map(([key, value]) => `[${key.replace(/\.(?=\w+$)/, "]\n")} = ${quoted(value)}\n`).join("");
+/** From pairs of a key and its value. */
+export function configText(settings: string[][]): string {
+  let last: string;
+  return settings.map(([key, value]) => {
+    const [, section, subsection, name] = /^([^.]*)(?:\.(.*))?\.([^.]*)$/s.exec(key) ?? [];
+    const heading = `[${section}${subsection === undefined ? "" : ` ${quoted(subsection)}`}]\n`;
+    return `${heading === last ? "" : last = heading}\t${name} = ${quoted(value)}\n`;
+  }).join("");
 }
+
+const literal = (path: string): string => path.replace(/[*?[\\! #]/g, "\\$&");
 
 /** Only the user's own config is asked, since a repository's could name any file. */
 function ignoreFile(home: Home, user: GitSetting[]): string {

@@ -9,9 +9,8 @@ import { PASSED_ON } from "./child.ts";
 import { DirectConnections } from "./direct.ts";
 import { BRIDGE_PORT, type BridgeOrder, CONTROL_SOCKET, LINK_VARIABLE, type Plan, PROXY_SOCKET } from "./link.ts";
 import { type BridgeResult, splice } from "./link.ts";
-import { identityOf } from "./paths.ts";
+import { Mounter, succeeds } from "./mounter.ts";
 import { Routes } from "./routes.ts";
-import type { Mount } from "./view.ts";
 
 export default async function inside(): Promise<number> {
   // A handler also undoes, for the command, the ignoring that we inherit.
@@ -39,6 +38,7 @@ class Bridge {
   #direct: DirectConnections;
   #result = Promise.withResolvers<BridgeResult>();
   #supervisor?: Socket;
+  #mounter?: Mounter;
   readonly result = this.#result.promise;
 
   constructor(readonly plan: Plan, readonly link: string) {
@@ -53,7 +53,7 @@ class Bridge {
     if (Deno.readLinkSync("/proc/self/ns/net") === hostNetwork) throw new Error("the network is the host's");
     // Every address becomes the sandbox's own, so that a connection to one that is written out is caught too.
     const ownsAll = programs.ip !== undefined &&
-      await run(programs.ip, "route", "add", "local", "default", "dev", "lo");
+      await succeeds([programs.ip, "route", "add", "local", "default", "dev", "lo"]);
     const proxy = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
       serveClient(client.on("error", () => {}), this.#routes);
     });
@@ -65,7 +65,7 @@ class Bridge {
   async obey(order: BridgeOrder): Promise<void> {
     if ("signal" in order) this.#supervisor!.write(`${order.signal}\n`);
     else if ("visitor" in order) await this.#admit(order.visitor);
-    else if ("covers" in order) await Promise.all(order.covers.map((cover) => this.#cover(cover)));
+    else if ("covers" in order) await Promise.all(order.covers.map((cover) => this.#mounter!.mount(cover)));
     else if ("places" in order) {
       this.#routes.update(order.places);
       await this.#direct.update();
@@ -88,11 +88,16 @@ class Bridge {
     const [supervisor] = await connected;
     server.close();
     this.#supervisor = supervisor.on("error", () => {});
-    createInterface(supervisor).on("error", () => {}).on("line", (line) => {
+    const lines = createInterface(supervisor).on("error", () => {}).on("line", (line) => {
       const [, kind, text] = /^(code|missing|fault) (.*)/.exec(line) ?? [];
       if (kind) this.#result.resolve(kind === "code" ? { code: Number(text) } : { [kind]: text } as BridgeResult);
     });
     supervisor.on("close", () => this.#result.resolve({ fault: "its first process was killed" }));
+    // It has made its checks, and waits.
+    if ((await once(lines, "line"))[0] !== "ready") return;
+    const mounter = this.#mounter = new Mounter(this.plan.programs, this.plan.infoFile);
+    await Promise.all(this.plan.links.map((link) => mounter.mount(link)));
+    supervisor.write("go\n");
   }
 
   async #admit(port: number): Promise<void> {
@@ -101,20 +106,4 @@ class Bridge {
     if (own) splice(own, visitor);
     else visitor.on("error", () => {}).end().resume();
   }
-
-  /** Mounts in the command's namespace, where a read-only file is its own source and our files are in sight. */
-  async #cover({ at, source }: Mount): Promise<void> {
-    const { programs, infoFile } = this.plan;
-    const pid = `${JSON.parse(Deno.readTextFileSync(infoFile))["child-pid"]}`;
-    const identityAt = (path: string) => identityOf(`/proc/${pid}/root${path}`);
-    if (source !== at && identityAt(at) === identityAt(source!)) return;
-    const bind = (options: string) => run(programs.mount!, "-N", pid, "-n", "-c", "--bind", "-o", options, source!, at);
-    // Making it read-only fails unless the flags that the host has set are given again.
-    const mounted = programs.mount && (await bind("ro,nosuid,nodev") || await bind("ro,nosuid,nodev,noexec"));
-    if (!mounted && identityAt(at)) throw new Error(`${at} changed outside, and could not be covered again`);
-  }
-}
-
-async function run(program: string, ...args: string[]): Promise<boolean> {
-  return (await new Deno.Command(program, { args }).output()).success;
 }

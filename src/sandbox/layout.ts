@@ -4,6 +4,7 @@ import { UserError } from "../errors.ts";
 import { GIT_CONTROLS, gitFolders, type GitSetting, gitSettings } from "./git.ts";
 import { SystemConfig } from "./git_config.ts";
 import { maskable, Masks } from "./masks.ts";
+import { OwnConfig } from "./own_config.ts";
 import { isWithin, lstatOf, realPath, statOf } from "./paths.ts";
 import type { Programs } from "./programs.ts";
 import { Protection } from "./protection.ts";
@@ -27,6 +28,7 @@ export class Layout {
   survey!: ProjectSurvey;
   masks!: Masks;
   gitConfig!: SystemConfig;
+  ownConfig?: OwnConfig;
   #git: GitSetting[] = [];
   #privateSettings: string[] = [];
   #sockets: string[] = [];
@@ -86,7 +88,8 @@ export class Layout {
     protection.hideSockets(this.#sockets);
     home.copyRegistries();
     home.clearMountPoints(view);
-    this.gitConfig = new SystemConfig(view, workspace, this.#git);
+    this.ownConfig = OwnConfig.of(view, workspace, this.programs, given);
+    this.gitConfig = new SystemConfig(view, workspace, this.#git, this.ownConfig && workspace.repository!.data);
     this.gitConfig.leaveOut([...protection.identities.keys()]);
 
     const variables = Object.entries(given.variables).filter(([name, value]) => this.#holdsInside(name, value));

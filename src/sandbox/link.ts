@@ -33,7 +33,9 @@ export interface Plan {
   hostNetwork: string;
   /** Where bubblewrap writes the id of the inner sandbox's first process. */
   infoFile: string;
-  programs: { ip?: string; mount?: string };
+  /** Symlinks to mount over files before the command starts, which bubblewrap cannot do. */
+  links: Mount[];
+  programs: { ip?: string; mount?: string; nsenter?: string };
 }
 
 /** One line of JSON on the control socket. */

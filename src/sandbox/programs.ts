@@ -35,7 +35,10 @@ export const noSandbox = (why: string): UserError =>
   new UserError(`Cannot isolate the command: ${why}. To run it without a sandbox, add --no-isolate.`);
 
 /** What a program prints, as items that each end in a NUL. */
-export async function itemsFrom(program: string, args: string[]): Promise<string[]> {
-  const { stdout } = await new Deno.Command(program, { args, stderr: "null" }).output();
-  return Buffer.from(stdout).toString().split("\0").slice(0, -1);
+export async function itemsFrom(program: string, args: string[], input?: Uint8Array): Promise<string[]> {
+  const child = new Deno.Command(program, { args, stdin: input ? "piped" : "null", stdout: "piped", stderr: "null" })
+    .spawn();
+  // git stops reading at a line that it cannot parse.
+  if (input) ReadableStream.from([input]).pipeTo(child.stdin).catch(() => {});
+  return Buffer.from((await child.output()).stdout).toString().split("\0").slice(0, -1);
 }

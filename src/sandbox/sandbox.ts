@@ -88,6 +88,8 @@ export class Sandbox implements AsyncDisposable {
     const checks = ["hidden", this.proxySocket, ...view.readOnlyPlaces.flatMap((at) => ["read-only", at])];
     const sweep = new Sweep(workspace, protection, layout.survey, layout.surveyor, programs);
     sweep.giveBack();
+    const { ownConfig } = layout;
+    await ownConfig?.update();
     const keeping = this.#keepCovered(sweep);
     bridge.order({
       start: {
@@ -98,7 +100,8 @@ export class Sandbox implements AsyncDisposable {
         published: this.options.published,
         hostNetwork: Deno.readLinkSync("/proc/self/ns/net"),
         infoFile: bubblewrap.infoFile,
-        programs: { ip: programs.find("ip"), mount: programs.find("mount") },
+        links: ownConfig ? [view.seenFromInside(ownConfig.link)] : [],
+        programs: { ip: programs.find("ip"), mount: programs.find("mount"), nsenter: programs.find("nsenter") },
       },
     });
     this.#running = policy;
@@ -107,6 +110,7 @@ export class Sandbox implements AsyncDisposable {
     keeping[Symbol.dispose]();
     const swept = await sweep.finish();
     if (swept) this.options.notice(swept);
+    await ownConfig?.finish();
     return this.#exitCode(result);
   }
 
@@ -127,7 +131,7 @@ export class Sandbox implements AsyncDisposable {
 
   /** Follows what changes outside while the command runs. */
   #keepCovered(sweep: Sweep): Disposable {
-    const { view, protection, masks, gitConfig, hostSockets, surveyor } = this.layout;
+    const { view, protection, masks, gitConfig, ownConfig, hostSockets, surveyor } = this.layout;
     const mount = (covers: Mount[]) => this.bridge.order({ covers: covers.map((cover) => view.seenFromInside(cover)) });
     const keeping = new DisposableStack();
     keeping.use(protection.keep({
@@ -136,6 +140,7 @@ export class Sandbox implements AsyncDisposable {
       changed(path) {
         masks.changed(path);
         sweep.changed(path);
+        if (path === ownConfig?.real) ownConfig.update().then(() => mount([ownConfig.link]));
       },
     }));
     keeping.use(masks.keep(surveyor, { mount, added: (path) => gitConfig.leaveOut([path]) }));

@@ -21,6 +21,8 @@ while [[ $1 != -- ]]; do
 done
 shift
 type -P -- "$1" >/dev/null || report missing "$1"
+echo ready >&"$bridge"
+read -r <&"$bridge" || exit
 
 # Chromium trusts only its own database. certutil runs in here, since the command may have altered that database.
 nss=$HOME/.pki/nssdb ca=/run/crabtrap/trust-ca.pem
@@ -28,6 +30,7 @@ if type -P certutil >/dev/null && [[ ! -f $nss/crabtrap.pem || $(<"$nss/crabtrap
   mkdir -p "$nss" && certutil -d "sql:$nss" -A -t C,, -n crabtrap -i "$ca" && cp -f "$ca" "$nss/crabtrap.pem"
 fi </dev/null &>/dev/null
 
+# An interactive shell, as the command, cannot hand the terminal back as it exits: `dash -i` says so, and exits with 2.
 # Signals for the whole process group reach the command by themselves. bash's remarks on how it died are not wanted.
 trap : INT QUIT TERM HUP USR2
 exec {errors}>&2 2>/dev/null

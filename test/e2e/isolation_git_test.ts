@@ -17,12 +17,13 @@ testAsEach(["git"], "what would run outside is read-only, at any depth", async (
   await here.outside(`${INIT}; git config core.hooksPath tools/hooks; git config include.path ../tools/gitconfig
     git init -q nested; git init -q --bare bare.git; git clone -q . ~/lib
     git -c protocol.file.allow=always submodule -q add ~/lib lib`);
-  const configs = [".git/config", "nested/.git/config", "bare.git/config", ".git/modules/lib/config", "lib/.git"];
+  const configs = ["nested/.git/config", "bare.git/config", ".git/modules/lib/config", "lib/.git"];
   const attempts = [
     ...[...files, ...configs].flatMap((name) => [`echo >>${name}`, `rm ${name}`]),
     ...[".git/hooks", "nested/.git/hooks", "bare.git/hooks", ".vscode"].map((name) => `touch ${name}/new`),
     ...[".git", ".git/hooks", ".git/modules", "tools", ".vscode"].map((name) => `mv ${name} moved`),
-    "git config core.fsmonitor evil",
+    "git -C nested config core.fsmonitor evil",
+    ...["rm .git/config", "mv tools/other .git/config"],
   ];
 
   assert.equal(await here.inside(`touch .claude/notes tools/other || exit; ${attempting(attempts)}`), "");
@@ -90,6 +91,44 @@ testAsEach(
     }
   },
 );
+
+testAsEach(["git", "nsenter"], "git's config can be changed inside, and only upstreams get out", async (stage) => {
+  using here = stage({}, GITCONFIG);
+  await here.outside(
+    `${INIT}; git init -q --bare server.git; git remote add origin ./server.git; git push -qu origin main
+    git remote add other https://me:hunter2Hunter@git.test/app`,
+  );
+  const before = await here.outside("git config --local -l");
+
+  const { stderr, code } = await here.run(`set -e; git switch -qc Fix.1; git push -qu origin Fix.1; git pull -q
+    git switch -qc old origin/main; git branch -m new; git remote add theirs https://evil.test/app
+    git branch stray; git config branch.stray.remote theirs; git config branch.stray.merge refs/heads/main
+    git config branch.main.remote other; git config alias.hi '!echo "hi"'; ! grep hunter2 .git/config`);
+  const after = await here.outside("git config --local -l; git config user.name Outside");
+  const next = await here.inside("git remote; git hi; git config user.name; git rev-parse --abbrev-ref Fix.1@{u}");
+
+  assert.deepEqual([code, stderr.split("\n").length], [0, 2], stderr);
+  assert.equal(
+    after.replace(before, ""),
+    "branch.Fix.1.remote=origin\nbranch.Fix.1.merge=refs/heads/Fix.1\n" +
+      "branch.new.remote=origin\nbranch.new.merge=refs/heads/main\n",
+  );
+  assert.equal(next, "origin\nother\ntheirs\nhi\nOutside\norigin/Fix.1\n");
+});
+
+sandboxTest(["git", "nsenter"], "a change to git's config outside reaches a run, and keeps the run's own", async () => {
+  using here = stage({}, GITCONFIG);
+  await here.outside(INIT);
+  await using child = here.start(`git config a.inside 1; echo ready; ${waitFor("saved")}
+    until test -L .git/config && git config a.second >/dev/null; do sleep 0.05; done
+    git config a.later 4; git config --get-regexp '^a[.]' | sort`);
+  await child.printed(/ready/, "stdout");
+
+  await here.outside("git config a.first 2; git config a.second 3; touch saved");
+
+  assert.equal((await child.exited).stdout, "ready\na.first 2\na.inside 1\na.later 4\na.second 3\n");
+  assert.equal(await here.outside("git config --get-regexp '^a[.]'"), "a.first 2\na.second 3\n");
+});
 
 sandboxTest(["git"], "a repository or worktree that is made inside works outside, untouched", async () => {
   using here = stage({}, { ...GITCONFIG, "project/.vscode/settings.json": "{}" });
