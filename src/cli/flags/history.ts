@@ -12,7 +12,7 @@ export function addHistoryCommands(program: Command, lazily: Lazily): void {
     .option("--follow", "keep printing requests as they are logged")
     .option(
       "--after <cursor>",
-      "each record that became final after this one, once; 0 is the start of the log",
+      "resume after the record with this cursor, for a shipper; 0 is the start of the log",
       orStart,
     )
     .option("--no-bodies", "leave bodies out")

@@ -12,9 +12,12 @@ export const format = (...formats: string[]): Option =>
   new Option("--format <format>", "how to print").choices(formats);
 /** Commander would read a flag that begins with `no-` as the negation of another. */
 export const noProxy = (): Option =>
-  Object.assign(new Option("--no-proxy <hosts>", "your own local servers, to reach directly; separated by commas"), {
-    negate: false,
-  });
+  Object.assign(
+    new Option("--no-proxy <hosts>", "hosts to reach directly, separated by commas; not needed in the sandbox"),
+    {
+      negate: false,
+    },
+  );
 export const notes = (...lines: string[]): string => `\n${lines.join("\n")}`;
 export const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 

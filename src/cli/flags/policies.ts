@@ -13,6 +13,7 @@ export function addPolicyCommands(program: Command, lazily: Lazily): void {
     .option("--task <text>", "the job's task, which the judge reads")
     .option("--strict", "fail a test that needs a judge when there is none")
     .addOption(format("text", "json").default("text"))
+    .addHelpText("after", notes("It exits with 1 if a test fails, or if the one request is not allowed."))
     .addHelpText(
       "after",
       examples(
@@ -53,7 +54,10 @@ export function addPolicyCommands(program: Command, lazily: Lazily): void {
       ]),
     )
     .option("--rejudge", "ask the judge again, where a recorded verdict could be reused")
-    .option("--fail-on <kinds>", "exit with 1 only for some of: allowed, denied, asked, widened, labels, tests, errors")
+    .option(
+      "--fail-on <kinds>",
+      "exit with 1 only for some of: allowed, denied, asked (newly so), widened, labels, tests, errors",
+    )
     .addOption(format("text", "json", "markdown", "junit").default("text"))
     .addHelpText(
       "after",
