@@ -8,7 +8,7 @@ import type { Scanner } from "../../credentials/scanner.ts";
 import { WideStream } from "../../credentials/wide_stream.ts";
 import { counted, shortened } from "../../text.ts";
 import type { Steps } from "../steps.ts";
-import { commitOf, type NamedFile } from "./history.ts";
+import { commitOf, type Folder, type NamedFile, walkFolders } from "./history.ts";
 import type { Pack, PackObject } from "./pack.ts";
 import { shortHash } from "./search.ts";
 
@@ -17,6 +17,10 @@ const MAX_READ_BYTES = 32 * 1024 * 1024;
 const MAX_COMMITS = 1000;
 const MAX_FILES = 2000;
 const MAX_NAME_LENGTH = 200;
+const MAX_FOLDERS_LENGTH = 8 * 1024;
+/** A pack has the new state of a folder and not the old, so this is all that it tells of a deletion. */
+const FOLDERS = "Folders that changed, with the other names now in them. A deleted file is missing here, and a " +
+  "renamed or copied one is among them:";
 /** Random bytes hold about one run this long in 300 MB. */
 const TEXT_RUN = /[\t\n -~]{20,}/g;
 
@@ -24,6 +28,8 @@ export class Description {
   whole = true;
   #commits: string[] = [];
   #files: NamedFile[] = [];
+  #folders: string[] = [];
+  #roomForFolders = MAX_FOLDERS_LENGTH;
   #texts: string[] = [];
   #room = MAX_TEXT_LENGTH;
   #unread = MAX_READ_BYTES;
@@ -55,6 +61,18 @@ export class Description {
     for (const object of delta) yield* this.#add("change to a file or folder, of which […] is as it was", object);
   }
 
+  /** `tips` are the ids that the refs get. Throws `UnreadableBody`. */
+  *readFolders(tips: string[]): Steps {
+    for (const id of new Set(tips)) {
+      const commit = this.#roomForFolders > 0 ? yield* commitOf(this.pack, id) : undefined;
+      if (!commit) continue;
+      if (!this.pack.index.has(commit.tree!)) {
+        this.#addFolder(`all of commit ${shortHash(id)}: unchanged, or replaced by files that the server has`);
+      }
+      yield* walkFolders(this.pack, commit, (folder) => this.#addFolder(this.#folderLine(folder, id)));
+    }
+  }
+
   get text(): string {
     const sizes = new Map(this.#files.map(({ path, id }) => [path, this.pack.index.get(id)!.size]));
     const files = [...sizes].map(([path, size]) => `${this.#quoted(path)}, ${counted(size, "byte")}`);
@@ -62,8 +80,25 @@ export class Description {
       !this.whole && "Only a part of this push is shown.",
       this.#commits.length > 0 && ["Commits:", ...this.#commits].join("\n  "),
       files.length > 0 && ["Files added or changed:", ...files].join("\n  "),
+      this.#folders.length > 0 && [FOLDERS, ...this.#folders].join("\n  "),
       ...this.#texts,
     ].filter(Boolean).join("\n\n");
+  }
+
+  #folderLine({ path, gains, others, count }: Folder, commit: string): string {
+    const names = [
+      ...others.map((name) => this.#quoted(name)),
+      ...count > others.length ? [`${count - others.length} more`] : [],
+    ];
+    const note = gains ? "" : ", where files were only deleted, renamed, copied or given another mode";
+    return `${this.#quoted(path || "/")} in commit ${shortHash(commit)}${note}: ${names.join(", ") || "none"}`;
+  }
+
+  /** Says whether there is room for another. */
+  #addFolder(line: string): boolean {
+    const fits = (this.#roomForFolders -= line.length) > 0;
+    this.#folders.push(line, ...fits ? [] : ["and perhaps more"]);
+    return fits;
   }
 
   #quoted(name: string): string {

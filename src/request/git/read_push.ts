@@ -118,6 +118,7 @@ function* readable(body: Stored, all: Commands, scanner: Scanner, reserve: (byte
     yield* lookingUp(pack, findUpdates(pack, refs)),
     yield* lookingUp(pack, walkFiles(pack, (file) => (search.name(file), description.name(file)))),
     yield* lookingUp(pack, description.read()),
+    yield* lookingUp(pack, description.readFolders(commands.flatMap(({ to }) => to ?? []))),
   ];
   if (cut.some(Boolean)) description.whole = false;
 

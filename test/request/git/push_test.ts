@@ -113,7 +113,7 @@ Deno.test("a push reads as its refs, subjects, file names and text, and no file 
     ok(view.text.includes(part), part);
   }
   equal(view.text.split("line 7 of").length, 2);
-  doesNotMatch(view.text, /same\.js|untouched|^delete/m);
+  doesNotMatch(view.text, /file "src\/same|untouched|^delete/m);
   ok(view.whole);
   deepEqual(recordedPush(view.text, true).push, view.push);
 });
@@ -205,4 +205,22 @@ Deno.test("no damage to a push makes its reader fail", async () => {
     }),
     { seed: 1, numRuns: 500 },
   );
+});
+
+Deno.test("the judge is told where files were deleted, renamed or copied, and what is left", async () => {
+  using repo = newRepository();
+  const many = Object.fromEntries(Array.from({ length: 60 }, (_, at) => [`many/${at}`, `${at}`]));
+  const base = repo.commit("base", { "ci/a.yml": "a", "ci/b.yml": "b", ...many });
+  const after = async (command, files = {}) => {
+    repo.git("reset", "--hard", base);
+    repo.git(...command.split(" "));
+    const id = repo.commit("change", files);
+    return (await read(repo.push([[base, id, MAIN]]))).text.replaceAll(` in commit ${id.slice(0, 10)}`, "");
+  };
+
+  match(await after("rm ci/a.yml"), /^ {2}"ci\/", where files were only deleted.*: "b.yml"$/m);
+  match(await after("mv ci/a.yml ci/c.yml"), /^ {2}"\/": "many\/"\n {2}"ci\/", .*: "b.yml", "c.yml"$/m);
+  match(await after("rm -r .", { only: "new" }), /^ {2}"\/": none$/m);
+  match(await after("rm many/0"), /^ {2}"many\/", .*, 9 more$/m);
+  match(await after("status"), /^ {2}all of commit \w+: unchanged, or replaced/m);
 });
