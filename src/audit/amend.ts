@@ -1,8 +1,9 @@
 /** Makes records final that an earlier batch has stored without their outcome. */
 import { Buffer } from "node:buffer";
 import type { Fragment, Sql, TransactionSql } from "postgres";
+import { latin1Bytes } from "../http/latin1.ts";
 import { withCodes } from "./format_1.ts";
-import { bytesOf, NULL, OUTCOME_COLUMNS } from "./line.ts";
+import { NULL, OUTCOME_COLUMNS } from "./line.ts";
 import type { AuditRecord } from "./record.ts";
 import { countedOf, FIRST_CHANGED, ROW_TEXT } from "./row.ts";
 import { type Amended, digestOf } from "./seal.ts";
@@ -49,7 +50,7 @@ export async function amend(
     else {
       const after = columns.with(-1, String(batch)).join("\t");
       bytes += after.length;
-      amended.push([id, digestOf(text), digestOf(bytesOf(after))]);
+      amended.push([id, digestOf(text), digestOf(latin1Bytes(after))]);
       changes.push([counted(before), counted(columns)]);
     }
   }

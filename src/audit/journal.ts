@@ -12,7 +12,7 @@ const SEGMENT_BYTES = 16 * 1024 * 1024;
 const FLUSH_MS = 5;
 const SYNC_MS = 1000;
 /** Looking for the file costs as much as a write, so a busy proxy does it only this often. */
-const CHECK_MS = 2;
+const CHECK_MS = 50;
 /** Outcomes are kept while the journal cannot be written, up to this many bytes. */
 const MAX_PENDING = 16 * 1024 * 1024;
 

@@ -2,7 +2,6 @@
  * The journal's lines. A line is tab-separated columns as COPY reads them, so loading parses no JSON. Text is spelled
  * as inside a JSON string: it holds no tab, newline or NUL, and loses nothing.
  */
-import { Buffer } from "node:buffer";
 import { type FieldName, FIELDS, fieldsWhere, type Opening, type Outcome } from "./record.ts";
 
 /** A line begins with its kind, then the id. Released lines with other columns have other kinds: see `format_1.ts`. */
@@ -52,6 +51,3 @@ export function openingLine(opening: Opening): string {
 export function outcomeLine(id: string, outcome: Outcome): string {
   return `${OUTCOME}${id}${amendable(outcome)}${result(outcome)}\n`;
 }
-
-/** The bytes of lines that are held as Latin-1. Both steps are native, where Deno's own Latin-1 is a loop in JavaScript. */
-export const bytesOf = (lines: string): Buffer => Buffer.from(Uint8Array.fromBase64(btoa(lines)).buffer);

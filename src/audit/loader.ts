@@ -8,7 +8,7 @@ import { basename, dirname, join } from "node:path";
 import type { Sql, TransactionSql } from "postgres";
 import { reconnecting } from "../db/database.ts";
 import { journalFolder, type Location } from "../db/location.ts";
-import { latin1Of } from "../http/latin1.ts";
+import { latin1Bytes, latin1Of } from "../http/latin1.ts";
 import { lazily } from "../lazily.ts";
 import { shortHash } from "../short_hash.ts";
 import { closeUnfinished } from "./amend.ts";
@@ -16,7 +16,6 @@ import { storeLines } from "./batch.ts";
 import { noteTime } from "./clock.ts";
 import { mark, markerOf, otherFolders } from "./folders.ts";
 import { hasReleasedLines, upgradedLine } from "./format_1.ts";
-import { bytesOf } from "./line.ts";
 import { loadKeptPolicies } from "./policy_files.ts";
 import { Sealer, type Sealing } from "./sealer.ts";
 import { BATCH_BYTES, isLocked, listSegments, listWriters, MAX_LINE_BYTES, partsOfName, sizeOf } from "./segment.ts";
@@ -157,5 +156,5 @@ function loadable(bytes: Buffer): Buffer {
   const damaged = text.includes("\0") || text.includes("\x01") || !text.endsWith("\n");
   if (!damaged && !hasReleasedLines(text)) return bytes;
   const lines = text.replaceAll("\0", "\n").replaceAll("\x01", "\n").split("\n").filter(Boolean);
-  return bytesOf(`${lines.map(upgradedLine).join("\n")}\n`);
+  return latin1Bytes(`${lines.map(upgradedLine).join("\n")}\n`);
 }

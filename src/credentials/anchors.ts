@@ -1,5 +1,5 @@
 /** The quick pass: finds the few places where a credential could begin. */
-import { END, isLineEnd, JSON_LETTERS, MAX_WRAP, Units } from "./escapes.ts";
+import { beginsEscape, END, isLineEnd, JSON_LETTERS, MAX_WRAP, percentAt, Units } from "./escapes.ts";
 
 const GROUPS = 16;
 /** What an escape or a line wrap begins with. */
@@ -19,7 +19,7 @@ export class Anchors<T> {
 
   /** An anchor has three units. */
   constructor(entries: [anchor: string, entry: T][]) {
-    this.#shift = Math.clz32(entries.length + 1) - 2;
+    this.#shift = Math.clz32(entries.length + 1) - 3;
     this.#keys = new Int32Array(2 ** (32 - this.#shift));
     this.#entries = Array(this.#keys.length).fill(undefined);
     entries.forEach(([anchor, entry], index) => {
@@ -49,8 +49,7 @@ export class Anchors<T> {
       const readable = Math.min(end + 2, bytes.length);
       at = Math.max(at, stretches[next]);
       while ((at = nextAdmitted(bytes, words, at, readable, this.#pairs)) < end) {
-        units.at = at;
-        const key = keyAt(units, this.#pairs);
+        const key = plainKeyAt(bytes, at) || keyAt(units, at, this.#pairs);
         if (key === END && at < open) open = at;
         const entries = key > 0 && this.#entries[this.#slotOf(key)];
         at = entries ? visit(entries, at) : at + 1;
@@ -60,8 +59,9 @@ export class Anchors<T> {
   }
 
   #slotOf(key: number): number {
-    let slot = Math.imul(key, 0x9e3779b1) >>> this.#shift;
-    while (this.#keys[slot] !== key && this.#keys[slot] !== 0) slot = slot + 1 & this.#keys.length - 1;
+    const keys = this.#keys;
+    let slot = Math.imul(key, 0x9e3779b1) >>> this.#shift | 0;
+    while (keys[slot] !== key && keys[slot] !== 0) slot = slot + 1 & keys.length - 1;
     return slot;
   }
 
@@ -116,16 +116,26 @@ function nextAdmitted(bytes: Uint8Array, words: DataView, at: number, length: nu
   return at;
 }
 
+/** The next three bytes as one number, or 0 unless each stands for itself. */
+function plainKeyAt(bytes: Uint8Array, at: number): number {
+  if (at + 2 >= bytes.length) return 0;
+  const a = bytes[at], b = bytes[at + 1], c = bytes[at + 2];
+  return BREAK[a] | BREAK[b] | BREAK[c] ? 0 : a << 16 | b << 8 | c;
+}
+
 /** The next three units as one number: `END` if the bytes run out, and 0 if line ends keep them apart. */
-function keyAt(units: Units, pairs: Int32Array): number {
-  const { bytes, at } = units;
-  if (at + 2 < bytes.length && !(BREAK[bytes[at]] | BREAK[bytes[at + 1]] | BREAK[bytes[at + 2]])) {
-    return bytes[at] << 16 | bytes[at + 1] << 8 | bytes[at + 2];
-  }
+function keyAt(units: Units, at: number, pairs: Int32Array): number {
+  const { bytes } = units;
   let key = 0;
-  for (let count = 0, wrap = 0; count < 3;) {
-    const unit = units.next();
-    if (unit === END) return END;
+  for (let count = 0, wrap = 0, last = bytes.length - 2; count < 3;) {
+    let unit = at < last ? bytes[at] : END;
+    if (unit !== END && !beginsEscape(unit)) at++;
+    else if (unit !== END && (unit = percentAt(bytes, at)) >= 0) at += 3;
+    else {
+      units.at = at;
+      if ((unit = units.next()) === END) return END;
+      at = units.at;
+    }
     if (!isLineEnd(unit)) {
       key = key << 8 | unit;
       if (++count === 2 && pairs[key] >>> GROUPS === 0) return 0;

@@ -24,6 +24,10 @@ export function table(characters: string, value: (at: number) => number): Int16A
 export const beginsEscape = (byte: number): boolean => byte === PERCENT || byte === BACKSLASH;
 export const isLineEnd = (unit: number): boolean => unit === 10 || unit === 13;
 
+/** What a percent escape here spells, or less than 0. Three bytes must be left. */
+export const percentAt = (bytes: Uint8Array, at: number): number =>
+  bytes[at] === PERCENT ? HEX_DIGITS[bytes[at + 1]] << 4 | HEX_DIGITS[bytes[at + 2]] : -1;
+
 export class Units {
   /** Unless the bytes are `whole`, half an escape at their end waits for its other half. */
   constructor(public bytes: Uint8Array, public at: number, public whole: boolean) {}
@@ -33,7 +37,7 @@ export class Units {
     if (at >= bytes.length) return END;
     const byte = bytes[at];
     if (byte === PERCENT) {
-      const unit = at + 2 < bytes.length ? HEX_DIGITS[bytes[at + 1]] << 4 | HEX_DIGITS[bytes[at + 2]] : -1;
+      const unit = at + 2 < bytes.length ? percentAt(bytes, at) : -1;
       if (unit < 0) return this.#numbered(1, 3);
       this.at += 3;
       return unit;

@@ -3,7 +3,7 @@
  * decoded once, and not once for each.
  */
 import { type Alphabet, ALPHABETS, isIn } from "./alphabets.ts";
-import { BASE64_DIGITS, beginsEscape, END, HEX_DIGITS, isLineEnd, MAX_WRAP, Units } from "./escapes.ts";
+import { BASE64_DIGITS, beginsEscape, END, HEX_DIGITS, isLineEnd, MAX_WRAP, percentAt, Units } from "./escapes.ts";
 import type { Encoding } from "./spelling.ts";
 
 /** The most that is read from one anchor. */
@@ -66,7 +66,9 @@ export class Reader {
     if (this.#length > 0 && this.#base < MAX_CREDENTIAL && start - this.#units.at < CONTEXT) {
       const ends = this.#ends;
       let base = this.#base;
-      while ((base < this.#length || this.#decodeMore()) && ends[base] <= start) base++;
+      do for (const length = this.#length; base < length && ends[base] <= start;) base++; while (
+        base >= this.#length && this.#decodeMore()
+      );
       this.#base = base;
       if (base < this.#length) {
         if (this.#sharedBitsAt(base) === sharedBits && this.#beginsAt(base, start)) return this;
@@ -98,19 +100,16 @@ export class Reader {
 
   /** The index after the run of an alphabet's bytes, or `limit`. */
   run(alphabet: Alphabet, from: number, limit: number): number {
-    const base = this.#base;
-    // Most runs that fail are short, and need no remembering.
-    const near = Math.min(this.#length, base + limit, base + from + 4);
+    const base = this.#base, runs = this.#runs, decoded = this.#decoded;
+    const slot = 2 * (31 - Math.clz32(alphabet)), last = base + limit;
     let at = base + from;
-    const decoded = this.#decoded;
-    for (; at < near; at++) if (!isIn(alphabet, decoded[at])) return at - base;
-    const runs = this.#runs, slot = 2 * (31 - Math.clz32(alphabet));
     if (this.#runsKnown & alphabet && runs[slot] <= at && at <= runs[slot + 1]) at = runs[slot + 1];
     else runs[slot] = at;
-    for (const last = base + limit; at < last; at++) {
-      if (at >= this.#length && this.#awaited(at) === END) break;
-      if (!isIn(alphabet, decoded[at])) break;
-    }
+    if (at >= last) return limit;
+    // As far as it has been decoded, so that the next anchors find their answer ready.
+    do for (const length = this.#length; at < length && isIn(alphabet, decoded[at]);) at++; while (
+      at >= this.#length && at < last && this.#awaited(at) !== END
+    );
     runs[slot + 1] = at;
     this.#runsKnown |= alphabet;
     return Math.min(at - base, limit);
@@ -156,6 +155,7 @@ export class Reader {
   #beginsAt(base: number, start: number): boolean {
     let at = this.#ends[base - 1];
     if (at === start || this.#width === 8) return at === start;
+    if (this.#digits[this.#units.bytes[at]] >= 0) return false;
     const units = new Units(this.#units.bytes, at, true);
     while (at < start && isLineEnd(units.next())) at = units.at;
     return at === start;
@@ -167,12 +167,14 @@ export class Reader {
     const decoded = this.#decoded, ends = this.#ends, before = this.#length;
     const goal = this.#stopped ? before : Math.min(CAPACITY, before + Math.min(before - CONTEXT + 4, 256));
     let length = before, at = units.at, bits = this.#bits, count = this.#count;
-    // Plain text up to its next escape needs no decoding.
-    for (const last = Math.min(bytes.length, at + goal - length) | 0; width === 8 && at < last;) {
-      const byte = bytes[at];
-      if (beginsEscape(byte)) break;
+    // Plain text needs no bits counted.
+    for (const last = bytes.length - 2; width === 8 && length < goal && at < last;) {
+      let byte = bytes[at];
+      if (!beginsEscape(byte)) at++;
+      else if ((byte = percentAt(bytes, at)) >= 0) at += 3;
+      else break;
       decoded[length] = byte;
-      ends[length++] = ++at;
+      ends[length++] = at;
     }
     while (length < goal) {
       let digit = at < bytes.length ? digits[bytes[at]] : -1;

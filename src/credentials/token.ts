@@ -33,9 +33,14 @@ const [PERCENT, PLUS, DOT, SLASH, SEMICOLON, BRACKET, LETTER_K] = [..."%+./;[K"]
 
 export function readToken(reader: Reader, format: Format, prefix: string): Match | undefined {
   const { alphabet, min, max, bounded, named, ids } = format;
-  const body = named ? pastAssignment(reader, prefix.length, format) : pastIds(reader, prefix.length, ids!);
+  const body = named
+    ? pastAssignment(reader, prefix.length, format)
+    : ids
+    ? pastIds(reader, prefix.length, ids)
+    : prefix.length;
   if (body < 0) return undefined;
   let to = reader.run(alphabet, body, body + max + (bounded ? 1 : 0));
+  if (to - body < Math.min(min, OPENING)) return undefined;
   // A full stop after a token ends a sentence, and a plus is a space in a form.
   if (
     to > body + max

@@ -7,10 +7,10 @@ const utf8 = new TextEncoder();
 
 /**
  * Writes one byte a character, with 0xff for any that has none.
- * The runtime does that in a slow loop, and nearly all text here is ASCII, which is the same in UTF-8.
+ * The runtime does that in a slow loop. ASCII is the same in UTF-8, and the way through base64 is native too.
  */
 export function writeLatin1(text: string, into: Buffer): void {
-  if (NOT_ASCII.test(text)) into.write(text.replace(WIDE, "\xff"), "latin1");
+  if (NOT_ASCII.test(text)) into.setFromBase64(btoa(text.replace(WIDE, "\xff")));
   else utf8.encodeInto(text, into);
 }
 

@@ -14,6 +14,7 @@ export const OPENING_BYTES = 16 * 1024;
 
 /** The most of a last word that is dropped from a body that is cut. */
 const CUT_WORD = 256;
+const LAST_WORD = new RegExp(String.raw`(?<=([\w%+/=-]{0,${CUT_WORD}}))`, "y");
 
 /** The body cannot be read, so nothing that depends on it can be allowed. */
 export class UnreadableBody extends Error {
@@ -118,13 +119,19 @@ export function keptBody(view: BodyView, judged: boolean, scanner: Scanner): Kep
     // A credential that the cut leaves incomplete would not be recognised.
     const end = Math.min(
       OPENING_BYTES,
-      source.whole ? Infinity : shown.length - /[\w%+/=-]*$/.exec(shown.slice(-CUT_WORD))![0].length,
+      source.whole ? Infinity : shown.length - lastWordOf(shown).length,
     );
     return { body: shown.slice(0, end).toWellFormed(), body_partial: true };
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
     return { body: `[not shown: ${error.message}]`, body_partial: true };
   }
+}
+
+/** Read backwards from the end, since a search for the word would try each start. */
+function lastWordOf(text: string): string {
+  LAST_WORD.lastIndex = text.length;
+  return LAST_WORD.exec(text)![1];
 }
 
 /** A little more than is kept, so that a credential across the cut is seen whole. */
