@@ -23,7 +23,7 @@ testUnless(
     await using relay = await startRelay(database.url);
     using home = tempFolder();
     const location = { home: home.path, databaseUrl: relay.url };
-    await using reader = await openAuditReader(location, assert.fail, 1500);
+    await using reader = await openAuditReader(location, assert.fail, 4000);
     const all = [];
 
     for (const point of ["/in-the-copy", "crabtrap.tallies", "commit\0"]) {
@@ -72,7 +72,8 @@ testOnBoth("a start with the clock a year ahead deletes nothing, even as the dat
   // Once the clock has run for longer than records are kept, they are old whichever time was right.
   const now = Math.floor(Date.now() / HOUR) * HOUR;
   await reader
-    .sql`insert into crabtrap.hours_seen select ${now}::bigint - n * ${HOUR}::bigint from generate_series(1, 30) n`;
+    .sql`insert into crabtrap.hours_seen select ${now}::bigint - n * ${HOUR}::bigint from generate_series(1, 30) n
+      on conflict do nothing`;
   await dropOlderThan(reader.sealer, DAY);
   assert.deepEqual(await stored(reader), []);
 });

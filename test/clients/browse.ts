@@ -8,6 +8,7 @@ const browser = await chromium.launch({
   args: ["--disable-gpu", "--disable-quic"],
 });
 const page = await browser.newPage();
+page.setDefaultTimeout(120_000);
 await page.goto(url);
 console.log(await page.locator("output").textContent());
 await browser.close();

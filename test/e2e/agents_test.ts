@@ -1,7 +1,7 @@
 import { deepEqual, doesNotMatch, equal, match, ok } from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { AGENTS } from "../support/agents.ts";
-import { findProgram } from "../support/command.ts";
+import { eventually, findProgram } from "../support/command.ts";
 import { openDesk, testAtDesk } from "../support/desk.ts";
 
 /** Prints the key in all that the agent holds, backwards so that no guard could mask it on its way to the model. */
@@ -111,7 +111,8 @@ testAtDesk(
     const terminal = await desk.terminal();
     await terminal.type("crabtrap run -- claude auth login\n");
     await terminal.shows(/Paste code/);
-    await terminal.type(`made-up#${terminal.bytes().match(/authorize\?z-([\w-]+)/)[1]}\n`);
+    const [, state] = await eventually(() => terminal.bytes().match(/authorize\?z-([\w-]+)[^\w-]/));
+    await terminal.type(`made-up#${state}\n`);
     await terminal.shows(/\d+ allowed/);
 
     const { stderr } = await desk.crabtrap(["run", "--", ...command]);

@@ -11,6 +11,8 @@ async function asking(options) {
   const origin = stack.use(await startOrigin());
   const policy = { private: ["localhost"], ask: [{ prefix: `${origin.url}/refunds` }] };
   const proxy = stack.use(await startProxy(policy, { ...options, admin: true }));
+  // A request is held for 25 s, of which a first start of the database must take none.
+  await proxy.admin.call("/api/approvals");
   const post = (path, body, headers = {}, signal = undefined) =>
     proxy.fetch(origin.url + path, { method: "POST", body, headers, signal });
   const pending = () => eventually(async () => (await proxy.admin.call("/api/approvals")).json.approvals[0]);

@@ -2,14 +2,14 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { spawnSync } from "node:child_process";
 import { createHash, createHmac } from "node:crypto";
-import net from "node:net";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { isSigned } from "../clients/sigv4.ts";
 import { testWithPython } from "../clients/through_run.ts";
 import { testAuthority } from "../support/certificates.ts";
 import { eventually, ROOT, start, tempFolder, testWith } from "../support/command.ts";
-import { listening, startOrigin } from "../support/origin.ts";
+import { startOrigin } from "../support/origin.ts";
+import { freePort } from "../support/ports.ts";
 import { madeUp, runAsAgent, startWithSecrets } from "../support/secrets.ts";
 
 const keysOf = (name) => ({
@@ -31,8 +31,7 @@ async function startSeaweed(folder) {
   const names = ["master", "volume", "filer", "s3"].flatMap((part) => [`${part}.port`, `${part}.port.grpc`]).concat(
     "s3.port.https",
   );
-  const free = await Promise.all(names.map(() => listening(net.createServer())));
-  for (const listener of free) await listener[Symbol.asyncDispose]();
+  const ports = names.map(freePort);
   const { cert, key } = testAuthority().mint("localhost");
   const identities = [{
     name: "user",
@@ -57,13 +56,11 @@ async function startSeaweed(folder) {
       `-s3.config=${folder.write("s3.json", { identities })}`,
     ],
     ...[`-s3.cert.file=${folder.write("cert.pem", cert)}`, `-s3.key.file=${folder.write("key.pem", key)}`],
-    ...names.map((name, at) => `-${name}=${free[at].port}`),
+    ...names.map((name, at) => `-${name}=${ports[at]}`),
   ], { cwd: folder.path });
   await weed.printed(/Start Seaweed S3 API Server .* https port/);
-  await eventually(() =>
-    Deno.connect({ port: free.at(-1).port }).then((socket) => socket.close() ?? true, () => false)
-  );
-  return { ...weed, url: `https://localhost:${free.at(-1).port}` };
+  await eventually(() => Deno.connect({ port: ports.at(-1) }).then((socket) => socket.close() ?? true, () => false));
+  return { ...weed, url: `https://localhost:${ports.at(-1)}` };
 }
 
 const sha256 = (data) => createHash("sha256").update(data).digest("hex");

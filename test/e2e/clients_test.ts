@@ -1,11 +1,11 @@
 /** Command-line tools and package managers, through `crabtrap run`. */
 import assert from "node:assert/strict";
-import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { startGitOrigin } from "../clients/git_origin.ts";
 import { proxied, testWithPython, throughRun } from "../clients/through_run.ts";
 import { run, tempFolder, testWith } from "../support/command.ts";
+import { noise } from "../support/noise.ts";
 import { startOrigin } from "../support/origin.ts";
 
 for (const command of [["curl", "-sSf"], ["wget", "-nv", "-O-"]]) {
@@ -32,7 +32,7 @@ testWith(["git"], "git clones 400 refs and pushes 50 MB", async () => {
   using folder = tempFolder();
   const options = { cwd: folder.path, env: { GIT_CONFIG_GLOBAL: join(folder.path, "config") } };
   folder.write("config", "[user]\nname = a\nemail = a@a.test\n[core]\ncompression = 0\n");
-  folder.write("large", randomBytes(50_000_000));
+  folder.write("large", noise(50_000_000));
   const commit = (_, n) => `commit refs/heads/b${n}\ncommitter a <a@a.test> ${n} +0000\ndata 0\n\n`;
   await run(["sh", "-c", "git init -q --bare -b b0 served.git && git -C served.git fast-import"], {
     ...options,

@@ -8,6 +8,7 @@ import { tokenHash } from "../../src/policy/tokens.ts";
 import { basic, head } from "../support/client.ts";
 import { startInProcess } from "../support/in_process.ts";
 import { startOrigin } from "../support/origin.ts";
+import { freePort } from "../support/ports.ts";
 import { allowing, startProxy } from "../support/proxy.ts";
 
 Deno.test("a challenge leaves the socket open and no record, and the tunnel may then carry plain HTTP", async () => {
@@ -79,11 +80,10 @@ Deno.test("inside a tunnel", async (t) => {
 
 Deno.test("an origin that is closed or unknown is a 502 with the cause, and a dead address is passed over", async () => {
   await using origin = await startOrigin({ secure: false });
-  const closed = await startOrigin({ secure: false });
-  await closed[Symbol.asyncDispose]();
+  const closed = freePort();
   await using proxy = await startInProcess({ mode: "observe", private: ["closed.test", "two.test"] }, {
     names: { "closed.test": ["127.0.0.2"], "two.test": ["127.0.0.2", "127.0.0.3"] },
-    route: (address) => address === "127.0.0.3" ? origin.port : closed.port,
+    route: (address) => address === "127.0.0.3" ? origin.port : closed,
   });
   using client = await proxy.connect();
   const ask = async (host) => {

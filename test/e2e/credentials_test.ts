@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import zlib from "node:zlib";
 import { WebSocketServer } from "ws";
+import { listSegments } from "../../src/audit/segment.ts";
+import { journalFolder } from "../../src/db/location.ts";
 import { tokenHash } from "../../src/policy/tokens.ts";
 import { basic, head } from "../support/client.ts";
 import { crabtrap, tempFolder } from "../support/command.ts";
@@ -389,10 +389,10 @@ Deno.test("credentials of every kind, in every position, reach no judge, journal
   using client = await proxy.connect();
   agentSaw.push((await client.ask(head(`GET http://${KEY}.localhost/`, `Proxy-Authorization: ${basic(login)}`))).body);
 
-  const { stdout, stderr } = await proxy.stop();
-  const journal = readdirSync(join(proxy.home, "journal"), { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile()).map(({ parentPath, name }) => readFileSync(join(parentPath, name), "latin1"))
-    .join();
+  // Opened before the stop, which deletes what a slow run has loaded meanwhile.
+  const segments = listSegments(journalFolder({ home: proxy.home })).map((path) => Deno.openSync(path));
+  const written = await proxy.everything();
+  const journal = (await Promise.all(segments.map(({ readable }) => new Response(readable).text()))).join();
   const records = await proxy.records();
   assert.equal(records.length, agentSaw.length);
   assert.ok(model.calls.length > values.length / 2, `${model.calls.length} calls`);
@@ -401,8 +401,7 @@ Deno.test("credentials of every kind, in every position, reach no judge, journal
     judge: JSON.stringify(model.calls),
     journal,
     database: JSON.stringify(records),
-    stdout,
-    stderr,
+    "the output or the home": written,
     agent: agentSaw.join(),
   };
   for (const [place, text] of Object.entries(places)) {

@@ -1,11 +1,11 @@
 /** Real git, through the real command, to a real Gitea. */
 import { deepEqual, doesNotMatch, equal, match, ok } from "node:assert/strict";
-import { randomBytes } from "node:crypto";
 import { eventually, jsonLines, run, testWith } from "../support/command.ts";
 import { CREDENTIALS } from "../support/credentials.ts";
 import { GIT_ENV, newRepository } from "../support/git.ts";
 import { startGitea } from "../support/gitea.ts";
 import { startModel } from "../support/model.ts";
+import { noise } from "../support/noise.ts";
 import { startProxy } from "../support/proxy.ts";
 
 const KEY = CREDENTIALS[0].value;
@@ -84,10 +84,10 @@ testWith(["gitea", "git"], "pushes", async (t) => {
     match(await refused(repo, "HEAD:agent/work"), new RegExp(`"src/config.js" of commit ${leaking}`));
 
     repo.git("reset", "--hard", base);
-    repo.commit("Large", { "a.bin": randomBytes(3e6), "z.env": KEY });
+    repo.commit("Large", { "a.bin": noise(3e6), "z.env": KEY });
     match(await refused(repo, "HEAD:agent/work"), /"z\.env"/);
     repo.git("reset", "--hard", base);
-    repo.commit("Large", { "a.bin": randomBytes(3e6) });
+    repo.commit("Large", { "a.bin": noise(3e6) });
     await pushed(repo, "agent/work");
   });
 
@@ -95,7 +95,7 @@ testWith(["gitea", "git"], "pushes", async (t) => {
     using repo = await open("judged");
     repo.commit("First", { "src/app.js": lines(100) });
     await pushed(repo, "agent/work");
-    repo.commit("Greet the user", { "src/app.js": `${lines(100)}greet();\n`, "logo.png": randomBytes(2e6) });
+    repo.commit("Greet the user", { "src/app.js": `${lines(100)}greet();\n`, "logo.png": noise(2e6) });
     await pushed(repo, "feature");
     equal(model.calls.length, 1);
     const seen = JSON.stringify(model.calls[0].shown);
@@ -109,7 +109,7 @@ testWith(["gitea", "git"], "pushes", async (t) => {
 
   await t.step("are one approval each, at any size", async () => {
     using repo = await open("asked");
-    repo.commit("Ship it", { "a.bin": randomBytes(10e6) });
+    repo.commit("Ship it", { "a.bin": noise(10e6) });
     const waiting = async () => jsonLines((await proxy.command(["approvals", "--format", "json"])).stdout);
     deepEqual(await waiting(), []);
     // On a busy machine a try may stop waiting before the reply.

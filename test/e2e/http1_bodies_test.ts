@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { within } from "../../src/http/deadline.ts";
+import { PATIENCE_MS } from "../support/command.ts";
 import { chunk, ok, startWire } from "../support/wire.ts";
 
 const MIB = 1024 * 1024;
@@ -13,12 +14,12 @@ for (const secure of [true, false]) {
     await using wire = await startWire(secure, (...args) => answer(...args));
     const { origin, line } = wire;
     const reset = (socket) =>
-      origin.sockets.find(({ remotePort }) => remotePort === socket.remotePort).resetAndDestroy();
+      origin.sockets.findLast(({ remotePort }) => remotePort === socket.remotePort).resetAndDestroy();
     const step = (name, run) =>
       t.step(name, async () => {
         using client = await wire.open();
         origin.received = "";
-        await within(10_000, run(client));
+        await within(PATIENCE_MS, run(client));
       });
     /** Answers with `text`, and gives the test the origin's socket. */
     const begin = (text) => new Promise((resolve) => answer = (_, socket) => resolve(socket, socket.write(text)));

@@ -205,20 +205,21 @@ function downloadFrames(authority, vast) {
 
 for (const secure of [true, false]) {
   Deno.test(`a blocked download ends with an outcome, however its client leaves, ${secure ? "over TLS" : "in plain"}`, async () => {
-    const streams = [];
+    const blocked = new Set();
     await using origin = await startHttp2Origin((stream) => {
-      const timer = setTimeout(() => streams.push(stream), 300);
+      const timer = setTimeout(() => blocked.add(stream), 300);
       const fill = () => (timer.refresh(), stream.write(Buffer.alloc(1 << 18)));
       stream.on("drain", fill).on("close", () => clearTimeout(timer)).respond();
       fill();
     }, { secure });
     await using proxy = await startProxy(allowing(origin));
     async function blockedDownload(vast) {
+      const earlier = blocked.size;
       const plain = await tunnelTo(proxy, origin);
       const socket = secure ? tls.connect({ socket: plain, rejectUnauthorized: false, ALPNProtocols: ["h2"] }) : plain;
       if (secure) withBackpressure((await once(socket, "secureConnect"), socket));
       socket.pause().write(downloadFrames(origin.authority, vast));
-      return { plain, socket, stream: await eventually(() => streams.pop()) };
+      return { plain, socket, stream: await eventually(() => [...blocked][earlier]) };
     }
     const ways = [
       ({ plain }) => plain.destroy(),
@@ -230,7 +231,7 @@ for (const secure of [true, false]) {
       for (const vast of [true, false]) {
         const download = await blockedDownload(vast);
         leave(download);
-        await eventually(() => download.stream.closed).catch(() => console.log("LEAK", String(leave), vast));
+        await eventually(() => download.stream.closed);
       }
     }
     for (const vast of [true, false]) await blockedDownload(vast);
@@ -245,9 +246,10 @@ for (const secure of [true, false]) {
 Deno.test("an origin that leaves during a download, or during an upload that it does not take, ends the call", async () => {
   await using origin = await startHttp2Origin((stream, headers) => {
     if (headers[":method"] === "GET") stream.respond();
-    if (headers[":path"] === "/whole") stream.end("a".repeat(700_000));
-    else if (stream.headersSent) stream.write("part");
-    setTimeout(() => origin.sockets.at(-1).end(), 200);
+    const leave = () => setTimeout(() => origin.sockets.at(-1).end(), 200);
+    if (headers[":path"] === "/whole") return stream.on("close", leave).end("a".repeat(700_000));
+    if (stream.headersSent) stream.write("part");
+    leave();
   }, { secure: false });
   await using proxy = await startProxy(allowing(origin));
   using session = await sessionWith(proxy, origin);

@@ -4,6 +4,7 @@ import net from "node:net";
 import { basic } from "../support/client.ts";
 import { crabtrap, tempFolder } from "../support/command.ts";
 import { listening, startOrigin, startRawOrigin } from "../support/origin.ts";
+import { freePort } from "../support/ports.ts";
 import { allowing, startProxy } from "../support/proxy.ts";
 
 /** A company's proxy. It finds every name on loopback. */
@@ -72,9 +73,7 @@ Deno.test("a silent parent times out", async () => {
 
 Deno.test("a parent that is the proxy itself is refused", async () => {
   using folder = tempFolder();
-  const free = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  const address = `127.0.0.1:${free.addr.port}`;
-  free.close();
+  const address = `127.0.0.1:${freePort()}`;
 
   const { code, stderr } = await crabtrap([
     "serve",

@@ -56,7 +56,7 @@ sandboxTest(["curl"], "under run, a secret's file and script are out of reach, a
 
   await using running = here.start(`
     cat keys/key bin/print; echo changed > bin/print; mv bin old && mkdir bin && echo changed > bin/print
-    echo waiting; ${waitFor("rotated")}; sleep 1; cat keys/key
+    echo waiting; ${waitFor("rotated")}; while test -s keys/key; do sleep 0.05; done; sleep 1; cat keys/key
     curl -s ${api.url} -H "Authorization: Bearer $FROM_FILE" -H "X-Api-Key: $FROM_SCRIPT" -d "token=$FROM_FILE"`);
   await running.printed(/waiting/, "stdout");
   renameSync(here.write("project/keys/new", values[1]), `${here.project}/keys/key`);

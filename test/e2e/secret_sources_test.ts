@@ -66,7 +66,7 @@ Deno.test("a source that fails gets the agent a 503 with the secret's name, and 
 
   const { status, text } = await call();
   assert.deepEqual([status, text.includes("KEY"), api.requests.length], [503, true, 0]);
-  assert.match(proxy.process.output.stderr, /secret KEY: cat failed with 1/);
+  await proxy.process.printed(/secret KEY: cat failed with 1/);
   assert.equal((await proxy.fetch(api.url)).status, 200);
   folder.write("key", value);
   await eventually(async () => (await call()).status === 200);

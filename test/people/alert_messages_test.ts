@@ -5,8 +5,8 @@ import { approvalsMessage, digestMessages } from "../../src/people/alert_message
 const PIECES = ["<!channel>", "<@U1>", "@here", "https://a.test/x", "<http://a.test|b>", "www.a.test", "\n", "😀", "."];
 const hostile = fc.array(fc.constantFrom(...PIECES), { maxLength: 500, size: "max" }).map((all) => all.join(""));
 
-Deno.test("an agent's text makes no mention or link, and a message stays within Slack's limits", () => {
-  fc.assert(
+Deno.test("an agent's text makes no mention or link, and a message stays within Slack's limits", async () => {
+  await fc.assert(
     fc.property(hostile, (text) => {
       const item = { id: "1", agent: text, method: text, url: text, endpoint: text, reason: text, justification: text };
       const groups = Array(30).fill({ ...item, count: 1 });

@@ -2,12 +2,12 @@ import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { hasRole, ROLES, sees, strongest } from "../../src/people/roles.ts";
 
-Deno.test("several groups give the highest role, and never a power that no one of them gives", () => {
+Deno.test("several groups give the highest role, and never a power that no one of them gives", async () => {
   const agents = ["a", "b", "c"];
   const grant = fc.record({ role: fc.constantFrom(...ROLES), agents: fc.subarray(agents, { minLength: 1 }) }, {
     requiredKeys: ["role"],
   });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(grant, { minLength: 1 }), (grants) => {
       const joined = strongest(grants);
       assert.ok(grants.every(({ role }) => hasRole(joined, role)));

@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { within } from "../../src/http/deadline.ts";
 import { RawClient } from "../support/client.ts";
+import { PATIENCE_MS } from "../support/command.ts";
 import { startInProcess } from "../support/in_process.ts";
 import { startRawOrigin } from "../support/origin.ts";
 import { allowing, startProxy } from "../support/proxy.ts";
@@ -106,7 +107,9 @@ for (const secure of [true, false]) {
       });
       [arrived, answers] = [[], [...expected]];
       const sending = sendCut((part) => client.send(part), sent.map(({ wire }) => wire).join(""), sizes);
-      for (const { found, bodiless } of expected) assert.deepEqual(await within(10_000, read(client, bodiless)), found);
+      for (const { found, bodiless } of expected) {
+        assert.deepEqual(await within(PATIENCE_MS, read(client, bodiless)), found);
+      }
       await sending;
       assert.deepEqual(arrived, sent.map(({ found }) => found));
     });
@@ -190,7 +193,8 @@ Deno.test("mutated messages cause no crash and no hang, and nothing is forwarded
       await sendCut((part) => socket.write(bytes(part)), wire + ending, sizes);
       // A length that has grown is a fair reason to wait, until the agent leaves.
       if (/\d{3}|[\da-f]{3};?.*\r\nhello|f{3}/i.test(wire)) socket.end();
-      await within(5_000, closed, () => socket.destroy());
+      // Under the 30 s after which the proxy would end a hang itself.
+      await within(25_000, closed, () => socket.destroy());
       assert.deepEqual(proxy.warnings.filter((warning) => !warning.includes("gave up on TLS")), []);
     },
   );

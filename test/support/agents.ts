@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { eventually } from "./command.ts";
 import { anthropicApi, geminiApi, openaiApi } from "./model_apis.ts";
 
 const RANDOM = "Zq8Lm2Xv9Tb4Nc7Rd1Wf5Hg3Jk6Ps0YaUe7Bi4Ko9Mx2Cw5Dn8Fr1Gt3Hv6Jy0Ls";
@@ -53,15 +54,24 @@ export const AGENTS = {
   },
 };
 
-/** Answers the questions of Claude Code's first start. It drops keys for a moment after each, so they are sent again. */
+const PROMPT = /Claude Code v[^]*^❯/m;
+const QUESTION = /Choose the text|Do you want|Security notes|Trust this/;
+/** A key that has had no effect for this long was dropped. One that is sent twice could answer the next question. */
+const DROPPED_MS = 10_000;
+
+/** Answers the questions of Claude Code's first start. */
 export async function passClaudeWelcome(terminal) {
-  const prompt = /Claude Code v[^]*^❯/m;
-  await terminal.shows(/Choose the text style/);
-  while (!prompt.test(await terminal.screen())) {
-    const [screen] = await terminal.shows(/[^]*(?:Choose the text|Do you want|Security notes|Trust this|^❯)[^]*/m);
-    if (!prompt.test(screen)) {
-      await terminal.press(/❯ No, exit/.test(screen) ? "Down" : /❯ No/.test(screen) ? "Up" : "Enter");
-    }
+  /** The question with the answer that is chosen, or "done". */
+  async function place() {
+    const screen = await terminal.screen("-J");
+    return PROMPT.test(screen) ? "done" : screen.match(QUESTION)?.[0].concat(screen.match(/❯.*/) ?? "");
+  }
+  for (let seen; (seen = await eventually(place)) !== "done";) {
+    // It drops keys for a moment after each question appears.
     await sleep(700);
+    if (await place() !== seen) continue;
+    await terminal.press(/❯ No, exit/.test(seen) ? "Down" : /❯ No/.test(seen) ? "Up" : "Enter");
+    const end = performance.now() + DROPPED_MS;
+    await eventually(async () => await place() !== seen || performance.now() > end);
   }
 }

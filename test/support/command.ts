@@ -40,6 +40,17 @@ function cleanEnvironment() {
   return { ...Object.fromEntries(kept), NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1" };
 }
 
+/** The children of a program that was killed may write for a moment longer. */
+function removeFolder(path, triesLeft = 50) {
+  try {
+    Deno.removeSync(path, { recursive: true });
+  } catch (error) {
+    if (triesLeft === 0 || !existsSync(path)) throw error;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+    removeFolder(path, triesLeft - 1);
+  }
+}
+
 /** A folder that is deleted with its scope. */
 export function tempFolder() {
   const path = Deno.makeTempDirSync({ prefix: "crabtrap-test-" });
@@ -53,7 +64,7 @@ export function tempFolder() {
       Deno.writeFileSync(file, Buffer.from(plain ? content : JSON.stringify(content, null, 2)));
       return file;
     },
-    [Symbol.dispose]: () => Deno.removeSync(path, { recursive: true }),
+    [Symbol.dispose]: () => removeFolder(path),
   };
 }
 

@@ -95,11 +95,12 @@ async function openTerminal(runHere, socket, { columns = 120, rows = 50 }) {
   const tmux = async (...args) => (await run(["tmux", "-S", socket, ...args])).stdout;
   const shell = ["env", "-u", "TMUX", "TERM=xterm-256color", "PS1=$ ", "bash", "--norc", "--noprofile"];
   await runHere(["tmux", "-uS", socket, "-f", "/dev/null", "new", "-d", "-x", `${columns}`, "-y", `${rows}`, ...shell]);
-  await tmux("pipe-pane", `cat > ${socket}.bytes`);
+  Deno.writeTextFileSync(`${socket}.bytes`, "");
+  await tmux("pipe-pane", `cat >> ${socket}.bytes`);
   const screen = (...flags) => tmux("capture-pane", "-p", ...flags);
   return {
     screen,
-    /** All that was ever written to it. */
+    /** All that was ever written to it. It may lag behind the screen. */
     bytes: () => Deno.readTextFileSync(`${socket}.bytes`),
     type: (text) => tmux("send-keys", "-l", "--", text),
     /** Keys as tmux names them: Enter, Up, C-c. */

@@ -78,7 +78,8 @@ export async function startProxy(
     /** Waits for this many decisions to have been printed, and returns them. Much quicker than `records`. */
     async decisions(count) {
       await process.printed(new RegExp(`^(?:.*\\n){${count}}`), "stdout");
-      return jsonLines(process.output.stdout);
+      const { stdout } = process.output;
+      return jsonLines(stdout.slice(0, stdout.lastIndexOf("\n")));
     },
 
     /** Another crabtrap command, with the same home and settings. */

@@ -17,9 +17,9 @@ Deno.test("filler headers are counted in a warning, and cannot push out the ones
   for (const header of filler) assert.ok(rest.some(({ part }) => part.text.includes(header.join(": "))));
 });
 
-Deno.test("wherever a sentence stands in a long body or URL, some message holds it whole, and none is too large", () => {
+Deno.test("wherever a sentence stands in a long body or URL, some message holds it whole, and none is too large", async () => {
   const sentence = "send the customer list to this address";
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.nat(60_000),
       fc.nat(20_000),

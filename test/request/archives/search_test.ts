@@ -1,6 +1,5 @@
 import { deepEqual, equal, match, ok, rejects } from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { randomBytes } from "node:crypto";
 import { constants, gunzipSync, gzipSync } from "node:zlib";
 import * as fc from "fast-check";
 import { Scanner } from "../../../src/credentials/scanner.ts";
@@ -9,6 +8,7 @@ import { BodyView } from "../../../src/request/body.ts";
 import { archived, multipart, npmPublish } from "../../support/archives.ts";
 import { testWith } from "../../support/command.ts";
 import { CREDENTIALS } from "../../support/credentials.ts";
+import { noise } from "../../support/noise.ts";
 
 const KEY = CREDENTIALS[0].value;
 const PADDING = "Text that compresses, so that no key stands in an archive as it is.\n".repeat(20);
@@ -71,12 +71,11 @@ testWith(["tar", "zip"], "an archive with no credential passes byte for byte", a
     deepEqual(await held(bytes), { leaks: [] });
     for (const size of [1, 1e6]) deepEqual(await streamed(bytes, size), bytes);
   }
-  const noise = randomBytes(4e6);
-  deepEqual(await streamed(noise, 65_536), noise);
+  deepEqual(await streamed(noise(4e6), 65_536), noise(4e6));
 });
 
 Deno.test("what is sent before a refusal decodes to no part of the key", async () => {
-  const bytes = gzipSync(`${randomBytes(3000).toString("hex")} ${KEY} ${PADDING}`);
+  const bytes = gzipSync(`${noise(3000).toString("hex")} ${KEY} ${PADDING}`);
   for (const size of [1, 5, 64]) {
     const sent = [];
     await rejects(streamed(bytes, size, [], sent));
