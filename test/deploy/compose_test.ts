@@ -1,4 +1,4 @@
-import { deepEqual, equal, match } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, match, strictEqual as equal } from "node:assert";
 import { join } from "node:path";
 import { COMMAND, findProgram, ROOT, run, testUnless, testWith } from "../support/command.ts";
 import { freshDatabase, MISSING_SERVER } from "../support/postgres.ts";

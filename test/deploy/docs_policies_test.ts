@@ -1,4 +1,4 @@
-import { equal, ok } from "node:assert/strict";
+import { ok, strictEqual as equal } from "node:assert";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { crabtrap, ROOT, tempFolder } from "../support/command.ts";

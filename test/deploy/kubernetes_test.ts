@@ -1,7 +1,7 @@
 import { StatefulSet } from "kubernetes-models/apps/v1";
 import { NetworkPolicy } from "kubernetes-models/networking.k8s.io/v1";
 import { Service } from "kubernetes-models/v1";
-import { equal, throws } from "node:assert/strict";
+import { strictEqual as equal, throws } from "node:assert";
 import { parseAllDocuments } from "yaml";
 import { crabtrap, testUnless } from "../support/command.ts";
 import { freshDatabase, MISSING_SERVER } from "../support/postgres.ts";

@@ -1,4 +1,4 @@
-import { equal } from "node:assert/strict";
+import { strictEqual as equal } from "node:assert";
 import { join } from "node:path";
 import { basic, head, RawClient } from "../support/client.ts";
 import { COMMAND, crabtrap, ROOT, start, tempFolder } from "../support/command.ts";

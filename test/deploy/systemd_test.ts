@@ -1,4 +1,4 @@
-import { deepEqual, equal } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, strictEqual as equal } from "node:assert";
 import { run, tempFolder, testWith } from "../support/command.ts";
 import { deployed, machine } from "./machine.ts";
 

@@ -1,4 +1,4 @@
-import { deepEqual, doesNotMatch, equal, match, ok } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, doesNotMatch, match, ok, strictEqual as equal } from "node:assert";
 import { Buffer } from "node:buffer";
 import { AGENTS } from "../support/agents.ts";
 import { eventually, findProgram } from "../support/command.ts";

@@ -1,5 +1,5 @@
 /** Real git, through the real command, to a real Gitea. */
-import { deepEqual, doesNotMatch, equal, match, ok } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, doesNotMatch, match, ok, strictEqual as equal } from "node:assert";
 import { eventually, jsonLines, run, testWith } from "../support/command.ts";
 import { CREDENTIALS } from "../support/credentials.ts";
 import { GIT_ENV, newRepository } from "../support/git.ts";

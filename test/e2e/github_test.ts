@@ -1,5 +1,5 @@
 /** The real `gh` and git, under `crabtrap run` with the github preset. */
-import { deepEqual, equal } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, strictEqual as equal } from "node:assert";
 import { jsonLines } from "../support/command.ts";
 import { CREDENTIALS } from "../support/credentials.ts";
 import { openDesk, testAtDesk } from "../support/desk.ts";

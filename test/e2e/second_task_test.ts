@@ -1,5 +1,5 @@
 /** How much a draft from one task leaves to the judge on another. The models are scripted, so the tasks are ours. */
-import { deepEqual } from "node:assert/strict";
+import { deepStrictEqual as deepEqual } from "node:assert";
 import { parse } from "yaml";
 import { AGENTS } from "../support/agents.ts";
 import { archived } from "../support/archives.ts";

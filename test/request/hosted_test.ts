@@ -1,5 +1,5 @@
 import * as fc from "fast-check";
-import { deepEqual, equal, ok } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, ok, strictEqual as equal } from "node:assert";
 import { once } from "node:events";
 import { WebSocketServer } from "ws";
 import { hostedIn } from "../../src/request/hosted.ts";

@@ -1,4 +1,4 @@
-import { equal } from "node:assert/strict";
+import { strictEqual as equal } from "node:assert";
 import { join } from "node:path";
 import { testAuthority } from "./certificates.ts";
 import { basic, head, RawClient } from "./client.ts";

@@ -1,4 +1,4 @@
-import { equal } from "node:assert/strict";
+import { strictEqual as equal } from "node:assert";
 import http from "node:http";
 import net from "node:net";
 import { createHash } from "node:crypto";

@@ -1,4 +1,4 @@
-import { deepEqual, equal, match, ok, rejects } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, match, ok, rejects, strictEqual as equal } from "node:assert";
 import { Buffer } from "node:buffer";
 import { constants, gunzipSync, gzipSync } from "node:zlib";
 import * as fc from "fast-check";
