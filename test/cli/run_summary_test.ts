@@ -1,4 +1,4 @@
-import { deepEqual, doesNotMatch, match } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, doesNotMatch, match } from "node:assert";
 import { RunSummary } from "../../src/cli/run_summary.ts";
 
 function summed(...records) {

@@ -1,4 +1,4 @@
-import { deepEqual, equal, match, throws } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, match, strictEqual as equal, throws } from "node:assert";
 import { Buffer } from "node:buffer";
 import { gzipSync } from "node:zlib";
 import { propose } from "../../src/decide/propose.ts";

@@ -1,4 +1,4 @@
-import { deepEqual, throws } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, throws } from "node:assert";
 import { policyOf, ruling } from "../support/policy.ts";
 
 const URL = "https://api.example.com/graphql";

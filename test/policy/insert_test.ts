@@ -1,4 +1,4 @@
-import { deepEqual, equal } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, strictEqual as equal } from "node:assert";
 import { parse } from "yaml";
 import { withLinesAdded } from "../../src/policy/insert.ts";
 

@@ -1,4 +1,4 @@
-import { deepEqual, equal, notEqual, throws } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, notStrictEqual as notEqual, strictEqual as equal, throws } from "node:assert";
 import { join } from "node:path";
 import {
   compilePolicy,

@@ -1,4 +1,4 @@
-import { deepEqual, equal, ok, throws } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, ok, strictEqual as equal, throws } from "node:assert";
 import { Buffer } from "node:buffer";
 import { getNamedType, isAbstractType, isCompositeType } from "graphql";
 import { commandsOf, packOf, PUSH_HEADERS } from "../support/git.ts";

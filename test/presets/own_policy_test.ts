@@ -1,4 +1,11 @@
-import { deepEqual, doesNotMatch, equal, match, notEqual, ok } from "node:assert/strict";
+import {
+  deepStrictEqual as deepEqual,
+  doesNotMatch,
+  match,
+  notStrictEqual as notEqual,
+  ok,
+  strictEqual as equal,
+} from "node:assert";
 import { existsSync } from "node:fs";
 import { parse } from "yaml";
 import { proposeWithPresets } from "../../src/decide/propose_preset.ts";

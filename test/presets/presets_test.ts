@@ -1,4 +1,4 @@
-import { deepEqual, equal, match, ok } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, match, ok, strictEqual as equal } from "node:assert";
 import { runTest } from "../../src/decide/tests.ts";
 import { PRESETS, presetText } from "../../src/presets/presets.ts";
 import { crabtrap, jsonLines } from "../support/command.ts";
