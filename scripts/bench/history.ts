@@ -1,11 +1,14 @@
-/** Times the commands that read history, on generated traffic. Usage: bench:history [--records N] [--database-url URL] */
-import { appendFileSync, writeFileSync } from "node:fs";
+/** Times the commands that read history, on generated traffic. Usage: bench:history [COMMAND…] [--records N] [--database-url URL] */
+import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { Journal } from "../../src/audit/journal.ts";
 import { openAuditReader } from "../../src/audit/reader.ts";
 import { journalFolder } from "../../src/db/location.ts";
+import { jobLogAt } from "../../src/jobs/log.ts";
+import { shortId } from "../../src/short_id.ts";
 import { generateTraffic } from "./history/traffic.ts";
+import { installed } from "./installed.ts";
 import { findProgram } from "./processes.ts";
 import { table } from "./report.ts";
 
@@ -18,18 +21,33 @@ const { values: options, positionals: only } = parseArgs({
   },
 });
 const records = Number(options.records);
-const file = join(options.folder, "traffic.jsonl");
+const file = join(options.folder, `traffic-${records}.jsonl`);
 const draft = join(options.folder, "draft.yaml");
 const home = join(options.folder, "home");
 const location = { home, databaseUrl: options["database-url"] };
-const MAIN = join(import.meta.dirname!, "..", "..", "main.ts");
 const MAX_MB = 500;
 
 const HOSTS = ["api.github.com", "api.anthropic.com", "mcp.example.com"];
-const COMMANDS: [seconds: number, args: string[]][] = [
-  [5, ["stats"]],
-  [30, ["build-policy", "--agent", "triage"]],
-  [30, ["eval", "--agent", "triage", "--draft", draft, "--fail-on", "errors"]],
+const DATABASE = location.databaseUrl ? "server" : "embedded";
+/** Among the oldest, which a search from the newest finds last. */
+const ID = shortId(generateTraffic(records).find(({ decision }) => decision === "deny")!.id);
+const DRY = ["--dry-run", "--policy", draft];
+const COMMANDS: { name: string; seconds: number; flags?: string[]; readsFiles?: true }[] = [
+  { name: "stats", seconds: 5, readsFiles: true },
+  { name: "build-policy", seconds: 30, flags: ["--agent", "triage"], readsFiles: true },
+  {
+    name: "eval",
+    seconds: 30,
+    flags: ["--agent", "triage", "--draft", draft, "--fail-on", "errors"],
+    readsFiles: true,
+  },
+  { name: "allow --last", seconds: 1, flags: DRY },
+  { name: `allow ${ID}`, seconds: 1, flags: DRY },
+  { name: "jobs", seconds: 1 },
+  { name: "audit", seconds: 1, flags: ["--limit", "50"] },
+  { name: "audit --job last", seconds: 1 },
+  { name: `label ${ID} deny`, seconds: 1 },
+  { name: "audit verify", seconds: 30 },
 ];
 
 function writeFile(): void {
@@ -51,8 +69,11 @@ async function fillDatabase(): Promise<void> {
   if (held === records) return;
   if (held > 0) throw new Error(`The database holds ${held} other records. Give an empty one.`);
   const journal = new Journal(journalFolder(location), console.error, Infinity);
+  const [jobs, begun] = [jobLogAt(location, reader.sql), new Set<string>()];
   for (const record of generateTraffic(records)) {
-    const { id, status, duration_ms, bytes_sent = 0, bytes_received = 0 } = record;
+    const { id, job, agent, time, status, duration_ms, bytes_sent = 0, bytes_received = 0 } = record;
+    if (!begun.has(job!)) await jobs.append(job!, { begun: { agent, kind: "token", time } });
+    begun.add(job!);
     journal.begin(record);
     journal.finish(id, { status, duration_ms: duration_ms!, bytes_sent, bytes_received });
   }
@@ -62,22 +83,22 @@ async function fillDatabase(): Promise<void> {
   console.error(`Loaded in ${((performance.now() - start) / 1000).toFixed(1)} s.`);
 }
 
-async function timed(source: string, target: number, args: string[]): Promise<string[]> {
+async function timed(name: string, source: string, target: number, flags: string[]): Promise<string[]> {
   // An empty environment names no model, so that none is called.
   const kept = Object.entries(Deno.env.toObject()).filter(([name]) => ["HOME", "PATH", "DENO_DIR"].includes(name));
   const { success, stderr } = await new Deno.Command(findProgram("time"), {
-    args: ["-f", "%e %M", Deno.execPath(), "run", "-A", MAIN, ...args],
+    args: ["-f", "%e %M", await installed(), ...name.split(" "), ...flags],
     clearEnv: true,
     env: { ...Object.fromEntries(kept), CRABTRAP_HOME: home, CRABTRAP_DATABASE_URL: location.databaseUrl ?? "" },
     stdout: "null",
   }).output();
   const lines = new TextDecoder().decode(stderr).trim().split("\n");
   const [seconds, kilobytes] = lines.at(-1)!.split(" ").map(Number);
-  const megabytes = Math.round(kilobytes / 1024);
+  const megabytes = Math.round(kilobytes * 1024 / 1e6);
   // The embedded database runs inside the command, and the bound on memory is beside the database.
   const met = seconds <= target && (megabytes < MAX_MB || source === "embedded");
   return [
-    args[0],
+    name,
     source,
     `${seconds} s`,
     `${megabytes} MB`,
@@ -87,14 +108,12 @@ async function timed(source: string, target: number, args: string[]): Promise<st
 
 Deno.mkdirSync(options.folder, { recursive: true });
 writeFileSync(draft, JSON.stringify({ agent: "triage", allow: HOSTS.map((host) => ({ prefix: `https://${host}/` })) }));
-writeFile();
+if (!existsSync(file)) writeFile();
 await fillDatabase();
 const rows = [["Command", "Source", "Time", "Peak RSS", "Target"]];
-for (const [target, args] of COMMANDS.filter(([, [name]]) => only.length === 0 || only.includes(name))) {
-  rows.push(await timed("file", target, [...args, "--from", file]));
-  rows.push(await timed(location.databaseUrl ? "server" : "embedded", target, args));
-}
-if (only.length === 0 || only.includes("audit")) {
-  rows.push(await timed(location.databaseUrl ? "server" : "embedded", 30, ["audit", "verify"]));
+for (const { name, seconds, flags = [], readsFiles } of COMMANDS) {
+  if (only.length > 0 && !only.includes(name.split(" ")[0])) continue;
+  if (readsFiles) rows.push(await timed(name, "file", seconds, [...flags, "--from", file]));
+  rows.push(await timed(name, DATABASE, seconds, flags));
 }
 console.log(table(rows));

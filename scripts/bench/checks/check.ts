@@ -31,6 +31,11 @@ export function shown(value: number): string {
   return value.toLocaleString("en-US", { maximumFractionDigits: value < 10 ? 2 : 1 });
 }
 
+export function* compared(name: string, [straight, proxied]: number[]): Iterable<Figure> {
+  yield { name: `${name}, direct`, value: straight };
+  yield { name: `${name}, proxied`, value: proxied };
+}
+
 /** The median time of each step, in milliseconds. They take turns, so that a busy moment slows them alike. */
 export async function medianMs(rounds: number, steps: ((round: number) => Promise<unknown>)[]): Promise<number[]> {
   const times: number[][] = steps.map(() => []);

@@ -5,11 +5,13 @@ import { PATHS } from "../origin.ts";
 import { type Crabtrap, startCrabtrap, type Variation } from "../peers/crabtrap.ts";
 import { table } from "../report.ts";
 import { run, setStage } from "../stage.ts";
+import { agent } from "./agent.ts";
 import { type Check, type Figure, shown } from "./check.ts";
 import { connectionLimit, idleTunnels } from "./crowds.ts";
 import { decisions, hostileDecisions } from "./decisions.ts";
 import { drops } from "./drops.ts";
 import { judgedEval } from "./eval.ts";
+import { firstByte, firstSeconds } from "./firsts.ts";
 import { commands, embedded, idleMemory } from "./footprint.ts";
 import { hostile, hostileInARow, largeReload } from "./hostile.ts";
 import { jobs } from "./jobs.ts";
@@ -21,6 +23,7 @@ import { seals } from "./seals.ts";
 import { signing } from "./signing.ts";
 import { soak } from "./soak.ts";
 import { events, grpc, websocket } from "./streams.ts";
+import { clone, install } from "./tools.ts";
 import { fastDownload, fastUpload, slowDownload, slowUpload } from "./transfers.ts";
 
 const CHECKS: Record<string, Check> = {
@@ -47,6 +50,11 @@ const CHECKS: Record<string, Check> = {
   events,
   websocket,
   grpc,
+  "first-byte": firstByte,
+  "first-seconds": firstSeconds,
+  agent,
+  install,
+  clone,
   commands,
   sandbox,
   embedded,

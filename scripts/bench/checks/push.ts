@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { findProgram, outputOf } from "../processes.ts";
 import { median } from "../scenarios.ts";
 import { type Check, under } from "./check.ts";
+import { answerGit, commit } from "./git_origin.ts";
 import { PORT, serveOwn } from "./own_origin.ts";
 import { peakGrowthMb } from "./usage.ts";
 
@@ -30,7 +31,7 @@ function pushing(files: () => Iterable<Uint8Array | string>): Check {
     Deno.mkdirSync(work);
     await git("init");
     await commit(work, files());
-    await using _origin = serveOwn(route, "localhost", (request) => receivePack(request, remote));
+    await using _origin = serveOwn(route, "localhost", (request) => answerGit(request, remote));
 
     async function seconds(...settings: string[]): Promise<number> {
       await git("init", "--bare", remote);
@@ -59,33 +60,4 @@ function pushing(files: () => Iterable<Uint8Array | string>): Check {
     policy: { ask: [{ prefix: REMOTE, when: { git: { refs: ["refs/heads/main"] } } }] },
   };
   return check;
-}
-
-/** Straight into a pack, so that a push need not compress the files again. */
-async function commit(work: string, files: Iterable<Uint8Array | string>): Promise<void> {
-  const args = ["-C", work, "fast-import", "--quiet", "--depth=0"];
-  const importer = new Deno.Command(findProgram("git"), { args, stdin: "piped" }).spawn();
-  const writer = importer.stdin.getWriter();
-  const write = (data: Uint8Array | string) =>
-    writer.write(typeof data === "string" ? new TextEncoder().encode(data) : data);
-  await write("commit refs/heads/agent/work\ncommitter A <a@example.com> 0 +0000\ndata 3\nAdd\n");
-  let count = 0;
-  for (const file of files) {
-    await write(`M 100644 inline ${count % 100}/${count++}\ndata ${file.length}\n`);
-    await write(file);
-  }
-  await writer.close();
-  if (!(await importer.status).success) throw new Error("git fast-import failed");
-}
-
-function receivePack({ body }: Request, remote: string): Response {
-  const args = ["receive-pack", "--stateless-rpc", ...body ? [] : ["--advertise-refs"], remote];
-  const git = new Deno.Command(findProgram("git"), { args, stdin: body ? "piped" : "null", stdout: "piped" }).spawn();
-  body?.pipeTo(git.stdin).catch(console.error);
-  async function* output(): AsyncIterable<Uint8Array> {
-    if (!body) yield new TextEncoder().encode("001f# service=git-receive-pack\n0000");
-    yield* git.stdout;
-  }
-  const type = `application/x-git-receive-pack-${body ? "result" : "advertisement"}`;
-  return new Response(ReadableStream.from(output()), { headers: { "Content-Type": type } });
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { installed } from "../installed.ts";
 import { CLEAN_ENV } from "../peers/crabtrap.ts";
-import { outputOf } from "../processes.ts";
+import { ANY_CORE, outputOf } from "../processes.ts";
 import { type Check, medianMs, under } from "./check.ts";
 
 const PACKAGES = 1000;
@@ -11,8 +11,6 @@ const FOLDERS_EACH = 10;
 const FILES_EACH = 10;
 /** One package in this many has a `.env` and an editor's settings. */
 const CONFIGURED = 50;
-/** The benchmark keeps itself to one core, as a user's shell does not. */
-const ANY_CORE = ["taskset", "ffffffff"];
 /** A folder that has only just changed is not remembered. */
 const SETTLE_MS = 2500;
 

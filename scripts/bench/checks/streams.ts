@@ -3,18 +3,13 @@ import { Buffer } from "node:buffer";
 import { once } from "node:events";
 import { createSecureServer } from "node:http2";
 import type { Route } from "../client.ts";
-import { type Check, type Figure, inParallel, medianMs } from "./check.ts";
+import { type Check, compared, inParallel, medianMs } from "./check.ts";
 import { clientFor, direct, OWN_PLACES, PORT, serveOwn } from "./own_origin.ts";
 
 const ROUNDS = 2000;
 const MESSAGE_BYTES = 1e6;
 const WIDTH = 32;
 const EVENT = Buffer.from(`data: ${JSON.stringify({ choices: [{ index: 0, delta: { content: " word" } }] })}\n\n`);
-
-function* compared(name: string, [straight, proxied]: number[]): Iterable<Figure> {
-  yield { name: `${name}, direct`, value: straight };
-  yield { name: `${name}, proxied`, value: proxied };
-}
 
 const micros = (times: number[]): number[] => times.map((ms) => ms * 1000);
 const both = <T>(route: Route, make: (way: Route) => Promise<T>): Promise<T[]> =>

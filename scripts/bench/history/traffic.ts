@@ -4,11 +4,15 @@ import type { AuditRecord } from "../../../src/audit/record.ts";
 
 const START = Date.parse("2026-01-05T00:00:00Z");
 const WEEK_MS = 7 * 86_400_000;
+/** Each agent begins a new job after this many records of the log. */
+const JOB_RECORDS = 400;
 const REPO = "https://api.github.com/repos/acme/app";
 const MCP = "https://mcp.example.com/mcp";
 const WORDS = "build cache client config core data deploy error log parse queue retry test token util".split(" ");
 
 type Kind = [weight: number, make: () => Partial<AuditRecord>];
+
+const digits = (number: number, length: number): string => number.toString(16).padStart(length, "0");
 
 export function* generateTraffic(count: number, seed = 1): Generator<AuditRecord> {
   let state = seed;
@@ -87,9 +91,10 @@ export function* generateTraffic(count: number, seed = 1): Generator<AuditRecord
     let left = below(agents[agent].reduce((sum, [weight]) => sum + weight, 0));
     const fields = agents[agent].find(([weight]) => (left -= weight) < 0)![1]();
     yield {
-      id: `${firstIdAt(time).slice(0, 14)}7000-8000-${index.toString(16).padStart(12, "0")}`,
+      id: `${firstIdAt(time).slice(0, 14)}7000-8000-${digits(index, 12)}`,
       time: time.toISOString(),
       agent,
+      job: `00000000-0000-7000-8000-${digits(Math.floor(index / JOB_RECORDS), 11)}${Number(agent === "coder")}`,
       method: "GET",
       url: "",
       headers: [["User-Agent", `${agent}/1.4`], [fields.body ? "Content-Type" : "Accept", "application/json"]],
