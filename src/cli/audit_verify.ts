@@ -1,15 +1,18 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod";
 import type { Settings } from "../app/settings.ts";
+import { Loader } from "../audit/loader.ts";
 import { keptHeads, keyFrom, publicPart, SEALING, trustedKeys } from "../audit/seal_files.ts";
+import { backlogBytes } from "../audit/segment.ts";
 import { type Verification, verifyLog } from "../audit/verify.ts";
 import type { Trust } from "../audit/verify_chains.ts";
 import { openAuthority } from "../ca/authority.ts";
 import { openDatabase } from "../db/database.ts";
+import { journalFolder } from "../db/location.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { readJson } from "../json.ts";
 import { counted, number } from "../text.ts";
-import { jsonLine, print, printable } from "./output.ts";
+import { jsonLine, notice, print, printable } from "./output.ts";
 
 type Options = Settings & { format: string; seals?: string[] };
 
@@ -21,10 +24,18 @@ const LINE = z.union([
 
 export default async function verify(options: Options): Promise<number> {
   const lines = (options.seals ?? []).flatMap(readSeals);
-  const keys = new Set([...trustedKeys(options.home), ...lines.map(({ key }) => key)]);
-  if (options.caKey) keys.add(publicPart(keyFrom((await openAuthority(options)).deriveKey(SEALING))));
   await using database = await openDatabase(options);
   const { sql } = database;
+  // A role that may only read can still verify what the database holds.
+  if (backlogBytes(journalFolder(options)) > 0) {
+    await new Loader(sql, options, notice).load().catch((error) =>
+      notice(
+        `Records that wait in this home's journal are not checked, since they cannot be loaded: ${causeOf(error)}.`,
+      )
+    );
+  }
+  const keys = new Set([...trustedKeys(options.home), ...lines.map(({ key }) => key)]);
+  if (options.caKey) keys.add(publicPart(keyFrom((await openAuthority(options)).deriveKey(SEALING))));
   const [{ id, sealed }] = await sql`select id, exists (select from crabtrap.seals) as sealed from crabtrap.identity`;
   if (sealed && keys.size === 0) {
     throw new UserError(

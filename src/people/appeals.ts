@@ -4,14 +4,14 @@ import { proposeForRecord } from "../decide/propose.ts";
 import { UserError } from "../errors.ts";
 import { changeText } from "../policy/change.ts";
 import { parsePolicy } from "../policy/policy.ts";
-import { getRecord } from "../traffic/queries.ts";
+import { getDenial } from "../traffic/last_denial.ts";
 import { askPerson } from "./approvals.ts";
 
 /** Puts a denied request before a person, as the same kind of approval that an `ask` rule makes. Returns its id. */
 export async function appeal(sql: Sql, agent: string, given: string, justification: string): Promise<string> {
-  const record = await getRecord(sql, given);
+  const record = await getDenial(sql, given);
   if (record?.agent !== agent) {
-    throw new UserError("This agent has no request with that id. A new one can take a second to be logged.");
+    throw new UserError("This agent has no denied request with that id. A new one can take a second to be logged.");
   }
   const { id, job, method, url, headers, body, body_partial, reason, digest } = record;
   if (!digest) {

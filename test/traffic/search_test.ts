@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { setLabel } from "../../src/audit/labels.ts";
 import { openAuditReader } from "../../src/audit/reader.ts";
 import { decisionLine } from "../../src/cli/output.ts";
+import { getDenial } from "../../src/traffic/last_denial.ts";
 import { loggedTraffic } from "../../src/traffic/log.ts";
 import { newestRecords } from "../../src/traffic/queries.ts";
 import { statsOf } from "../../src/traffic/stats.ts";
@@ -66,4 +67,13 @@ testOnBoth("the log is searched by job, by each field, and by what a person past
     const { agents } = await statsOf({ sql }, scope);
     assert.partialDeepStrictEqual(agents, [{ requests, usage: { input_tokens: 7, output_tokens: 2 } }]);
   }
+});
+
+testOnBoth("a denial is found by the end of its id, though an allowed request's id ends alike", async (location) => {
+  const ending = (fields) => opening({ id: `${opening().id.slice(0, -8)}00c0ffee`, ...fields });
+  const [, denied, allowed] = await logged(location, [ending(), ending({ decision: "deny" }), opening()]);
+  await using reader = await openAuditReader(location, assert.fail);
+
+  assert.equal((await getDenial(reader.sql, "00c0ffee")).id, denied.id);
+  assert.equal(await getDenial(reader.sql, allowed.id.slice(-8)), undefined);
 });
