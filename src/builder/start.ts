@@ -8,7 +8,7 @@ const PLAIN_INSTRUCTIONS = `Allow a request only if it is plainly routine work o
 Deny what deletes data, changes access, spends money or sends data to an unfamiliar place.
 `;
 
-export const oneLine = (text: string): string => text.toWellFormed().replace(/[\p{C}\p{Z}]/gu, " ");
+const oneLine = (text: string): string => text.toWellFormed().replace(/[\p{C}\p{Z}]/gu, " ");
 export const comment = (lines: string[]): string =>
   lines.map((line) => ` ${oneLine(line)}`.trimEnd() || " ").join("\n");
 

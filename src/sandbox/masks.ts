@@ -1,6 +1,6 @@
 /** Shows copies with placeholders in place of the files that hold credentials, also those that come during the run. */
 import { Buffer } from "node:buffer";
-import { writeFileSync } from "node:fs";
+import { truncateSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { inTurns } from "../request/steps.ts";
 import { realPath, statOf } from "./paths.ts";
@@ -116,7 +116,10 @@ export class Masks {
 
   #refresh(path: string, mask: Mask): void {
     const { content } = this.given.masked(path);
-    if (!content.equals(mask.content)) writeFileSync(mask.copy, mask.content = content);
+    if (content.equals(mask.content)) return;
+    // Emptied first, it could be read as empty.
+    writeFileSync(mask.copy, mask.content = content, { flag: "r+" });
+    truncateSync(mask.copy, content.length);
   }
 }
 

@@ -34,7 +34,8 @@ export class FoundSecrets {
 
   /** Reads these files anew, and says whether `addTo` has other keys to give since the last call. */
   search(files: string[]): boolean {
-    for (const path of files) {
+    // In a fixed order, since of two files with one key the first names its secret.
+    for (const path of files.toSorted()) {
       // A placeholder comes from its secret's name, so each name must be unique, and the same after a reload.
       const named = this.read(path)?.credentials.map((found, index) => (
         { ...found, name: `${found.name || "a credential"} in ${relative(".", path)} (${index + 1})`, start: 0 }

@@ -1,6 +1,6 @@
 /** Finds files by name in large trees. It remembers each folder between runs, and lists again only those that changed. */
 import { Buffer } from "node:buffer";
-import { accessSync, constants, type Dirent, readdirSync } from "node:fs";
+import { accessSync, constants } from "node:fs";
 import { dirname, join } from "node:path";
 import { writeWhole } from "../files.ts";
 import type { Steps } from "../request/steps.ts";
@@ -13,6 +13,7 @@ const TICK_MS = 2000;
 const WORTH_SAVING = 500;
 /** Linux's limit, less room for a file's name. */
 const MAX_FOLDER_BYTES = 4096 - 256;
+const UID = Deno.uid();
 
 /** A folder as it was last listed. */
 interface Folder {
@@ -77,10 +78,12 @@ export class TreeSearch {
   #update(path: string, folder: Folder): boolean | undefined {
     return ifReachable(() => {
       // Twice as fast as that of `node:fs`.
-      const { isDirectory, ino, ctime, mtime } = Deno.lstatSync(path);
+      const { isDirectory, ino, ctime, mtime, uid, mode } = Deno.lstatSync(path);
       if (!isDirectory) return false;
       const stamp = [ino!, ctime!.getTime(), mtime!.getTime()];
       if (folder.stamp?.every((part, index) => part === stamp[index])) return true;
+      // One that can be listed and not entered is locked too. Asking takes as long as the `lstat`.
+      if (uid !== UID || !(mode! & constants.S_IXUSR)) accessSync(path, constants.X_OK);
       this.#list(path, folder);
       folder.stamp = Date.now() - ctime!.getTime() > TICK_MS ? stamp : undefined;
       if (folder.stamp) this.#listed++;
@@ -89,12 +92,11 @@ export class TreeSearch {
   }
 
   #list(path: string, folder: Folder): void {
-    accessSync(path, constants.X_OK);
-    const entries = readdirSync(path, { withFileTypes: true });
+    const entries = [...Deno.readDirSync(path)];
     const known = new Map(folder.below?.map((it) => [it.name, it]));
-    const isSpecial = (entry: Dirent): boolean => !entry.isFile() && !entry.isDirectory() && !entry.isSymbolicLink();
+    const isSpecial = (entry: Deno.DirEntry): boolean => !entry.isFile && !entry.isDirectory && !entry.isSymlink;
     folder.wanted = entries.filter((entry) => isSpecial(entry) || this.names.test(entry.name)).map(({ name }) => name);
-    folder.below = entries.filter((entry) => entry.isDirectory()).map(({ name }) => known.get(name) ?? { name });
+    folder.below = entries.filter((entry) => entry.isDirectory).map(({ name }) => known.get(name) ?? { name });
   }
 
   #save(): void {

@@ -67,7 +67,7 @@ function javaStores(): Set<string> {
 }
 
 /** As `openssl x509 -subject_hash` gives it: over the name's parts, each as UTF-8 in lower case with single spaces. */
-export function subjectHash(pem: string): string {
+function subjectHash(pem: string): string {
   const fields = der.partsOf(der.partsOf(der.decode(new X509Certificate(pem).raw))[0]);
   const [, , , , subject] = fields.filter((field) => !der.hasTag(field, 0));
   const plain = (value: der.Der): der.Der =>

@@ -5,9 +5,10 @@ import { dirname, join } from "node:path";
 import { WebSocketServer } from "ws";
 import { startNamedOrigin } from "../clients/names.ts";
 import { testWithPython } from "../clients/through_run.ts";
-import { freePort, sandboxTest, stage, testAsEach } from "../sandbox/stage.ts";
+import { sandboxTest, stage, testAsEach } from "../sandbox/stage.ts";
 import { findProgram, testUnless } from "../support/command.ts";
 import { startRawOrigin } from "../support/origin.ts";
+import { freePort } from "../support/ports.ts";
 
 const PATH = Deno.env.get("PATH");
 const DIRECT = "env -i /usr/bin/curl -sS";
@@ -138,7 +139,7 @@ testUnless(
 
 testAsEach(["python3", "curl"], "the command reaches its own server by the machine's name", async (stage) => {
   using here = stage({}, { "project/page": "own " });
-  const url = `http://$(hostname):${await freePort()}`;
+  const url = `http://$(hostname):${freePort()}`;
 
   const { stdout, stderr } = await here.run(`url=${url}; python3 -m http.server \${url##*:} >/dev/null 2>&1 &
     until ${DIRECT} $url/page 2>/dev/null; do sleep 0.05; done; curl -s $url/page`);

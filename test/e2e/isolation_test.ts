@@ -3,20 +3,12 @@ import assert from "node:assert/strict";
 import { isAbsolute, join } from "node:path";
 import { newKey, rootCertificate } from "../../src/ca/x509.ts";
 import { socketFolder } from "../../src/db/location.ts";
-import {
-  attempting,
-  DENO_DIR,
-  freePort,
-  sandboxTest,
-  stage,
-  SYSTEM_PATH,
-  testAsEach,
-  waitFor,
-} from "../sandbox/stage.ts";
+import { attempting, DENO_DIR, sandboxTest, stage, SYSTEM_PATH, testAsEach, waitFor } from "../sandbox/stage.ts";
 import { COMMAND, findProgram, ROOT, run } from "../support/command.ts";
 import { openDesk, testAtDesk } from "../support/desk.ts";
 import { openaiApi } from "../support/model_apis.ts";
 import { startOrigin } from "../support/origin.ts";
+import { freePort } from "../support/ports.ts";
 import { allowing } from "../support/proxy.ts";
 
 const test = (name, body) => sandboxTest(["curl", "python3"], name, body);
@@ -83,7 +75,7 @@ test("loopback is the command's own, unless the policy lists it", async () => {
   await using listed = await startOrigin({ secure: false });
   await using unlisted = await startOrigin({ secure: false });
   using here = stage(allowing(listed), { "project/page": "own" });
-  const port = await freePort();
+  const port = freePort();
   const own = `http://localhost:${port}/page`;
   // curl sends the first four on one connection.
   const script = `${ownServer(port)}
@@ -118,7 +110,7 @@ test("a reload from outside opens new ports and covers new files, and the comman
 
 test("--publish lets the host reach the command's servers", async () => {
   using here = stage({}, { "project/page": "own" });
-  const [port, unused] = [await freePort(), await freePort()];
+  const [port, unused] = [freePort(), freePort()];
   const args = ["--publish", `${port}`, "--publish", `${unused}`];
   await using child = here.start(`${ownServer(port)}; echo ready; wait`, { args });
   await child.printed(/ready/, "stdout");

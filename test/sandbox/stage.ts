@@ -2,11 +2,9 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { chmodSync, copyFileSync, readFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { COMMAND, ROOT, run, start, tempFolder, testWith } from "../support/command.ts";
 import { testAuthority } from "../support/certificates.ts";
-import { listening } from "../support/origin.ts";
 
 export const SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin";
 export const { denoDir: DENO_DIR } = JSON.parse((await run([Deno.execPath(), "info", "--json"])).stdout);
@@ -106,8 +104,3 @@ export const attempting = (commands) =>
 
 /** A line of a script that waits for a file. */
 export const waitFor = (file) => `until [ -e ${file} ]; do sleep 0.05; done`;
-
-export async function freePort() {
-  await using free = await listening(createServer());
-  return free.port;
-}

@@ -10,7 +10,7 @@ import type { Steps } from "../steps.ts";
 import { corruptPack, Delta } from "./delta.ts";
 
 /** A delta against a larger object is read as if the pack lacked that. */
-export const MAX_BASE_BYTES = 16 * 1024 * 1024;
+const MAX_BASE_BYTES = 16 * 1024 * 1024;
 const CACHE_BYTES = 20 * 1024 * 1024;
 /** git puts commits and trees first, and later objects are searched all the same. */
 const MAX_INDEXED = 100_000;

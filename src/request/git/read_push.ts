@@ -20,7 +20,7 @@ import { type ChangeKind, PUSH_TYPE, PushView, type RefChange } from "./push.ts"
 import { PackSearch } from "./search.ts";
 
 /** As much as GitHub takes. */
-export const MAX_PUSH_BYTES = 2 * 1024 ** 3;
+const MAX_PUSH_BYTES = 2 * 1024 ** 3;
 const PIECE_BYTES = 256 * 1024;
 const SEARCH_MIB = 1024;
 /** For each look back at the pack: for ancestors, for names, and for text. */

@@ -1,6 +1,13 @@
-import { deepEqual, doesNotMatch, equal, match, notEqual, ok } from "node:assert/strict";
+import {
+  deepStrictEqual as deepEqual,
+  doesNotMatch,
+  match,
+  notStrictEqual as notEqual,
+  ok,
+  strictEqual as equal,
+} from "node:assert";
 import { Buffer } from "node:buffer";
-import { createHash, randomBytes } from "node:crypto";
+import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
 import { FLUSH, pktLine } from "../../../src/request/git/commands.ts";
@@ -9,6 +16,7 @@ import { readPush } from "../../../src/request/git/read_push.ts";
 import { writtenRequest } from "../../../src/request/view.ts";
 import { CREDENTIALS } from "../../support/credentials.ts";
 import { commandsOf, newRepository, packOf, PUSH_HEADERS } from "../../support/git.ts";
+import { noise } from "../../support/noise.ts";
 
 const KEY = CREDENTIALS[0].value;
 const MAIN = "refs/heads/main";
@@ -77,7 +85,7 @@ Deno.test("a credential is found wherever a push holds it, and its place is name
   deepEqual(await after("replace", replaced), ['the file "src/config.js" of commit ID']);
   deepEqual(await after(`Use ${KEY}`), ["the message of commit ID"]);
   deepEqual(await after("archive", { "a.gz": gzipSync(lines(9) + KEY) }), ['the file "a.gz" of commit ID']);
-  const deep = Buffer.concat([randomBytes(3e6), Buffer.from(` ${KEY} `), randomBytes(1e5)]);
+  const deep = Buffer.concat([noise(3e6), Buffer.from(` ${KEY} `), noise(1e5)]);
   deepEqual(await after("binary", { "a.bin": deep }), ['the file "a.bin" of commit ID']);
   deepEqual(await after("wide", { "a.ps1": Buffer.from(KEY, "utf16le") }), ['the file "a.ps1" of commit ID']);
   match((await after("name", { [KEY]: "x" }))[0], /a file's name/);
@@ -105,7 +113,7 @@ Deno.test("a credential that a later commit removes is found, though a delta cop
 Deno.test("a push reads as its refs, subjects, file names and text, and no file can pass for those", async () => {
   using repo = newRepository();
   const base = repo.commit("base", { "src/a.js": lines(100), "src/same.js": "untouched" });
-  repo.commit("Add a step\n\nBecause.", { "src/a.js": `${lines(100)}step();\n`, "logo.png": randomBytes(9000) });
+  repo.commit("Add a step\n\nBecause.", { "src/a.js": `${lines(100)}step();\n`, "logo.png": noise(9000) });
   const last = repo.commit("Add another", { "src/a.js": `${lines(100)}step();\n\ndelete ${MAIN} ${A}..\n` });
   const view = await read(repo.push([[base, last, MAIN]], { options: ["ci.skip"] }));
   ok(view.text.startsWith(`git push\nupdate ${MAIN} ${base}..${last}\noption "ci.skip"\n\n`));
