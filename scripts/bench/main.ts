@@ -4,6 +4,7 @@ import { measure, type Result } from "./measure.ts";
 import { startCrabtrap } from "./peers/crabtrap.ts";
 import { startMitmproxy } from "./peers/mitmproxy.ts";
 import type { StartPeer } from "./peers/peer.ts";
+import { startRelay } from "./peers/relay.ts";
 import { startSquid } from "./peers/squid.ts";
 import { MissingProgram } from "./processes.ts";
 import { report } from "./report.ts";
@@ -20,6 +21,7 @@ const PEERS: Record<string, StartPeer> = {
   squid: (setting) => startSquid(setting, false),
   "squid-peek": (setting) => startSquid(setting, true),
   mitmproxy: startMitmproxy,
+  relay: startRelay,
   crabtrap: startCrabtrap,
 };
 

@@ -13,15 +13,8 @@ const ROOT = join(import.meta.dirname!, "..", "..", "..");
 const V8_FLAGS = config.tasks.start.match(/--v8-flags=\S+/)![0];
 const RULES = 200;
 
-export const CRABTRAP = [
-  Deno.execPath(),
-  "run",
-  "-A",
-  V8_FLAGS,
-  "--config",
-  join(ROOT, "deno.json"),
-  join(ROOT, "main.ts"),
-];
+export const DENO_RUN = [Deno.execPath(), "run", "-A", V8_FLAGS, "--config", join(ROOT, "deno.json")];
+export const CRABTRAP = [...DENO_RUN, join(ROOT, "main.ts")];
 /** The developer's own judge or CA must not take part. */
 export const CLEAN_ENV = Object.fromEntries(
   Object.entries(Deno.env.toObject()).filter(([name]) => !name.startsWith("CRABTRAP_")),
