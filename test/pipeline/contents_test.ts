@@ -1,7 +1,6 @@
 /** Pushes and archives through the proxy, in every framing. */
-import { deepEqual, equal, match, ok } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, match, ok, strictEqual as equal } from "node:assert";
 import { Buffer } from "node:buffer";
-import { randomBytes } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { withoutThinPacks } from "../../src/pipeline/git_responses.ts";
 import { archived, multipart, MULTIPART_TYPE, npmPublish } from "../support/archives.ts";
@@ -10,6 +9,7 @@ import { CREDENTIALS } from "../support/credentials.ts";
 import { FRAMINGS } from "../support/framings.ts";
 import { commandsOf, packOf, PUSH_HEADERS } from "../support/git.ts";
 import { startInProcess } from "../support/in_process.ts";
+import { noise } from "../support/noise.ts";
 import { startPlainOrigin } from "../support/origin.ts";
 import { decideText, policyOf } from "../support/policy.ts";
 
@@ -26,13 +26,13 @@ const push = (...files) =>
 
 /** Each with its headers, and its code under `leaks: deny`. */
 function bodies(secret) {
-  const files = (size) => ({ "a.bin": randomBytes(size), ".env": PADDING + secret });
+  const files = (size) => ({ "a.bin": noise(size), ".env": PADDING + secret });
   const found = secret === KEY ? "leak" : "rule";
   return [0, 400_000].flatMap((size) => [
     [archived("tgz", files(size)), typed("application/gzip"), found],
     [multipart({ file: archived("zip", files(size)) }), typed(MULTIPART_TYPE), found],
     [npmPublish(archived("tgz", files(size))), typed("application/json"), found],
-    [push(randomBytes(size), PADDING + secret), PUSH_HEADERS, found],
+    [push(noise(size), PADDING + secret), PUSH_HEADERS, found],
   ]);
 }
 
@@ -72,7 +72,7 @@ for (const leaks of ["deny", "mask", "allow"]) {
 
 Deno.test("a secret's real value stays out of a push and an archive, even under leaks: allow", async () => {
   using folder = tempFolder();
-  const value = randomBytes(20).toString("hex");
+  const value = noise(20).toString("hex");
   const policy = folder.write("agent.yaml", {
     allow: { prefix: "https://git.example.com", leaks: "allow" },
     secrets: { DB_PASSWORD: { hosts: ["db.example.com"] } },

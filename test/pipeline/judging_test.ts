@@ -49,11 +49,11 @@ Deno.test("only new denials and refusals count; past the limit rules still decid
     await lab.codes("bad1", "bad1", "bad1", "good", "odd", "good2", "bad2"),
     ["judge", "judge", "judge", "sent", "no_verdict", "sent", "judge"],
   );
-  lab.proxy.reload({ ...lab.policy, instructions: "Be kind." });
+  await lab.proxy.reload({ ...lab.policy, instructions: "Be kind." });
   assert.deepEqual(await lab.codes("good", "good3", "ruled"), ["too_many_denials", "too_many_denials", "sent"]);
   assert.equal(lab.model.calls.length, 5);
 
-  lab.proxy.reload({ ...lab.policy, judge_denials: "4/hour" });
+  await lab.proxy.reload({ ...lab.policy, judge_denials: "4/hour" });
   assert.deepEqual(await lab.codes("good3"), ["sent"]);
 });
 

@@ -1,4 +1,4 @@
-import { deepEqual, equal } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, strictEqual as equal } from "node:assert";
 import { gzipSync } from "node:zlib";
 import { FRAMINGS } from "../support/framings.ts";
 import { startInProcess } from "../support/in_process.ts";

@@ -1,4 +1,4 @@
-import { deepEqual, rejects } from "node:assert/strict";
+import { deepStrictEqual as deepEqual, rejects } from "node:assert";
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import { Spools } from "../../src/pipeline/spools.ts";
