@@ -1,7 +1,7 @@
 /** JSON from agents and models, which is read only where it cannot be read in two ways. */
 
-export const MAX_JSON_VALUES = 500_000;
-export const MAX_JSON_DEPTH = 256;
+const MAX_JSON_VALUES = 500_000;
+const MAX_JSON_DEPTH = 256;
 
 /** The text is past one of the limits. The message names it. */
 export class TooMuchJson extends Error {}

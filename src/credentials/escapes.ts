@@ -15,7 +15,7 @@ export const BASE64_DIGITS = table(
 );
 
 /** A value for each of the characters, and -1 for every other byte. */
-export function table(characters: string, value: (at: number) => number): Int16Array {
+function table(characters: string, value: (at: number) => number): Int16Array {
   const values = new Int16Array(256).fill(-1);
   for (let at = 0; at < characters.length; at++) values[characters.charCodeAt(at)] = value(at);
   return values;

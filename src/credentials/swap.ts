@@ -67,8 +67,8 @@ export function takesFields(headers: Header[]): boolean {
     headerValue(headers, "content-encoding") === undefined;
 }
 
-function filled(text: string, filling: Filling, secrets: Secret[] = filling.secrets): string {
-  return secrets.reduce(
+function filled(text: string, filling: Filling): string {
+  return filling.secrets.reduce(
     (text, secret) => text.replaceAll(secret.placeholder, () => filling.valueOf(secret)),
     filling.unsealed(text),
   );

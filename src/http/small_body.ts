@@ -25,7 +25,7 @@ export async function gathered(
   return followedBy(joined(chunks), rest);
 }
 
-export async function* followedBy(first: Buffer, rest: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+async function* followedBy(first: Buffer, rest: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   yield first;
   yield* rest;
 }

@@ -51,7 +51,7 @@ export function noteAttached({ attached }: Permit, one: Attached): void {
 }
 
 /** The secret that a token was issued for, if the policy still has it and this host may get the token. */
-export function secretBehind({ view: { url, vault } }: Permit, sealed?: Sealed): Secret | undefined {
+function secretBehind({ view: { url, vault } }: Permit, sealed?: Sealed): Secret | undefined {
   const named = vault.secrets.filter(({ name }) => name === sealed?.secret);
   return (sealed?.hosts?.includes(url.host) ? named : listingHost(named, url.host))[0];
 }

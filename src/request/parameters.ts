@@ -9,7 +9,7 @@ import { hasPlainCharset } from "./text.ts";
 import type { Url } from "./url.ts";
 
 /** Stands for a value that is a structure. */
-export const STRUCTURE: object = Object.freeze({});
+const STRUCTURE: object = Object.freeze({});
 
 const isIndex = (step: string): boolean => /^\d+$/.test(step);
 const keysOf = (path: string[]): string[] => path.filter((step, at) => at === 0 || !isIndex(step));

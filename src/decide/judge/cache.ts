@@ -47,7 +47,7 @@ export class VerdictCache {
 }
 
 /** The same verdict, at no cost. */
-export function reused({ judge, ...decision }: Decision): Decision {
+function reused({ judge, ...decision }: Decision): Decision {
   return {
     ...decision,
     judge: judge && { ...judge, prompt_tokens: 0, completion_tokens: 0, duration_ms: 0, cached: true },

@@ -1,7 +1,7 @@
 import { UnreadableBody } from "../body.ts";
 
 /** Compressed data may expand to this many times its size, on top of a fixed allowance. */
-export const MAX_RATIO = 100;
+const MAX_RATIO = 100;
 /** What a file counts as at the least, since opening one takes about as long as reading that much. */
 export const MIN_FILE_BYTES = 1024;
 

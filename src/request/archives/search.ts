@@ -13,7 +13,7 @@ import { type FileHeader, LONGEST_SIGNATURE, mayHoldSignature, readHeader, SIGNA
 import { type Decoder, Inflater } from "./inflater.ts";
 
 /** Layers of compression. tar and base64 are none. */
-export const MAX_DEPTH = 4;
+const MAX_DEPTH = 4;
 
 export interface Searching {
   scanner: Scanner;
