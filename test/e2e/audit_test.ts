@@ -44,7 +44,7 @@ testOnBoth("processes that start together on a new database all see every record
     assert.deepEqual([code, stderr], [0, ""]);
     assert.deepEqual(ids(jsonLines(stdout)), ids(records));
   }
-});
+}, { firstStart: true });
 
 testOnBoth("--follow carries on when another follower is killed", async ({ env, ...location }) => {
   await using first = start([...COMMAND, "audit", "--follow"], { env });

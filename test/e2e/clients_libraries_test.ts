@@ -40,8 +40,12 @@ testWith(["go"], "Go goes through the proxy", async () => {
   // Go never sends "localhost" itself to a proxy.
   await using origin = await startOrigin({ host: "go.localhost" });
   const env = { GOTOOLCHAIN: "local", GOPROXY: "off", CGO_ENABLED: "0" };
+  // Outside the sandbox, where Go's cache spares it compiling its standard library.
+  using folder = tempFolder();
+  const built = await run(["go", "build", "-o", "get", client("get.go")], { cwd: folder.path, env });
+  assert.equal(built.code, 0, built.stderr);
 
-  assert.equal(await proxied(origin, ["go", "run", client("get.go"), origin.url], { env }), "hello");
+  assert.equal(await proxied(origin, ["./get", origin.url], { cwd: folder.path }), "hello");
 });
 
 testWith(

@@ -88,6 +88,7 @@ Deno.test("eval gives the same results when every reason is worded otherwise", a
   for (const url of [`${origin.url}/a`, `${origin.url}/a`, `${origin.url}/b`, unlisted.url]) {
     await proxy.fetch(url);
   }
+  await proxy.stop();
   const records = await proxy.records();
   const draft = folder.write("agent.yaml", { ...policy, deny: [{ prefix: "unrelated.test" }] });
   const results = async (reworded) => {

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import postgres from "postgres";
 import { findProgram, start, tempFolder, testUnless } from "./command.ts";
+import { addEmptyDatabase } from "./embedded.ts";
 import { freePort } from "./ports.ts";
 
 const SERVER_URL = Deno.env.get("CRABTRAP_TEST_DATABASE_URL");
@@ -45,11 +46,15 @@ async function startPooler(server) {
   return { ...pooler, url: Object.assign(new URL(server), { host: `127.0.0.1:${port}` }).href };
 }
 
-/** Runs a test on each database. It is given `{ home, databaseUrl, env }`, where `env` says the same to a command. */
-export function testOnBoth(name, body) {
+/**
+ * Runs a test on each database. It is given `{ home, databaseUrl, env }`, where `env` says the same to a command.
+ * With `firstStart`, the embedded one must be made from nothing.
+ */
+export function testOnBoth(name, body, { firstStart = false } = {}) {
   async function runWith(databaseUrl) {
     using folder = tempFolder();
     const home = folder.path;
+    if (!databaseUrl && !firstStart) await addEmptyDatabase(home);
     await body({ home, databaseUrl, env: { CRABTRAP_HOME: home, CRABTRAP_DATABASE_URL: databaseUrl ?? "" } });
   }
   Deno.test(`${name} (embedded)`, () => runWith(undefined));

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { testAuthority } from "./certificates.ts";
 import { basic, head, RawClient } from "./client.ts";
 import { COMMAND, crabtrap, jsonLines, start, tempFolder } from "./command.ts";
+import { addEmptyDatabase } from "./embedded.ts";
 
 /** A policy that lets everything through to these origins, on loopback. */
 export const allowing = (...origins) => ({
@@ -23,6 +24,8 @@ export async function startProxy(
   const write = (name, content) => folder.write(`policies/${name}.yaml`, content);
   for (const [name, content] of Object.entries({ agent: policy, ...others })) write(name, content);
   env = { CRABTRAP_HOME: home, CRABTRAP_UPSTREAM_CA: testAuthority().certPath, ...env };
+  const prepareDatabase = () => env.CRABTRAP_DATABASE_URL || addEmptyDatabase(env.CRABTRAP_HOME);
+  if (admin) await prepareDatabase();
   const serve = ["serve", "--policy", join(folder.path, "policies"), "--format", "json"];
   const unlessGiven = (flag, value) => args.includes(flag) ? [] : [flag, value];
   serve.push(...unlessGiven("--listen", "127.0.0.1:0"), ...unlessGiven("--admin", admin ? "127.0.0.1:0" : "off"));
@@ -87,6 +90,7 @@ export async function startProxy(
 
     /** The audit log, as `crabtrap audit` prints it. */
     async records(...filters) {
+      await prepareDatabase();
       const { code, stdout, stderr } = await this.command(["audit", "--format", "json", ...filters]);
       equal(code, 0, stderr);
       return jsonLines(stdout);
