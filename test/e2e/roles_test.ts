@@ -77,8 +77,9 @@ testOnBoth("every route holds to every role and scope", async (place) => {
   const [request] = (await call("/api/requests?agent=hidden")).json.requests;
   const run = (await call("/api/evals", { method: "POST", body: TABLE["POST /api/evals"][2] })).json;
   await using database = await openDatabase(place);
+  // Appeals, since a reply to a held request waits for that to take it.
   const pending = (id = crypto.randomUUID()) =>
-    askPerson(database.sql, id, { ...request, id, kind: "ask", headers: [] });
+    askPerson(database.sql, id, { ...request, id, kind: "appeal", headers: [] });
   await pending();
   await beginSession(database.sql, "session", { name: "gone", role: "viewer" });
   const ids = { requests: () => request.id, jobs: () => request.job, evals: () => run.id, approvals: pending };
