@@ -77,8 +77,8 @@ Deno.test("the manual's backup of a home opens whole, and verifies", async () =>
     assert.equal(code, 0, stderr);
   }
 
-  assert.equal(jsonLines(await command("audit", "--format", "json")).length, 2);
   assert.match(await command("audit", "verify"), /2 records checked/);
+  assert.equal(jsonLines(await command("audit", "--format", "json")).length, 2);
 });
 
 const MISSING_DUMP = MISSING_SERVER ?? (findProgram("pg_dump") ? undefined : "pg_dump");
