@@ -3,7 +3,6 @@ import { changeLine } from "../policy/change.ts";
 import { type Decision, denial } from "../policy/decision.ts";
 import { listingHost } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Rule } from "../policy/rules.ts";
 import { type BodyView, UnreadableBody } from "../request/body.ts";
 import { isPush } from "../request/git/push.ts";
 import { hostedIn } from "../request/hosted.ts";
@@ -12,6 +11,7 @@ import { jsonOf } from "../request/parameters.ts";
 import { readableBody } from "../request/readable.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
+import { byRules } from "./by_rules.ts";
 import { confinedBy, underConfinement } from "./confine.ts";
 import { holdPush, refusedForContents, searchContents } from "./contents.ts";
 import { refusedAsForeign, takesOnlyOurs } from "./foreign.ts";
@@ -22,6 +22,7 @@ import type { Judge } from "./judge/judge.ts";
 import { refusedForLeak } from "./leaks.ts";
 import { narrowest } from "./narrowest.ts";
 import { nearMiss } from "./near_miss.ts";
+import { passesUnsearched, UNSEARCHED_ADVICE } from "./outbound_scanner.ts";
 
 /** A judge, or what stands in for one with a verdict that it already has. */
 export type Judging = Pick<Judge, "decide">;
@@ -33,7 +34,7 @@ export async function decide(request: RequestView, policy: Policy, judge?: Judgi
   const { change } = await narrowest(request, policy, decision, (changed) => decideOnce(request, changed));
   const offer = change
     ? `This would let it through unread: ${changeLine(change)}`
-    : request.notes.unsearchable && 'Its allow rule can say "leaks: allow".';
+    : request.notes.unsearchable && passesUnsearched(request, policy) && UNSEARCHED_ADVICE;
   return offer ? { ...decision, reason: `${decision.reason} ${offer}` } : decision;
 }
 
@@ -95,28 +96,6 @@ function tunnelled({ method, url }: RequestView, policy: Policy): Decision | und
   const rule = policy.rules.covering(url)?.name;
   if (rule) return denial("rule", `This host cannot pass unread, since a rule covers it: ${rule}`, { rule });
   return byRules([{ action: "allow", name: `passthrough ${spellAuthority(url.host, url.port)}` }]);
-}
-
-type DecidingRule = Pick<Rule, "action" | "name" | "leaks" | "limit" | "source" | "quiet">;
-
-const RULE_VERBS = { allow: "Allowed", deny: "Denied", ask: "Held for approval" };
-
-/** The first rule decides, and the limits of them all apply. */
-function byRules(rules: DecidingRule[]): Decision | undefined {
-  if (rules.length === 0) return undefined;
-  const [{ action, name, leaks, source, quiet }] = rules;
-  const limits = rules.some(({ limit }) => limit) ? rules.flatMap(({ limit }) => limit ?? []) : undefined;
-  return {
-    decision: action,
-    decided_by: "rule",
-    code: "rule",
-    reason: `${RULE_VERBS[action]} by the rule: ${name}`,
-    rule: name,
-    rule_source: source,
-    quiet,
-    leaks,
-    limits,
-  };
 }
 
 export const NO_JUDGE: Decision & { unjudged: true } = {

@@ -10,6 +10,7 @@ import { sharesKeyWith } from "../request/form.ts";
 import { isOverride, mayOverrideInBody, methodsNamed, overriddenPaths, overridesAmong } from "../request/overrides.ts";
 import { mayHoldParameters } from "../request/parameters.ts";
 import type { RequestView } from "../request/view.ts";
+import { byRules } from "./by_rules.ts";
 
 export class LateParameters {
   /** Nothing where there is nothing to watch for. An override is noted even if no rule minds, since a draft's may. */
@@ -68,13 +69,7 @@ export class LateParameters {
     const isSwayed = (rule: Rule): boolean => takes(rule, request, overrides) !== takes(rule, request, []);
     const swayed = placed.filter(isSwayed);
     const deny = swayed.find((rule) => rule.action === "deny" && !conditionsOf(rule));
-    if (deny) {
-      return denial("rule", `Denied by the rule: ${deny.name}`, {
-        rule: deny.name,
-        rule_source: deny.source,
-        quiet: deny.quiet,
-      });
-    }
+    if (deny) return byRules([deny]);
     const allowed = policy.mode === "observe" ||
       placed.some((rule) => rule.action === "allow" && !conditionsOf(rule) && takes(rule, request, overrides));
     const confining = policy.confine.flatMap(({ after, only }) =>

@@ -4,10 +4,9 @@ import { isRedacted } from "../credentials/redact.ts";
 import { isMachineService, knownAddresses } from "../policy/addresses.ts";
 import type { PolicyChange, WrittenRule } from "../policy/change.ts";
 import { readsBody } from "../policy/conditions.ts";
-import type { Code, Decision } from "../policy/decision.ts";
+import type { Code, Decision, LeakMode } from "../policy/decision.ts";
 import { globLiteral } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
-import { takes } from "../policy/rules.ts";
 import { policySchema } from "../policy/schema/policy.ts";
 import { BodyView, UnreadableBody } from "../request/body.ts";
 import { hostedIn } from "../request/hosted.ts";
@@ -19,6 +18,8 @@ import { narrowReading, percentDecoded } from "../request/path.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
 import { loginLine } from "./leaks.ts";
+import { conditionNames, isUndeclaredJson, nearRules, UNDECLARED_JSON, withConditionsMet } from "./near_rules.ts";
+import { passesUnsearched } from "./outbound_scanner.ts";
 
 export interface Proposal {
   /** Absent where no change is needed, none would work, or none should be made. */
@@ -71,7 +72,7 @@ const MENDS: Partial<Record<Code, Mend>> = {
     return `The rule "${rule}" in ${rule_source} ${what}, and no allow rule comes before that. Change that rule itself.`;
   },
 
-  no_rule: (change, request) => change.allow ? whyNoRuleTakes(request) : withRule(change, request),
+  no_rule: (change, request, policy) => change.allow ? whyNoRuleTakes(request) : withRule(change, request, policy),
 
   private_address(change, { url: { host, port }, notes }) {
     if ((knownAddresses(host) ?? notes.addresses ?? []).some(isMachineService)) {
@@ -84,7 +85,9 @@ const MENDS: Partial<Record<Code, Mend>> = {
     const login = !change.logins && loginLine(request, policy);
     if (login) return { ...change, logins: [login] };
     const tried = change.allow?.[0].leaks || request.leaks.some((leak) => leak.in === "host");
-    return tried ? noMend(change, request, policy, refusal) : withRule(change, request, { leaks: "mask" });
+    return tried
+      ? `No change is offered, since it would have to send the credential. ${refusal.reason}`
+      : withRule(change, request, policy, "mask");
   },
 
   unreadable(change, request, policy, refusal) {
@@ -95,17 +98,22 @@ const MENDS: Partial<Record<Code, Mend>> = {
     }
     const leaks = request.notes.unsearchable ? "allow" : undefined;
     const tried = change.allow && change.allow[0].leaks === leaks;
-    return tried ? noMend(change, request, policy, refusal) : withRule(change, request, { leaks });
+    if (tried) return noMend(change, request, policy, refusal);
+    const next = withRule(change, request, policy, leaks);
+    if (typeof next === "string" || !leaks || passesUnsearched(request, policyWith(policy, next) ?? policy)) {
+      return next;
+    }
+    return "No change is offered, since a body that cannot be decoded could hide another method or a credential.";
   },
 };
 
-function withRule(change: PolicyChange, request: RequestView, more?: WrittenRule): PolicyChange | string {
-  const rule = ruleFor(request);
-  return typeof rule === "string" ? rule : { ...change, allow: [{ ...rule, ...more?.leaks && more }] };
+function withRule(change: PolicyChange, request: RequestView, policy: Policy, leaks?: LeakMode): PolicyChange | string {
+  const rule = ruleFor(request, policy);
+  return typeof rule === "string" ? rule : { ...change, allow: [{ ...rule, ...leaks && { leaks } }] };
 }
 
-/** It takes the request's path, its operation, and a query with the same names. */
-function ruleFor(request: RequestView): WrittenRule | string {
+/** It takes the request's path, its operation, a query with the same names, and what it meets of the near rules. */
+function ruleFor(request: RequestView, { rules }: Policy): WrittenRule | string {
   const { method, url, headers, websocket, held, notes } = request;
   let operation;
   let { hosted } = request;
@@ -130,12 +138,13 @@ function ruleFor(request: RequestView): WrittenRule | string {
     [name, some],
   ) => [name, oneOrAll(some.map(({ value }) => value))]);
   const query = { ...Object.fromEntries(pinned), ...operation?.when?.query };
-  const when = {
+  const own = {
     ...operation?.when,
     ...Object.keys(query).length > 0 && { query },
     ...!exact && { query_only: names },
     ...hosted && { hosted: hosted.length > 0 ? hosted : "none" },
   };
+  const when = withConditionsMet(own, request, nearRules(request, rules));
   return {
     [exact ? "exact" : "glob"]: path,
     methods: [
@@ -156,6 +165,7 @@ function whyNoRuleTakes(request: RequestView): string {
   if (!narrowReading(request.url.path) || overriddenPaths(request).length > 0) {
     return "An origin could read its path as another, so no rule can allow it.";
   }
+  if (isUndeclaredJson(request)) return `No change is offered: ${UNDECLARED_JSON}`;
   return "Its parameters can be read in two ways, so no rule can allow it.";
 }
 
@@ -186,10 +196,13 @@ function described({ allow, logins, private: places }: PolicyChange): string {
 
 /** A rule without the conditions of another at the same URL makes those pointless. */
 function warningOf({ allow: [added] = [] }: PolicyChange, request: RequestView, { rules }: Policy): string {
-  const passed = added &&
-    rules.placed(request.url).find((rule) =>
-      rule.action === "allow" && takes(rule, request, []) &&
-      Object.keys(rule.when ?? {}).some((kind) => !(kind in (added.when ?? {})))
-    );
-  return passed ? ` It lacks the conditions of the rule "${passed.name}", so it also takes what those keep out.` : "";
+  if (!added) return "";
+  // An offer takes no query, or only the names that the request has.
+  const kept = [...conditionNames(added.when), "query_only"];
+  for (const { name, when } of nearRules(request, rules)) {
+    const lacking = conditionNames(when).filter((condition) => !kept.includes(condition));
+    if (lacking.length === 0) continue;
+    return ` It lacks conditions of the rule "${name}", so it also takes what those keep out: ${lacking.join(", ")}.`;
+  }
+  return "";
 }

@@ -4,21 +4,20 @@ import { type Rule, takes } from "../policy/rules.ts";
 import { headOverrides, overriddenPaths } from "../request/overrides.ts";
 import { broadReadings, narrowReading } from "../request/path.ts";
 import type { RequestView } from "../request/view.ts";
+import { nearRules } from "./near_rules.ts";
 import { unmetConditions } from "./unmet.ts";
 
 /** A sentence, or nothing. */
 export function nearMiss(request: RequestView, { rules }: Policy): string | undefined {
   const { url, notes } = request;
-  const allAllowing = (path: string): Rule[] =>
-    rules.placed({ ...url, path }).filter((rule) => rule.action === "allow" && takes(rule, request, []));
-  const allowing = (path: string): Rule | undefined => allAllowing(path)[0];
+  const allowing = (path: string): Rule | undefined => nearRules(request, rules, path)[0];
   const [methods, paths] = [headOverrides(request), overriddenPaths(request)];
   const rule = allowing(url.path);
   if (rule) {
     const overridden = paths.length > 0 || !takes(rule, request, [...methods, ...notes.overrides ?? []]);
     return overridden
       ? `The rule "${rule.name}" takes its URL, but the request asks the origin to use another method or path.`
-      : unmetConditions(request, allAllowing(url.path));
+      : unmetConditions(request, nearRules(request, rules));
   }
   if (!narrowReading(url.path)) {
     const meant = allowing(

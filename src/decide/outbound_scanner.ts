@@ -8,7 +8,7 @@ import { WideStream } from "../credentials/wide_stream.ts";
 import { asStream, isWhole, joined } from "../http/body_stream.ts";
 import { decodedStream, encoded, encodingsOf } from "../http/encoding.ts";
 import { grpcFraming } from "../http/grpc_framing.ts";
-import { type Header, type HttpRequest, isGrpc, withoutHeaders } from "../http/message.ts";
+import { type Header, headerValue, type HttpRequest, isGrpc, withoutHeaders } from "../http/message.ts";
 import { withLength } from "../http/small_body.ts";
 import { isDecodable, watchedContent } from "../http/watched_content.ts";
 import { filteredFrames } from "../http/websocket.ts";
@@ -86,7 +86,7 @@ export class OutboundScanner {
       for await (const chunk of bytes) if (chunk.length > 0) yield chunk;
     } catch (error) {
       const undecoded = asUnreadable(error);
-      const refusal = undecoded ? new Refusal(unsearchable(this.view, undecoded)) : error;
+      const refusal = undecoded ? new Refusal(unsearchable(this, undecoded)) : error;
       if (refusal instanceof Refusal) this.witness?.overrule(refusal.decision);
       throw refusal;
     }
@@ -139,8 +139,8 @@ export class OutboundScanner {
         this.witness?.found(leak);
         if (fateOf(leak, view.url, policy, mode) !== "sent") throw new Refusal(leakDenial(leak, view.url));
       },
-      failed(fault) {
-        if (mode !== "allow") throw new Refusal(unsearchable(view, fault));
+      failed: (fault) => {
+        if (mode !== "allow") throw new Refusal(unsearchable(this, fault));
       },
     });
   }
@@ -184,9 +184,20 @@ export class OutboundScanner {
   }
 }
 
-function unsearchable(view: RequestView, fault: UnreadableBody): Decision {
+export const UNSEARCHED_ADVICE = 'An allow rule for it can say "leaks: allow".';
+
+/** Whether `leaks: allow` is enough for a body that cannot be searched. The other watches still undo its encoding. */
+export function passesUnsearched(view: RequestView, policy: Policy): boolean {
+  const { held, headers, vault } = view;
+  if (held || headerValue(headers, "content-encoding") === undefined) return true;
+  const searchedForSecrets = vault.scanner.known.length > 0 && isDecodable(headers);
+  return !searchedForSecrets && !checksFields(view, policy) && !LateParameters.of(view, policy, "allow");
+}
+
+function unsearchable({ view, policy, mode }: OutboundScanner, fault: UnreadableBody): Decision {
   const decision = unreadable(view, fault);
-  return { ...decision, reason: `${decision.reason} An allow rule for it can say "leaks: allow".` };
+  if (mode === "allow" || !passesUnsearched(view, policy)) return decision;
+  return { ...decision, reason: `${decision.reason} ${UNSEARCHED_ADVICE}` };
 }
 
 const loginValues = (fields: Field[]): string[] =>

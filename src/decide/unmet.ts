@@ -3,6 +3,7 @@ import { type Misfit, misfitOf } from "../policy/git_condition.ts";
 import type { Rule } from "../policy/rules.ts";
 import { pushOf } from "../request/git/push.ts";
 import type { RequestView } from "../request/view.ts";
+import { isUndeclaredJson, meets, UNDECLARED_JSON } from "./near_rules.ts";
 
 /** A ref's name and an option are the agent's text, so they are left to the record. */
 const MISFITS: Record<Misfit, string> = {
@@ -16,8 +17,10 @@ const MISFITS: Record<Misfit, string> = {
 };
 
 /** `rules` are the allows that take its URL and method, and whose conditions do not hold. */
-export function unmetConditions({ held }: RequestView, rules: Rule[]): string {
-  const push = pushOf(held);
+export function unmetConditions(request: RequestView, rules: Rule[]): string {
+  const met = isUndeclaredJson(request) && rules.find(({ when }) => when?.json && meets(when, request));
+  if (met) return `The rule "${met.name}" would take it, but ${UNDECLARED_JSON}`;
+  const push = pushOf(request.held);
   const misfits = rules.flatMap(({ name, when }) => {
     const misfit = push && when?.git && misfitOf(when.git, push);
     return misfit ? [{ name, misfit }] : [];

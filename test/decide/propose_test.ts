@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { propose, proposeForRecord } from "../../src/decide/propose.ts";
+import { rehearse } from "../../src/decide/rehearse.ts";
 import { withChange } from "../../src/policy/change.ts";
 import { denial } from "../../src/policy/decision.ts";
 import { writtenRequest } from "../../src/request/view.ts";
@@ -141,4 +143,58 @@ Deno.test("a rule for a call to a model takes only the hosted tools that it aske
   assert.equal((await call({ messages: [] })).allow[0].when.hosted, "none");
   assert.deepEqual((await call({ mcp_servers: [{}] })).allow[0].when.hosted, ["mcp"]);
   assert.equal(await call([]), undefined);
+});
+
+Deno.test("a new rule keeps the conditions of a near one that the request meets", async () => {
+  const url = "POST https://a.test/api";
+  const rpc = (method, dry_run, more = {}) => json({ method, params: { dry_run, ...more } });
+  const dryRuns = { json: { method: "status", "params.dry_run": true } };
+  const query = (owner) => json({ query: `{ repository(owner: "${owner}") { id } viewer { id } }` });
+  const staged = (stage, action) => ({ body: action, headers: [...form().headers, ["X-Stage", stage]] });
+  const leaking = { text: CREDENTIALS[0].value };
+  for (
+    const [when, request, keptOut] of [
+      [dryRuns, rpc("deploy", true), rpc("deploy", false)],
+      [dryRuns, rpc("status", true, leaking), rpc("status", false)],
+      [{ json: { method: "status", "params.force": null } }, rpc("deploy"), rpc("deploy", true, { force: 1 })],
+      [{ form: { Action: "Get", DryRun: true } }, form("Action=Put&DryRun=true"), form("Action=Put")],
+      [
+        { form: { Action: "Get" }, headers: { "X-Stage": "test" } },
+        staged("test", "Action=Put"),
+        staged("live", "Action=Put"),
+      ],
+      [{ graphql: { fields: "repository", arguments: { "repository.owner": "acme" } } }, query("acme"), query("other")],
+    ]
+  ) {
+    const policy = JSON.stringify({ allow: [{ exact: "a.test/api", when }] });
+    const { change, reason } = await proposal(policy, url, request);
+    assert.doesNotMatch(reason, /lacks/);
+    assert.equal(await decisionAfter(policy, change, url, request), "allow");
+    assert.equal(await decisionAfter(policy, change, url, keptOut), "deny", JSON.stringify(change));
+  }
+
+  const policy = { allow: [{ exact: "a.test/api", when: dryRuns }] };
+  assert.match((await proposal(policy, url, rpc("status", false))).reason, /lacks.*json\.params\.dry_run/);
+  const undeclared = form(rpc("status", true).body);
+  assert.equal((await proposal(policy, url, undeclared)).change, undefined);
+  assert.match((await decideText(policyOf(policy), url, undeclared)).reason, /Content-Type/);
+});
+
+Deno.test("what is advised for a body that cannot be decoded lets it through", async () => {
+  const advised = new Set();
+  for (const type of ["application/x-www-form-urlencoded", "application/json", "application/octet-stream"]) {
+    for (const [encoding, methods] of [["foo"], ["foo", ["POST"]], ["gzip"], ["gzip", ["POST"]]]) {
+      const headers = [["Content-Type", type], ["Content-Encoding", encoding]];
+      const request = () => writtenRequest("POST", "https://a.test/", headers, Buffer.from("abc"));
+      const policy = (leaks) => JSON.stringify({ allow: [{ prefix: "a.test", methods, leaks }] });
+      const passes = async (text) => (await rehearse(request(), policyOf(text))).decision === "allow";
+      const { reason } = await rehearse(request(), policyOf(policy()));
+      const { change } = await propose(request(), policyOf(policy()));
+      const advises = reason.includes("leaks: allow");
+      advised.add(advises);
+      if (!reason.includes("methods:")) assert.equal(advises, await passes(policy("allow")), `${headers}: ${reason}`);
+      else assert.ok(await passes(withChange(policy(), change)), `${headers}: ${reason}`);
+    }
+  }
+  assert.equal(advised.size, 2);
 });
