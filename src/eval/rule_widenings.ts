@@ -43,6 +43,8 @@ export function newAllows(base: Policy, draft: Policy): string[] {
   return added.map(({ name }) => `new or wider: ${name}`);
 }
 
+const LEAK_FATES = { deny: "refused", mask: "masked", allow: "sent" };
+
 const looseness = ({ leaks = "deny" }: Rule): number => LEAK_MODES.indexOf(leaks);
 
 export function* looserLeaks(base: Policy, draft: Policy): Iterable<string> {
@@ -51,13 +53,13 @@ export function* looserLeaks(base: Policy, draft: Policy): Iterable<string> {
   for (const rule of loose) {
     if (masksAnyway(rule, base)) continue;
     if (!isCovered(rule, base, (old) => looseness(old) >= looseness(rule) && covers(rule, old))) {
-      yield `${rule.leaks} for ${rule.name}`;
+      yield `credentials are ${LEAK_FATES[rule.leaks!]} under the rule: ${rule.name}`;
     }
   }
   for (const rule of base.rules.all.filter(({ leaks }) => leaks)) {
     if (isCovered(rule, draft, (other) => other.leaks && covers(rule, other))) continue;
     if (loose.some((other) => looseness(other) > looseness(rule) && sharesHost(rule, other))) {
-      yield `no longer ${rule.leaks} for ${rule.name}`;
+      yield `credentials are no longer ${LEAK_FATES[rule.leaks!]} under the rule: ${rule.name}`;
     }
   }
 }

@@ -3,6 +3,7 @@ import type { Judge } from "../decide/judge/judge.ts";
 import { runTest, type TestResult } from "../decide/tests.ts";
 import { UserError } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
+import { counted, number } from "../text.ts";
 import type { Traffic } from "../traffic/traffic.ts";
 import { resultsInOrder } from "./in_order.ts";
 import { PastPolicies } from "./policies.ts";
@@ -87,10 +88,19 @@ export async function runEval(options: EvalOptions): Promise<Summary> {
       : unkept.map((name) => ({ kind: "secrets", text: unkeptSecret(name) })),
     narrowed: inForce ? narrowingsOf(inForce, draft) : [],
     tests,
-    unmatched_rules: total === 0
-      ? []
-      : [...comparison.draft.policy.rules.unmatched].map(({ action, name }) => `${action} ${name}`),
+    unmatched_rules: total === 0 ? [] : unmatchedIn(comparison.draft.policy),
   };
+}
+
+/** A preset's rules cannot be removed one by one, so a preset is named once. */
+function unmatchedIn({ rules, presets }: Replayer["policy"]): string[] {
+  const own = [...rules.unmatched].filter(({ source }) => !presets.includes(source!));
+  const ofPresets = presets.flatMap((preset) => {
+    const all = rules.all.filter(({ source }) => source === preset);
+    const unmatched = all.filter((rule) => rules.unmatched.has(rule)).length;
+    return unmatched > 0 ? [`use ${preset}: ${number(unmatched)} of its ${counted(all.length, "rule")}`] : [];
+  });
+  return [...new Set(own.map(({ action, name }) => `${action} ${name}`)), ...ofPresets];
 }
 
 async function testsOf(draft: Policy, judge?: Judge, signal?: AbortSignal): Promise<TestOutcome[]> {

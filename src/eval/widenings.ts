@@ -89,14 +89,16 @@ const WIDENERS: Record<keyof PolicyFile | "leaks", Widener> = {
 };
 
 export function wideningsOf(base: Policy, draft: Policy): Widening[] {
-  return Object.entries(WIDENERS).flatMap(([kind, widens]) => [...widens(base, draft)].map((text) => ({ kind, text })));
+  return Object.entries(WIDENERS).flatMap(([kind, widens]) => of(kind, widens(base, draft)));
 }
+
+/** Several rules may share a name, as a preset's do. */
+const of = (kind: string, texts: Iterable<string>): Widening[] => [...new Set(texts)].map((text) => ({ kind, text }));
 
 export const unkeptSecret = (name: string): string => `${name} is no longer kept from the agent`;
 
 /** What a draft takes away that past traffic may not show. */
 export function narrowingsOf(base: Policy, draft: Policy): Widening[] {
-  const of = (kind: string, texts: string[]): Widening[] => texts.map((text) => ({ kind, text }));
   return [
     ...of("limit", liftedLimits(draft, base).map(({ name }) => `new or lower: ${name}`)),
     ...of("private", newPlaces(draft.private, base.private).map((place) => `drops ${place}`)),

@@ -103,7 +103,11 @@ Deno.test("a real log, replayed against its own policy, changes nothing and call
 });
 
 Deno.test("changes, labels, slices and --fail-on", async () => {
-  const draft = { allow: [{ prefix: "a.example/a" }, { prefix: "unused.example" }], ask: [{ prefix: "a.example/q" }] };
+  const draft = {
+    allow: [{ prefix: "a.example/a" }, { prefix: "unused.example" }],
+    use: [{ github: { read: ["acme/app"] } }],
+    ask: [{ prefix: "a.example/q" }],
+  };
   const lines = [
     line("GET /a/1"),
     line("GET /a/2", { label: "deny" }),
@@ -113,9 +117,11 @@ Deno.test("changes, labels, slices and --fail-on", async () => {
   ];
   const all = await evaluate(draft, lines, { args: ["--group-by", "method"] });
   assert.deepEqual([all.code, ...changes(all), all.labels], [1, 2, 1, 1, 0, { total: 1, agreed: 0 }]);
-  assert.deepEqual([all.changes[0].endpoint, all.unmatched_rules, all.groups[0].total], ["GET a.example/a/{id}", [
+  assert.deepEqual([all.changes[0].endpoint, all.groups[0].total], ["GET a.example/a/{id}", 4]);
+  assert.deepEqual(all.unmatched_rules.map((line) => line.split(":")[0]), [
     "allow prefix unused.example",
-  ], 4]);
+    "use github",
+  ]);
   const sliced = await evaluate(draft, lines, {
     args: "--original allow --agreement changed --method get --fail-on allowed,denied".split(" "),
   });

@@ -82,3 +82,9 @@ Deno.test("with no widening, no request gains an allow or loses a deny", async (
     { seed: 1, numRuns: 60 },
   );
 });
+
+Deno.test("a preset's rules that share a name are one widening", () => {
+  const texts = wideningsOf(policyOf({}), policyOf({ use: [{ github: { read: ["acme/app"] } }] })).map(JSON.stringify);
+  assert.ok(texts.length > 0);
+  assert.deepEqual(texts, [...new Set(texts)]);
+});
