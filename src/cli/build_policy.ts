@@ -6,26 +6,32 @@ import { firstDraft } from "../builder/draft.ts";
 import { type Evidence, gatherEvidence } from "../builder/evidence.ts";
 import { revise } from "../builder/loop.ts";
 import { render } from "../builder/render.ts";
+import { isUnedited, stamped, unstamped } from "../builder/stamp.ts";
 import { Survey } from "../builder/survey.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { PastPolicies } from "../eval/policies.ts";
 import { writeWhole } from "../files.ts";
-import { loadPolicy } from "../policy/policy.ts";
+import { loadPolicy, type Policy } from "../policy/policy.ts";
 import { parseFilter } from "../traffic/filter.ts";
 import { openTraffic, soleAgent } from "../traffic/traffic.ts";
-import { notice, print } from "./output.ts";
+import { notice, print, shellWord } from "./output.ts";
 
 type Options = Settings & { agent?: string; from?: string; base?: string; out?: string };
 
 export default async function buildPolicy(options: Options): Promise<void> {
   const model = await openModel(options);
   const { evidence, agent } = await study(options);
+  if (options.out !== undefined) checkEdits(options.out, evidence.base);
   let draft = firstDraft(evidence);
   if (!model) notice("No model is configured, so only reads and calls to a model API get rules.");
   else if (evidence.endpoints.length > 0) draft = await revise(model, evidence, draft, notice);
   const { text, summary } = await render(evidence, draft, agent, dirname(options.out ?? "draft.yaml"));
   if (options.out === undefined) await print(text.trimEnd());
-  else replaceFile(options.out, text);
+  else {
+    // Again, since the model may have taken minutes.
+    const keepsEdits = checkEdits(options.out, evidence.base);
+    replaceFile(options.out, keepsEdits ? unstamped(text) : stamped(text));
+  }
   notice(summary.join("\n"));
 }
 
@@ -53,12 +59,28 @@ async function study(options: Options): Promise<{ evidence: Evidence; agent?: st
   return { evidence: await gatherEvidence(traffic, survey, base), agent };
 }
 
+/** Whether a person wrote in the file. Throws unless it is the base, all of which a draft keeps. */
+function checkEdits(path: string, base?: Policy): boolean {
+  const old = writing(path, () => statSync(path, { throwIfNoEntry: false })?.isFile() && Deno.readTextFileSync(path));
+  if (!old || !old.trim() || isUnedited(old)) return false;
+  if (old === base?.text) return true;
+  throw new UserError(
+    `${path} has text that the draft would lose. Start from it with --base ${shellWord(path)}, or name another --out.`,
+  );
+}
+
 /** A write that fails half way must not cost the policy that was there. */
 function replaceFile(path: string, text: string): void {
-  try {
+  writing(path, () => {
     const old = statSync(path, { throwIfNoEntry: false });
     if (old && !old.isFile()) return Deno.writeTextFileSync(path, text);
     writeWhole(old ? Deno.realPathSync(path) : path, text, old?.mode);
+  });
+}
+
+function writing<T>(path: string, work: () => T): T {
+  try {
+    return work();
   } catch (error) {
     throw new UserError(`Cannot write the draft to ${path}: ${causeOf(error)}.`);
   }

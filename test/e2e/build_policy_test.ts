@@ -48,6 +48,21 @@ Deno.test("a useless model leaves the draft that no model gives", async () => {
   assert.match(helped.stderr, /made without the model/);
 });
 
+Deno.test("--out replaces its own draft or the base, and never a person's edits", async () => {
+  using folder = tempFolder();
+  const [from, out] = [folder.write("traffic.jsonl", lines(generated(20, 1))), join(folder.path, "new.yaml")];
+  const build = async (...args) => (await crabtrap(["build-policy", "--from", from, "--out", out, ...args])).code;
+  assert.deepEqual([await build(), await build()], [0, 0]);
+
+  const edited = `${readFileSync(out, "utf8")}deny: [{ prefix: mine.test }]\n`;
+  folder.write("new.yaml", edited);
+  assert.deepEqual([await build(), readFileSync(out, "utf8")], [2, edited]);
+
+  // The new draft holds the edit, so it is not one to replace either.
+  assert.deepEqual([await build("--base", out), await build()], [0, 2]);
+  assert.match(readFileSync(out, "utf8"), /mine\.test/);
+});
+
 Deno.test("traffic of several agents, or none, is refused and --out is left alone", async () => {
   using folder = tempFolder();
   const out = folder.write("old.yaml", "# mine\n");
