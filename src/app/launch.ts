@@ -21,6 +21,7 @@ export type LaunchOptions = Settings & { noProxy?: string; isolate: boolean; pub
 export interface Launch extends AsyncDisposable {
   /** Where the proxy must listen. */
   listen: ListenOptions;
+  isolated: boolean;
   /** A policy as this run enforces it, at the start and after each reload: with the command's login. */
   enforced(policy: Policy): Policy;
   /** Returns the command's exit code. `adjust` may change the variables that it inherits, placeholders included. */
@@ -46,6 +47,7 @@ export async function prepareLaunch(
   let written = policy;
   return {
     listen: sandbox ? { path: sandbox.proxySocket } : { host: "127.0.0.1", port: 0 },
+    isolated,
     enforced(policy) {
       sandbox?.update(written = policy);
       return { ...found.addTo(policy), tokens: [tokenHash(token)] };

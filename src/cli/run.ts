@@ -55,7 +55,11 @@ async function runUnder(file: string, options: Options, command: string[]): Prom
   const code = await terminal.lend(() =>
     launch.run(
       proxy,
-      (variables) => ({ ...withGitLogin(variables, enforced), ...signInVariables(first), [UNDER_RUN]: "1" }),
+      (variables) => ({
+        ...withGitLogin(variables, enforced, launch.isolated),
+        ...signInVariables(first),
+        [UNDER_RUN]: "1",
+      }),
     )
   );
   await cleanup.disposeAsync();

@@ -4,15 +4,21 @@ import type { Policy } from "../policy/policy.ts";
 const TOKEN = /GIT|(?:TOKEN|PAT|PASSWORD)$/i;
 
 /** The variables with git's settings added after any that they hold. */
-export function withGitLogin(variables: Record<string, string>, policy: Policy): Record<string, string> {
+export function withGitLogin(
+  variables: Record<string, string>,
+  policy: Policy,
+  isolated: boolean,
+): Record<string, string> {
   const names = new Map<string, string>();
   for (const { name, hosts } of policy.secrets.filter(({ name }) => TOKEN.test(name) && name in variables)) {
     for (const host of hosts) names.getOrInsert(host, name);
   }
-  const settings = [...names].flatMap(([host, name]) => [
-    ...authoritiesOf(host, policy).flatMap((authority) => loginSettings(authority, name)),
-    ...host.startsWith("*") || policy.passthrough.some((place) => place.host === host) ? [] : overHttps(host),
-  ]);
+  const hosts = new Set([...names.keys(), ...isolated ? fetchedHosts(policy) : []]);
+  const settings = [
+    ...[...names].flatMap(([host, name]) => authoritiesOf(host, policy).flatMap((at) => loginSettings(at, name))),
+    ...[...hosts].filter((host) => !host.startsWith("*") && !policy.passthrough.some((place) => place.host === host))
+      .flatMap(overHttps),
+  ];
   if (settings.length === 0) return variables;
   const earlier = Number(variables.GIT_CONFIG_COUNT) || 0;
   const added = settings.flatMap(([key, value], index) => [
@@ -23,6 +29,16 @@ export function withGitLogin(variables: Record<string, string>, policy: Policy):
 }
 
 type Setting = [key: string, value: string];
+
+/** Where a rule lets git fetch, which for a public repository takes no token. */
+function fetchedHosts({ rules }: Policy): string[] {
+  return rules.all.flatMap(({ action, pattern: { scheme, host, segments } }) => {
+    const last = segments?.at(-1);
+    const fetches = action === "allow" && scheme === "https" && last?.is === "literal" &&
+      last.text === "git-upload-pack";
+    return fetches ? [host] : [];
+  });
+}
 
 /** git's settings hold for one port, and a secret for all. */
 function authoritiesOf(host: string, { rules }: Policy): string[] {
