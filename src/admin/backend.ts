@@ -19,6 +19,7 @@ export interface LoadedAgent {
 
 export interface ProxyState {
   counts: Map<string, AgentCounts>;
+  refusedLogins: Map<string, number>;
   judgeDown: boolean;
   backlogBytes: number;
   /** Why it takes no requests now, if it takes none. */

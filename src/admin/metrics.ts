@@ -4,7 +4,7 @@ import type { ProxyState } from "./backend.ts";
 type Sample = [suffix: string, labels: Record<string, string>, value: number];
 
 /** In Prometheus's text format. The counting is done already, and a client library cannot be handed a histogram's counts. */
-export function metricsText({ counts, judgeDown, backlogBytes }: ProxyState): string {
+export function metricsText({ counts, refusedLogins, judgeDown, backlogBytes }: ProxyState): string {
   const agents = [...counts];
   return [
     family(
@@ -16,6 +16,12 @@ export function metricsText({ counts, judgeDown, backlogBytes }: ProxyState): st
           Object.entries(deciders).map(([decided_by, count]): Sample => ["", { agent, decision, decided_by }, count])
         )
       ),
+    ),
+    family(
+      "logins_refused_total",
+      "counter",
+      "Logins to the proxy with a wrong token, by the agent that they named, if there is such a one.",
+      [...refusedLogins].map(([agent, count]) => ["", { agent }, count]),
     ),
     family(
       "judge_seconds",

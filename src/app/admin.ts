@@ -69,7 +69,8 @@ export function controlOf(proxy: RunningProxy): ProxyControl {
       }))),
     state: () =>
       Promise.resolve({
-        counts: proxy.meter.agents,
+        counts: services.meter.agents,
+        refusedLogins: services.meter.refusedLogins,
         judgeDown: proxy.judge?.down ?? false,
         backlogBytes: proxy.log.backlog(),
         unready: proxy.unready(),

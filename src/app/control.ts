@@ -17,6 +17,8 @@ const IF_SUSPENDED = "If it is suspended, it takes the order when it resumes.";
 /** With `using`, only a proxy that uses that file is meant. */
 export interface Order {
   reload?: boolean;
+  /** Who reloads, for the proxy's log of changes. Absent where the sender logs it. */
+  by?: string;
   using?: string;
 }
 
@@ -56,12 +58,13 @@ async function answer(connection: Deno.UnixConn, proxy: RunningProxy): Promise<v
   await send(connection, await carryOut(await received(connection), proxy));
 }
 
-async function carryOut({ reload, using }: Order, proxy: RunningProxy): Promise<Report> {
+async function carryOut({ reload, by, using }: Order, proxy: RunningProxy): Promise<Report> {
   const { services } = proxy.server;
   if (using && !services.agents.policies.some(({ files }) => files.includes(using))) return { agents: [] };
   let error: string | undefined;
   try {
     if (reload) await proxy.reload();
+    if (reload && by) proxy.logReload(by);
   } catch (thrown) {
     error = (thrown as Error).message;
   }

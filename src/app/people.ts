@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { CertificateAuthority } from "../ca/authority.ts";
-import { UserError } from "../errors.ts";
+import { causeOf, UserError } from "../errors.ts";
 import { lazily } from "../lazily.ts";
 import type { AlertSettings } from "../people/alerts.ts";
 import { Approvals } from "../pipeline/approvals.ts";
@@ -18,6 +18,7 @@ export interface People extends AsyncDisposable {
   approvals: Approvals;
   /** Where a webhook is set. `dashboard` is the address that its links lead to, unless there is a public one. */
   startAlerts(dashboard?: string): Promise<void>;
+  logReload(by: string): void;
 }
 
 export function openPeople(settings: Settings, authority: CertificateAuthority, warn: (text: string) => void): People {
@@ -56,8 +57,19 @@ export function openPeople(settings: Settings, authority: CertificateAuthority, 
       );
     },
   });
+  /** On a thread that ends with it, so that a `run` does not hold the embedded database from then on. */
+  async function logReload(by: string): Promise<void> {
+    await using brief = await startThread<PeopleThread>("people", warn);
+    await brief.calls.logReload({ home, databaseUrl }, by);
+  }
+  let logged = Promise.resolve();
   return {
     approvals,
+    logReload(by) {
+      logged = logged.then(() => logReload(by)).catch((error) =>
+        warn(`The reload by ${by} is not in the log of changes: ${causeOf(error)}`)
+      );
+    },
     async startAlerts(dashboard) {
       if (!webhook) return;
       const proxy = await parentFor(readUrl(webhook), settings);
@@ -65,6 +77,7 @@ export function openPeople(settings: Settings, authority: CertificateAuthority, 
       await calls.alert(alerts = { webhook, dashboard: settings.publicUrl ?? dashboard, proxy });
     },
     async [Symbol.asyncDispose]() {
+      await logged;
       await thread?.[Symbol.asyncDispose]();
     },
   };

@@ -1,5 +1,6 @@
-/** The thread that keeps approvals in the database, and sends alerts. */
+/** The thread that keeps approvals and reloads in the database, and sends alerts. */
 import { openAuditReader } from "../audit/reader.ts";
+import { openDatabase, reconnecting } from "../db/database.ts";
 import type { Location } from "../db/location.ts";
 import { causeOf } from "../errors.ts";
 import { lazily } from "../lazily.ts";
@@ -7,6 +8,7 @@ import { type AlertSettings, sendAlerts } from "../people/alerts.ts";
 import { appeal } from "../people/appeals.ts";
 import type { ApprovalStore } from "../people/approval_store.ts";
 import { askPerson, takeReply } from "../people/approvals.ts";
+import { recordChange } from "../people/changes.ts";
 import { serveThread, warn } from "./threads.ts";
 
 const held = new AsyncDisposableStack();
@@ -30,6 +32,10 @@ const calls = {
   ...store,
   open(given: Location): void {
     location = given;
+  },
+  async logReload(where: Location, by: string): Promise<void> {
+    await using database = await openDatabase(where);
+    await reconnecting(() => recordChange(database.sql, by, "reload", "policies"));
   },
   alert(settings: AlertSettings): void {
     alerting = log().then((log) => sendAlerts(log, settings, warn, stopping.signal))

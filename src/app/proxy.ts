@@ -49,7 +49,6 @@ export interface RunningProxy {
   server: ProxyServer;
   authority: CertificateAuthority;
   log: AuditLog;
-  meter: Meter;
   judge?: Judge;
   startAlerts: People["startAlerts"];
   port: number;
@@ -60,6 +59,8 @@ export interface RunningProxy {
    * `load` stands in for reading the files.
    */
   reload(load?: () => Policy[]): Promise<void>;
+  /** Puts a reload that has been made into the log of changes, without waiting for the database. */
+  logReload(by: string): void;
   placeholders(policy: Policy): Record<string, string>;
   /** Why it takes no requests now, if it takes none. */
   unready(): string | undefined;
@@ -114,6 +115,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
     heavyBodies: starting.use(openHeavyBodies(warn)),
     journal: log.journal,
     sinks: [(record) => meter.count(record), ...sinks],
+    meter,
     warn,
     ...options.scripted,
   }, authority);
@@ -142,12 +144,12 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
     server,
     authority,
     log,
-    meter,
     judge,
     startAlerts: people.startAlerts,
     port,
     job: jobs.own?.id,
     reload: (load) => reloaded = reloaded.catch(() => {}).then(() => reload(load)),
+    logReload: people.logReload,
     unready: () => stopping ? "stopping" : log.journal.failing ? "the journal cannot be written" : server.unready,
     placeholders: (policy) => placeholdersOf(server.services.agents.vaultOf(policy).secrets),
     async stop(graceMs) {

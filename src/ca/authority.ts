@@ -1,10 +1,11 @@
 /** The certificate authority that signs a leaf for each host: the home folder's, or a company's own. */
 import { Buffer } from "node:buffer";
 import { hkdfSync, type X509Certificate } from "node:crypto";
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { UserError } from "../errors.ts";
 import { shortHash } from "../short_hash.ts";
-import { isRoot, type LoadedCa, readCa } from "./files.ts";
+import { isRoot, type LoadedCa, readCa, readCertificates } from "./files.ts";
 import { homeCaFiles, openHomeCa, publishInHome } from "./home.ts";
 import { certificatePem, issuerOf, type Leaf, mintLeaf } from "./x509.ts";
 
@@ -35,6 +36,17 @@ export async function openAuthority({ home, caCert, caKey }: AuthorityOptions): 
   const pem = pemOf(ca.chain);
   const name = `ca-${shortHash(pem)}.pem`;
   return authorityOf(ca, await publishInHome(home, name, pem));
+}
+
+/** The CA of a proxy that has started. It makes none, and where there is no key it gives only what clients trust. */
+export async function existingAuthority(
+  options: AuthorityOptions,
+): Promise<CertificateAuthority | { certPem: string }> {
+  const { caCert, caKey } = options;
+  const { certPath, keyPath } = homeCaFiles(options.home);
+  if (caKey || (!caCert && existsSync(keyPath))) return await openAuthority(options);
+  const mend = "Start the proxy first, or name a copy of its ca.pem with --ca-cert.";
+  return { certPem: pemOf(readCertificates({ certPath: caCert || certPath, mend })) };
 }
 
 /** Makes a new CA in the home folder, in place of the one that is there. */

@@ -34,6 +34,11 @@ export function readCa(files: CaFiles): LoadedCa {
   return { key, chain, holdsKey: text.includes("PRIVATE KEY-----") };
 }
 
+/** Only the certificates of a file, for a client that has no key. */
+export function readCertificates(files: Omit<CaFiles, "keyPath">): X509Certificate[] {
+  return parseCertificates(readText("certificate", files.certPath, files.mend), files);
+}
+
 function readText(what: string, path: string, mend: string): string {
   try {
     return Deno.readTextFileSync(path);
@@ -42,7 +47,7 @@ function readText(what: string, path: string, mend: string): string {
   }
 }
 
-function parseCertificates(text: string, { certPath, mend }: CaFiles): X509Certificate[] {
+function parseCertificates(text: string, { certPath, mend }: Omit<CaFiles, "keyPath">): X509Certificate[] {
   const blocks = [...text.matchAll(/-----BEGIN CERTIFICATE-----([^-]+)-----END/g)];
   if (blocks.length === 0) throw new UserError(`There is no PEM certificate in ${certPath}. ${mend}`);
   try {

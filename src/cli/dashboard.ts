@@ -23,7 +23,7 @@ function proxiesOf(home: string): ProxyControl {
       const running = (await orderProxies(home, {})).flatMap(({ agents }) => agents);
       return [...new Map(running.map((agent) => [agent.agent, agent])).values()];
     },
-    state: () => Promise.resolve({ counts: new Map(), judgeDown: false, backlogBytes: 0 }),
+    state: () => Promise.resolve({ counts: new Map(), refusedLogins: new Map(), judgeDown: false, backlogBytes: 0 }),
     reload: async () => throwFailures(await orderProxies(home, { reload: true })),
   };
 }

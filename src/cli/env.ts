@@ -1,4 +1,6 @@
-import { openAuthority } from "../ca/authority.ts";
+import { fetchPlaceholders } from "../app/placeholders.ts";
+import { secretsAtHand } from "../app/vault.ts";
+import { existingAuthority } from "../ca/authority.ts";
 import { UserError } from "../errors.ts";
 import { loadPolicy } from "../policy/policy.ts";
 import { ANY_AGENT } from "../policy/tokens.ts";
@@ -16,15 +18,19 @@ export default async function env(
   if (proxy?.protocol !== "http:") throw new UserError("--proxy must be a URL such as http://127.0.0.1:8080.");
   const policy = options.policy === undefined ? undefined : loadPolicy(options.policy);
   const token = Deno.env.get("CRABTRAP_AGENT_TOKEN")?.trim() || decodeURIComponent(proxy.password);
-  if (!token && policy?.tokens.length) {
-    throw new UserError(`${policy.file} needs a login. Put its token in CRABTRAP_AGENT_TOKEN.`);
-  }
   const url = token
     ? withLogin(proxy, policy?.agent ?? (decodeURIComponent(proxy.username) || ANY_AGENT), token)
     : `http://${proxy.host}`;
 
-  const authority = await openAuthority(options);
-  const secrets = policy ? readSecrets(policy, placeholderKey(authority)) : [];
+  const authority = await existingAuthority(options);
+  const key = "deriveKey" in authority ? placeholderKey(authority) : undefined;
+  // Without the key, only the values are of use: they show which variables to withhold.
+  const secrets = policy ? readSecrets({ ...policy, secrets: secretsAtHand(policy) }, key ?? new Uint8Array(32)) : [];
+  const derivable = key !== undefined && secrets.length === (policy?.secrets.length ?? 0);
+  if (!token && policy && (policy.tokens.length > 0 || (policy.secrets.length > 0 && !derivable))) {
+    throw new UserError(`${policy.file} needs a login. Put its token in CRABTRAP_AGENT_TOKEN.`);
+  }
+  const placeholders = derivable ? placeholdersOf(secrets) : token ? await fetchPlaceholders(url) : {};
   Deno.mkdirSync(options.home, { recursive: true, mode: 0o700 });
   const revealing = variablesHolding(secrets);
   const inherited = Object.fromEntries(
@@ -32,7 +38,7 @@ export default async function env(
   );
   const variables = {
     ...agentVariables(url, authority.certPem, options.home, direct, inherited),
-    ...placeholdersOf(secrets),
+    ...placeholders,
   };
   // The agent's shell may not be this one, so the usual ways round are always named.
   const withheld = new Set([

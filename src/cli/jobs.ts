@@ -1,7 +1,7 @@
 /** `jobs`, and its `new`, `stop` and `reset`. */
 import type { Settings } from "../app/settings.ts";
 import { openAuditReader } from "../audit/reader.ts";
-import { type Database, openDatabase } from "../db/database.ts";
+import { type Database, openDatabase, reconnecting } from "../db/database.ts";
 import { UserError } from "../errors.ts";
 import { type JobSummary, listJobs } from "../jobs/list.ts";
 import { jobLogAt } from "../jobs/log.ts";
@@ -46,9 +46,12 @@ export async function make(options: Options & { agent: string; task?: string; ex
   if (!await findJob(log, standingJobId(options.agent))) {
     notice(`No serve here has had an agent named ${options.agent} yet. Check the name, and --home or --database-url.`);
   }
-  if (options.format === "json") return await print(jsonLine(job));
-  for (const name of ["id", "token", "expires"] as const) await print(`${`${name}:`.padEnd(9)}${job[name]}`);
-  notice("The token is shown only now. Give it to the agent as CRABTRAP_AGENT_TOKEN, for: crabtrap env");
+  if (options.format === "json") await print(jsonLine(job));
+  else {
+    for (const name of ["id", "token", "expires"] as const) await print(`${`${name}:`.padEnd(9)}${job[name]}`);
+    notice("The token is shown only now. Give it to the agent as CRABTRAP_AGENT_TOKEN, for: crabtrap env");
+  }
+  await logChange(options, server, "make job", job.id, options.agent);
 }
 
 const changing = (change: "stop" | "reset", done: string) => async (settings: Settings, [given]: string[]) => {
@@ -59,9 +62,7 @@ const changing = (change: "stop" | "reset", done: string) => async (settings: Se
   const { agent } = job.state.begun!;
   await changeJob(log, job.id, change);
   await print(printable(`${done} the job ${shortId(job.id)} of ${agent}.`));
-  // Last, since the embedded database is slow to start.
-  await using embedded = server ? undefined : await openDatabase(settings);
-  await recordChange((server ?? embedded)!.sql, localUser(), `${done.toLowerCase()} a job`, job.id, agent);
+  await logChange(settings, server, `${change} job`, job.id, agent);
 };
 
 export const stop = changing("stop", "Stopped");
@@ -69,4 +70,16 @@ export const reset = changing("reset", "Reset");
 
 function openServer(settings: Settings): Promise<Database> | undefined {
   return settings.databaseUrl ? openDatabase(settings) : undefined;
+}
+
+/** Called last, since the embedded database is slow to start. */
+async function logChange(
+  settings: Settings,
+  server: Database | undefined,
+  action: string,
+  id: string,
+  agent: string,
+): Promise<void> {
+  await using embedded = server ? undefined : await openDatabase(settings);
+  await reconnecting(() => recordChange((server ?? embedded)!.sql, localUser(), action, id, agent));
 }

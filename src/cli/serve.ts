@@ -65,6 +65,7 @@ export default async function serve(options: Options): Promise<void> {
 async function reload(proxy: RunningProxy): Promise<void> {
   try {
     await proxy.reload();
+    proxy.logReload("SIGHUP");
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     notice(`${error.message}\nNothing was reloaded; the earlier policies stay in force.`);

@@ -7,16 +7,12 @@ import type { Header, HttpResponse } from "../http/message.ts";
 import { readJson } from "../json.ts";
 import { UnreadableBody } from "../request/body.ts";
 import type { Context } from "./context.ts";
-import { APPEAL_HOST, howToAppeal, jsonResponse } from "./responses.ts";
+import { howToAppeal, jsonResponse } from "./responses.ts";
 
 const RATE = { limit: 20, windowMs: 3600_000 };
 const DATABASE_MS = 25_000;
 
 const appealSchema = z.object({ request_id: z.string().max(100), justification: z.string().trim().min(1).max(2000) });
-
-export function isAppeal({ view, refusal }: Context): boolean {
-  return view.url.host === APPEAL_HOST && !refusal;
-}
 
 export async function answerAppeal({ view, policy: { agent }, services }: Context): Promise<HttpResponse> {
   const { approvals, counters } = services;

@@ -5,12 +5,12 @@ import type { RequestView } from "../request/view.ts";
 import { shortened } from "../text.ts";
 import { pushRefusal } from "./git_responses.ts";
 import {
-  APPEAL_HOST,
   denialContent,
   denialResponse,
   denialText,
   type Denied,
   jsonResponse,
+  OWN_HOST,
   typedResponse,
 } from "./responses.ts";
 
@@ -87,7 +87,7 @@ function asSkippedPage(message: string): HttpResponse {
 /** Claude Code's WebFetch tells the model only the status of a failure. It does show where a redirect leads. */
 function asRedirect(message: string): HttpResponse {
   const words = encodeURI(`${forHead(message)} Do not follow this redirect.`).replaceAll("%20", "+");
-  return typedResponse(303, "text/plain", message, [["Location", `https://${APPEAL_HOST}/denied?${words}`]]);
+  return typedResponse(303, "text/plain", message, [["Location", `https://${OWN_HOST}/denied?${words}`]]);
 }
 
 /** A reason may be the judge's words, or quote the agent's. The end says what to do, so the middle is cut. */

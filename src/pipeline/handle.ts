@@ -7,18 +7,18 @@ import { NOBODY, paced, turn } from "../turns.ts";
 import { OriginFailure } from "../upstream/failure.ts";
 import { adapted } from "./adapt.ts";
 import { readLogin } from "./agents.ts";
-import { answerAppeal, isAppeal } from "./appeal.ts";
 import { attachCredentials } from "./attach.ts";
 import { authorize } from "./authorize.ts";
 import { watchedForConfinement } from "./confinement.ts";
 import { Context } from "./context.ts";
 import { denialFor } from "./denial_forms.ts";
 import type { Exchange } from "./exchange.ts";
-import { identify } from "./identify.ts";
+import { challenge, identify } from "./identify.ts";
 import { inspect } from "./inspect.ts";
+import { answerForOwnHost, isForOwnHost } from "./own_host.ts";
 import { relay } from "./relay.ts";
 import { resent } from "./resend.ts";
-import { CHALLENGE, failureResponse, jsonResponse } from "./responses.ts";
+import { failureResponse, jsonResponse } from "./responses.ts";
 import { scan } from "./scan.ts";
 import { send } from "./send.ts";
 import type { Services } from "./services.ts";
@@ -37,9 +37,9 @@ export async function handle(exchange: Exchange, services: Services): Promise<vo
   const busy = turn(sender?.policy.agent ?? NOBODY);
   if (busy) await busy;
   // git and Maven answer the challenge on the same socket, so it stays open.
-  if (!sender) return exchange.respond(CHALLENGE);
+  if (!sender) return exchange.respond(challenge(request.headers, services));
   using context = new Context(exchange, services, sender);
-  if (isAppeal(context)) return await exchange.respond(await answerAppeal(context));
+  if (isForOwnHost(context)) return await exchange.respond(await answerForOwnHost(context));
   try {
     await forward(context).catch((error) => explain(error, context));
   } catch (error) {

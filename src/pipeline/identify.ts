@@ -1,9 +1,11 @@
 /** From a login to its agent's policy and its job. An agent has no say in which job that is. */
+import { type Header, headerValue, type HttpResponse } from "../http/message.ts";
 import type { Job } from "../jobs/job.ts";
 import type { Policy } from "../policy/policy.ts";
 import { ANY_AGENT } from "../policy/tokens.ts";
 import { shortId } from "../short_id.ts";
-import type { Agents, Login } from "./agents.ts";
+import { type Agents, type Login, readLogin } from "./agents.ts";
+import { CHALLENGE } from "./responses.ts";
 import type { Services } from "./services.ts";
 
 export interface Sender {
@@ -46,4 +48,17 @@ export function policyOf(login: Login | undefined, job: Job | undefined, agents:
   if (begun?.kind !== "token") return agents.identify(login);
   if (job!.state.expired || ![begun.agent, ANY_AGENT].includes(login!.name)) return undefined;
   return agents.policies.find(({ agent, tokens }) => agent === begun.agent && tokens.length > 0);
+}
+
+/**
+ * The response to a request that is no agent's. Many clients first try without a login, so only a wrong one is noted.
+ * It gets no record, and no text of its own is kept, so that a stranger can fill neither the journal nor the log.
+ */
+export function challenge(headers: Header[], { agents, meter, warn }: Services): HttpResponse {
+  if (headerValue(headers, "proxy-authorization") === undefined) return CHALLENGE;
+  const name = readLogin(headers)?.name;
+  const agent = agents.policies.find(({ agent }) => agent === name)?.agent;
+  meter.countRefusedLogin(agent ?? "");
+  warn(agent ? `A login as ${agent} was refused: its token is not valid.` : "A login that is no agent's was refused.");
+  return CHALLENGE;
 }

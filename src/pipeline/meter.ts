@@ -16,6 +16,12 @@ export interface AgentCounts {
 /** Plain counters, since every request touches them. The admin thread turns them into metrics. */
 export class Meter {
   readonly agents: Map<string, AgentCounts> = new Map();
+  /** By the agent that a login named, or "" for a name that is no agent's. */
+  readonly refusedLogins: Map<string, number> = new Map([["", 0]]);
+
+  countRefusedLogin(agent: string): void {
+    this.refusedLogins.set(agent, (this.refusedLogins.get(agent) ?? 0) + 1);
+  }
 
   count({ agent, decision, decided_by, judge }: Announcement): void {
     const counts = this.agents.getOrInsertComputed(agent, noCounts);

@@ -6,7 +6,8 @@ import { shortId } from "../short_id.ts";
 import { counted } from "../text.ts";
 
 /** The proxy answers for this name itself. `.internal` is never in public DNS. */
-export const APPEAL_HOST = "crabtrap.internal";
+export const OWN_HOST = "crabtrap.internal";
+export const PLACEHOLDERS_PATH = "/placeholders";
 
 const REASONS: Record<number, string> = {
   200: "OK",
@@ -47,7 +48,7 @@ export function jsonResponse(status: number, content: object, headers?: Header[]
 
 export function howToAppeal(id: string): string {
   return `To ask a person to allow this request, POST {"request_id":"${id}","justification":"why you need it"} to ` +
-    `http://${APPEAL_HOST}/appeal through this proxy.`;
+    `http://${OWN_HOST}/appeal through this proxy.`;
 }
 
 /** What a denial says of its record, which has a `digest` if the denial can be appealed. */

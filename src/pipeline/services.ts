@@ -8,6 +8,7 @@ import type { Agents } from "./agents.ts";
 import type { Approvals } from "./approvals.ts";
 import type { HeavyBodies } from "./heavy_bodies.ts";
 import type { Memory } from "./memory.ts";
+import type { Meter } from "./meter.ts";
 import type { Spools } from "./spools.ts";
 
 /** Hears of each record once its status is known. It must neither wait nor throw. */
@@ -28,6 +29,7 @@ export interface Services {
   heavyBodies: HeavyBodies;
   journal: Pick<Journal, "begin" | "finish">;
   sinks: RecordSink[];
+  meter: Meter;
   /** Tells the operator of trouble, without repeating itself. */
   warn(text: string): void;
 }

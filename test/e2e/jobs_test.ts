@@ -144,7 +144,7 @@ testOnBoth("a stop cuts a job's streams on every proxy, and refuses its requests
     assert.equal(await send(proxy, `${elsewhere.url}/x`, job.login), "stopped");
     assert.equal(await send(proxy, `${elsewhere.url}/x`, other.login), 200);
   }
-  assert.match((await world.proxy.command(["changes"])).stdout, new RegExp(`stopped a job +${job.id}`));
+  assert.match((await world.proxy.command(["changes"])).stdout, new RegExp(`stop job +${job.id}`));
 });
 
 testOnBoth("a budget counts a job's tokens on every proxy, and denies only its calls to a model", async ({ env }) => {

@@ -118,11 +118,11 @@ testOnBoth("every route holds to every role and scope", async (place) => {
   assert.deepEqual(changes.filter(({ by }) => by === "admin2").map(({ action }) => action).sort(), [
     "approve",
     "label allow",
-    "made a job",
+    "make job",
     "reject",
-    "reset a job",
+    "reset job",
     "start eval",
-    "stopped a job",
+    "stop job",
   ]);
   assert.equal(changes.filter(({ action }) => action === "reload").length, 1);
 });

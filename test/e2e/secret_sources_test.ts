@@ -89,7 +89,7 @@ Deno.test("check, env and eval run no command, and eval reports one as a widenin
 
   const [checked, env, evaluated] = await Promise.all([
     crabtrap(["check", "--policy", draft, "GET", "https://api.localhost/"]),
-    crabtrap(["env", "--policy", draft]),
+    crabtrap(["env", "--policy", draft, "--ca-cert", testAuthority().certPath, "--ca-key", testAuthority().keyPath]),
     crabtrap(["eval", "--draft", draft, "--base", base, "--from", traffic]),
   ]);
 

@@ -40,7 +40,13 @@ Deno.test("every inherited way round the proxy is withheld", () => {
 });
 
 Deno.test("--no-proxy is respelt for clients, or refused", async () => {
-  const { stdout } = await crabtrap(["env", "--no-proxy", "[::1], *.a.test,localhost:3000,"]);
+  const { stdout } = await crabtrap([
+    "env",
+    "--ca-cert",
+    testAuthority().certPath,
+    "--no-proxy",
+    "[::1], *.a.test,localhost:3000,",
+  ]);
   const shell = await run(["sh", "-c", `${stdout}\necho $no_proxy $NO_PROXY`]);
 
   assert.equal(shell.stdout, "::1,.a.test,localhost:3000 ::1,.a.test,localhost:3000\n");

@@ -29,7 +29,7 @@ async function jobFor(given: string, { backend, person }: Call): Promise<JobSumm
   return (await summariesOf(log, await freshLog(backend), [found.id]))[0];
 }
 
-function changing(change: "stop" | "reset", done: string, role: Role, summary: string): Route {
+function changing(change: "stop" | "reset", role: Role, summary: string): Route {
   return route({
     method: "POST",
     path: `/api/jobs/:id/${change}`,
@@ -40,7 +40,7 @@ function changing(change: "stop" | "reset", done: string, role: Role, summary: s
     async answer({ id }, call) {
       const { id: whole, agent } = await jobFor(id, call);
       await changeJob(await call.backend.jobs(), whole, change);
-      await recordChange((await call.backend.log()).sql, call.person.name, `${done} a job`, whole, agent);
+      await recordChange((await call.backend.log()).sql, call.person.name, `${change} job`, whole, agent);
       return await jobFor(whole, call);
     },
   });
@@ -78,7 +78,7 @@ export const JOB_ROUTES = [
     async answer({ agent, task, expires }, { backend, person }) {
       if (!sees(person, agent)) throw new ApiError(403, "forbidden", "agent must be one of yours.", "agent");
       const made = await newJob(await backend.jobs(), agent, task, expires ? parseLife(expires) : undefined);
-      await recordChange((await backend.log()).sql, person.name, "made a job", made.id, agent);
+      await recordChange((await backend.log()).sql, person.name, "make job", made.id, agent);
       return made;
     },
   }),
@@ -103,6 +103,6 @@ export const JOB_ROUTES = [
       return { steps: await timelineOf(sql, log, await jobFor(id, call), TIMELINE_REQUESTS) };
     },
   }),
-  changing("stop", "stopped", "reviewer", "Refuse all of a job's requests, and cut its streams"),
-  changing("reset", "reset", "admin", "Lift a job's stop, its confinement and its counts"),
+  changing("stop", "reviewer", "Refuse all of a job's requests, and cut its streams"),
+  changing("reset", "admin", "Lift a job's stop, its confinement and its counts"),
 ];

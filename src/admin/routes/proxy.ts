@@ -52,8 +52,10 @@ export const PROXY_ROUTES = [
     output: "text/plain",
     async answer(_, { backend, context, person }) {
       const state = await backend.proxy.state();
-      const counts = new Map([...state.counts].filter(([agent]) => sees(person, agent)));
-      return context.text(metricsText({ ...state, counts }), 200, {
+      const seen = <T>(byAgent: Map<string, T>): Map<string, T> =>
+        new Map([...byAgent].filter(([agent]) => sees(person, agent)));
+      const text = metricsText({ ...state, counts: seen(state.counts), refusedLogins: seen(state.refusedLogins) });
+      return context.text(text, 200, {
         "Content-Type": "text/plain; version=0.0.4; charset=utf-8",
       });
     },
