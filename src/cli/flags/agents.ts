@@ -62,9 +62,18 @@ export function addAgentCommands(program: Command, lazily: Lazily): void {
 
   program.command("env").description("print the shell exports that send an agent through a running proxy")
     .option("--proxy <url>", "where the proxy listens", "http://127.0.0.1:8080")
-    .option("--policy <file>", "the agent's policy, for its name and its secrets' placeholders")
+    .option(
+      "--policy <file>",
+      "the agent's policy, for its name and placeholders; with a token, the proxy can give those",
+    )
     .addOption(noProxy())
-    .addHelpText("after", examples('eval "$(crabtrap env)"', "CRABTRAP_AGENT_TOKEN=… crabtrap env --policy agent.yaml"))
+    .addHelpText(
+      "after",
+      examples(
+        'eval "$(crabtrap env)"',
+        "CRABTRAP_AGENT_TOKEN=… crabtrap env --proxy http://proxy.example.com:8080 --ca-cert ca.pem",
+      ),
+    )
     .action(lazily(() => import("../env.ts")));
 
   program.command("token").description("make an agent token, and print the line for the policy's tokens")
