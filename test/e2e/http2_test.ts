@@ -4,6 +4,7 @@ import { once } from "node:events";
 import http2 from "node:http2";
 import net from "node:net";
 import tls from "node:tls";
+import { withDeferredEnd } from "../../src/http/http2.ts";
 import { withBackpressure } from "../../src/http/sockets.ts";
 import { testAuthority } from "../support/certificates.ts";
 import { head } from "../support/client.ts";
@@ -14,6 +15,7 @@ import { allowing, startProxy } from "../support/proxy.ts";
 
 function startHttp2Origin(serve, { secure = true } = {}) {
   const server = secure ? http2.createSecureServer(testAuthority().mint("localhost")) : http2.createServer();
+  server.on("session", withDeferredEnd);
   server.on("stream", (stream, headers) => serve(stream.on("error", () => {}), headers)).on("sessionError", () => {});
   return listening(server, { scheme: secure ? "https" : "http" });
 }
@@ -31,7 +33,7 @@ async function sessionWith(proxy, origin) {
     socket = tls.connect({ socket, servername: "localhost", ca: proxy.caPem, ALPNProtocols: ["h2"] });
     await once(socket, "secureConnect");
   }
-  const session = http2.connect(origin.url, { createConnection: () => socket }).on("error", () => {});
+  const session = withDeferredEnd(http2.connect(origin.url, { createConnection: () => socket }));
   return Object.assign(session, { [Symbol.dispose]: () => session.destroy() });
 }
 

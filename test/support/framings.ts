@@ -4,6 +4,7 @@ import { once } from "node:events";
 import http2 from "node:http2";
 import net from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { withDeferredEnd } from "../../src/http/http2.ts";
 import { basic, head, RawClient } from "./client.ts";
 import { chunk } from "./wire.ts";
 
@@ -42,7 +43,7 @@ async function overHttp2(port, { method, url, headers = [], body = "", login }) 
   socket.write(connectHead(url, login));
   await once(socket, "data");
   const { origin, pathname, search } = new URL(url);
-  const session = http2.connect(origin, { createConnection: () => socket }).on("error", () => {});
+  const session = withDeferredEnd(http2.connect(origin, { createConnection: () => socket }));
   try {
     const fields = { ":method": method, ":path": pathname + search, ...Object.fromEntries(headers) };
     const stream = session.request(fields, { endStream: false });

@@ -5,6 +5,7 @@ import http2 from "node:http2";
 import https from "node:https";
 import net from "node:net";
 import tls from "node:tls";
+import { withDeferredEnd } from "../../src/http/http2.ts";
 import { testAuthority } from "./certificates.ts";
 
 /** Puts a server on a free loopback port, until the end of its scope. */
@@ -75,7 +76,7 @@ export async function startPlainOrigin() {
   };
   const [first, second] = await Promise.all([
     listening(http.createServer(listener)),
-    listening(http2.createServer(listener)),
+    listening(http2.createServer(listener).on("session", withDeferredEnd)),
   ]);
   const front = await startRawOrigin((socket) =>
     socket.once("data", (data) => {
