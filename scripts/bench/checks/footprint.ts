@@ -1,7 +1,9 @@
 /** What crabtrap costs before any traffic, and without a database server. */
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { openTunnel, requestHead } from "../client.ts";
 import { installed } from "../installed.ts";
+import { PATHS } from "../origin.ts";
 import { CLEAN_ENV, type Crabtrap } from "../peers/crabtrap.ts";
 import { outputOf } from "../processes.ts";
 import { SCENARIOS } from "../scenarios.ts";
@@ -10,6 +12,8 @@ import { residentMb } from "./usage.ts";
 
 const STARTER = join(import.meta.dirname!, "../../../policies/starter.yaml");
 const IDLE_MS = 12_000;
+/** A proxy starts the embedded database once records have waited for 15 s. */
+const EMBEDDED_START_MS = 25_000;
 const LOAD_SECONDS = 3;
 
 export const commands: Check = async function* ({ home }) {
@@ -26,9 +30,20 @@ export const commands: Check = async function* ({ home }) {
   }
 };
 
-export const idleMemory: Check = async function* ({ proxy }) {
-  await delay(IDLE_MS);
-  yield { name: "resident, MB", value: residentMb(proxy), target: under(120) };
+export const idleMemory: Check = async function* (crabtrap, another) {
+  const idle = ({ proxy }: Crabtrap): Promise<number> => delay(IDLE_MS).then(() => residentMb(proxy));
+  // The first start also fills Deno's cache of compiled code.
+  await using later = await another({ installed: true });
+  using tunnel = await openTunnel(later.route);
+  await tunnel.exchange(requestHead(later.route.origin, PATHS.small));
+  yield { name: "resident, MB", value: await idle(later), target: under(120) };
+  yield { name: "at the first start after an install, MB", value: residentMb(crabtrap.proxy) };
+  await loggedRate(crabtrap, 1);
+  yield { name: "after a load, MB", value: await idle(crabtrap) };
+  await using other = await another({ installed: true, embedded: true });
+  await SCENARIOS.requests.load(other.route, 0.1);
+  await delay(EMBEDDED_START_MS);
+  yield { name: "with the embedded database running in it, MB", value: await idle(other) };
 };
 idleMemory.variation = { installed: true };
 
