@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { brotliCompressSync, constants, gzipSync } from "node:zlib";
 import { openTunnel, requestHead, type Route, type Tunnel } from "../client.ts";
 import { type Origin, PATHS } from "../origin.ts";
+import { FLOODS, SOCKET_PORT } from "./floods.ts";
 
 const [KIB, MIB] = [1024, 1024 * 1024];
 const [JSON_TYPE, FORM] = ["application/json", "application/x-www-form-urlencoded"];
@@ -14,6 +15,10 @@ export interface Attack {
   prepare(origin: Origin): (tunnel: Tunnel, over: AbortSignal) => Promise<unknown>;
   /** Where each new connection goes. */
   route?(route: Route): Route;
+  /** In place of `openTunnel`. */
+  open?(route: Route, index: number): Promise<Tunnel>;
+  /** An origin of its own, for as long as it lasts. */
+  serve?(origin: Origin): Disposable;
 }
 
 /** The hostile agent's rules. What none of them decides goes to a judge. */
@@ -21,10 +26,11 @@ export function hostileRules({ host, port }: Origin): object {
   const url = (path: string): string => `https://${host}:${port}${path}`;
   return {
     instructions: "Reads only.",
-    private: [`${host}:${port}`],
+    private: [`${host}:${port}`, `${host}:${SOCKET_PORT}`],
     ask: [{ prefix: url("/ask") }],
     allow: [
       { prefix: url("/v1") },
+      { prefix: `wss://${host}:${SOCKET_PORT}/socket` },
       { prefix: url("/json"), when: { json: { action: "read" } } },
       { prefix: url("/form"), when: { form: { action: "read" } } },
       { prefix: url("/graphql"), when: { graphql: { operation: "query" } } },
@@ -136,23 +142,25 @@ export const ATTACKS: Record<string, Attack> = {
     route: (route) => ({ ...route, origin: { ...route.origin, host: `${crypto.randomUUID()}.test` } }),
     prepare: () => () => Promise.reject(),
   },
+  ...FLOODS,
 };
 
 /** Keeps all of the attack's connections busy for so long, and opens each again when it fails. */
 export function prepared(
-  { connections, prepare, route: reroute }: Attack,
+  { connections, prepare, route: reroute, open = openTunnel, serve }: Attack,
   route: Route,
 ): (ms: number) => Promise<unknown> {
   const step = prepare(route.origin);
-  return (ms) => {
+  return async (ms) => {
+    using _origin = serve?.(route.origin);
     const over = AbortSignal.timeout(ms);
     const ended = new Promise((resolve) => over.addEventListener("abort", resolve));
-    return Promise.all(Array.from({ length: connections }, async (_, index) => {
+    await Promise.all(Array.from({ length: connections }, async (_, index) => {
       // Spread out, since the load's own handshakes would keep the bystander from its core.
       await sleep(index / connections * ms / 2);
       while (!over.aborted) {
         try {
-          using tunnel = await openTunnel(reroute?.(route) ?? route);
+          using tunnel = await open(reroute?.(route) ?? route, index);
           while (!over.aborted) await Promise.race([step(tunnel, over), ended]);
         } catch {
           await sleep(Math.random() * connections);
