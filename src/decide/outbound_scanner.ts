@@ -73,7 +73,8 @@ export class OutboundScanner {
   }
 
   messages(frames: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-    return this.#scanner ? this.#witnessed(filteredFrames(frames, () => this.#scan("messages", true))) : frames;
+    if (!this.#scanner) return frames;
+    return this.#witnessed(filteredFrames(frames, () => this.#scan("messages", true), this.#agent));
   }
 
   /** A few pieces take less time than the turns between them. */

@@ -19,16 +19,23 @@ export const SESSION_OPTIONS = {
   maxSessionMemory: 256,
 };
 
+const ending = new WeakSet<Http2Session>();
+
+/** Whether it has been destroyed, or is about to be. */
+export const isEnding = (session: Http2Session): boolean => ending.has(session);
+
 /** Deno 2.9 aborts the process if a session ends from within nghttp2's handling of a GOAWAY, so each end is put off. */
 export function withDeferredEnd<T extends Http2Session>(session: T): T {
   for (const name of ["close", "destroy"] as const) {
     const end = session[name] as (...args: unknown[]) => void;
-    session[name] = (...args: unknown[]) =>
-      void setTimeout(() => {
+    session[name] = (...args: unknown[]) => {
+      if (name === "destroy") ending.add(session);
+      setTimeout(() => {
         // The runtime fails to clear the idle timer, which would keep the whole connection in memory until it fires.
         if (name === "destroy") session.setTimeout(0);
         end.apply(session, args);
       });
+    };
   }
   return session.on("error", () => {});
 }

@@ -1,5 +1,6 @@
 /** Passes the messages in a client's WebSocket frames through a filter, and leaves the frames as they were. */
 import { Buffer } from "node:buffer";
+import { NOBODY, turn } from "../turns.ts";
 import { NO_BODY } from "./message.ts";
 
 /** It may hold bytes back and change them, but not their number. `end` gives the rest of a message. */
@@ -13,6 +14,7 @@ const EXTENSION_BITS = 0x70;
 const CONTROL = 0x08;
 const MASKED = 0x80;
 const MAX_WAITING_FRAMES = 16_384;
+const FRAMES_A_STEP = 128;
 
 interface Frame {
   /** Emptied once it has been sent. */
@@ -25,9 +27,16 @@ interface Frame {
 export async function* filteredFrames(
   from: AsyncIterable<Buffer>,
   newFilter: (controls: boolean) => MessageFilter,
+  agent: string = NOBODY,
 ): AsyncIterable<Buffer> {
   const frames = new FrameFilter(newFilter(false), newFilter(true));
-  for await (const chunk of from) yield frames.push(chunk);
+  for await (const chunk of from) {
+    for (frames.push(chunk);; await turn(agent)) {
+      const more = frames.step();
+      yield frames.passed();
+      if (!more) break;
+    }
+  }
 }
 
 class FrameFilter {
@@ -40,9 +49,21 @@ class FrameFilter {
 
   constructor(readonly messages: MessageFilter, readonly controls: MessageFilter) {}
 
-  push(chunk: Buffer): Buffer {
+  push(chunk: Buffer): void {
     this.#unread = this.#unread.length > 0 ? Buffer.concat([this.#unread, chunk]) : chunk;
-    while (this.#arriving ? this.#readPayload() : this.#readHeader());
+  }
+
+  /** Reads a few frames, and says whether there may be more. */
+  step(): boolean {
+    for (let count = 0; count < FRAMES_A_STEP; count++) {
+      if (!this.#arriving && !this.#readHeader()) return false;
+      if (this.#arriving && !this.#readPayload()) return false;
+    }
+    return true;
+  }
+
+  /** What may be sent by now. */
+  passed(): Buffer {
     return Buffer.concat(this.#out.splice(0));
   }
 

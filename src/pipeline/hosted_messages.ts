@@ -37,7 +37,7 @@ export async function* withHostedDecided(frames: AsyncIterable<Buffer>, context:
     },
   };
   try {
-    for await (const chunk of filteredFrames(frames, (controls) => controls ? UNREAD : holding)) {
+    for await (const chunk of filteredFrames(frames, (controls) => controls ? UNREAD : holding, claim.agent)) {
       for (const message of whole.splice(0)) await decideMessage(message, context);
       if (chunk.length > 0) yield chunk;
     }

@@ -19,6 +19,7 @@ import {
   streamOptions,
   withDeferredEnd,
 } from "../http/http2.ts";
+import { paceFrames, PREFACE_BYTES } from "../http/http2_pacing.ts";
 import {
   carriesBody,
   type Header,
@@ -50,6 +51,7 @@ export class Http2Server implements ProtocolServer {
       initialWindowSize: WINDOW_BYTES,
     };
     this.#session = withDeferredEnd(performServerHandshake(socket, { ...SESSION_OPTIONS, settings }));
+    paceFrames(this.#session, socket, tunnel!.policy.agent, PREFACE_BYTES);
     this.#session.on("stream", this.#accept).setTimeout(IDLE_MS, () => this.drain());
     // The runtime waits for each stream's writes to finish, which they never do once the client has gone.
     socket.once("end", this.#abandon).once("close", this.#abandon);

@@ -11,6 +11,7 @@ import {
   streamOptions,
   withDeferredEnd,
 } from "../http/http2.ts";
+import { paceFrames } from "../http/http2_pacing.ts";
 import { endToEnd, headerValue, type HttpRequest, type HttpResponse, NO_BODY } from "../http/message.ts";
 import type { Url } from "../request/url.ts";
 import { type Caller, IDLE_MS, type Keeper, type OriginConnection, RESPONSE_MS } from "./connection.ts";
@@ -21,8 +22,9 @@ export class Http2Connection implements OriginConnection {
   /** For each stream, what to do if the origin leaves. */
   #streams = new Set<() => void>();
 
-  constructor(readonly link: Link, readonly keeper: Keeper, readonly url: Url) {
+  constructor(readonly link: Link, readonly keeper: Keeper, readonly url: Url, agent: string) {
     this.#session = withDeferredEnd(connect(url.origin, { ...SESSION_OPTIONS, createConnection: () => link.socket }));
+    paceFrames(this.#session, link.socket, agent);
     this.#session.on("close", () => keeper.forget(this)).on("goaway", () => keeper.forget(this));
     this.#session.on("timeout", () => this.#streams.size === 0 && this.close()).setTimeout(IDLE_MS);
     // The runtime does not notice an origin that closes without a GOAWAY.

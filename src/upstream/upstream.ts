@@ -22,6 +22,7 @@ export class Upstream {
   async send(request: HttpRequest, destination: Destination, caller: Caller): Promise<HttpResponse> {
     const purpose = request.upgrade ? "websocket" : caller.http2 ? "h2" : "http/1.1";
     const key = `${purpose} ${destination.url.origin} ${destination.agent}`;
+    if (caller.hangup.happened) throw new Error("the agent hung up");
     let pooled = this.#take(key, destination);
     while (true) {
       const connection = pooled ?? await this.#open(key, destination, purpose);
@@ -55,7 +56,7 @@ export class Upstream {
     const link = await this.dialler.open(destination, purpose);
     if (!link.http2) return new Http1Connection(link, this.#keeper(key));
     const { Http2Connection } = await import("./http2.ts");
-    return new Http2Connection(link, this.#keeper(key), destination.url);
+    return new Http2Connection(link, this.#keeper(key), destination.url, destination.agent);
   }
 
   /** The address is checked again, since the policy may have changed while the connection waited. */

@@ -73,7 +73,8 @@ const streamIds = (count: number): number[] => Array.from({ length: count }, (_,
 
 function newStreams(frames: (origin: Origin, stream: number) => Buffer[]): Attack {
   let all: Buffer | undefined;
-  const made = (origin: Origin): Buffer => Buffer.concat([PREFACE, ...streamIds(20_000).flatMap((id) => frames(origin, id))]);
+  const made = (origin: Origin): Buffer =>
+    Buffer.concat([PREFACE, ...streamIds(20_000).flatMap((id) => frames(origin, id))]);
   return flood("h2", (origin) => [all ??= made(origin)]);
 }
 
@@ -90,7 +91,9 @@ const websocket = (again: number[], first: number[] = []): Attack => ({
     const listener = Deno.listenTls({ hostname: "127.0.0.1", port: SOCKET_PORT, ...mint(host) });
     const accept = async (socket: Deno.Conn): Promise<void> => {
       await socket.read(new Uint8Array(BATCH_BYTES));
-      await socket.write(Buffer.from(["HTTP/1.1 101 Switching Protocols", ...UPGRADE.slice(0, 2), "", ""].join("\r\n")));
+      await socket.write(
+        Buffer.from(["HTTP/1.1 101 Switching Protocols", ...UPGRADE.slice(0, 2), "", ""].join("\r\n")),
+      );
       await discard(socket);
     };
     (async () => {

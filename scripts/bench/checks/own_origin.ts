@@ -18,7 +18,8 @@ export const toOwn = (route: Route, name: string): Route => ({
 export const direct = ({ origin }: Route): Route => ({ origin, caPem: origin.caPem });
 
 /** A client for `fetch` or `WebSocket`, which must use `localhost`: not every resolver knows the names below it. */
-export function clientFor({ proxyPort, caPem }: Route, http2: boolean = false): Deno.HttpClient {
-  const proxy = proxyPort ? { url: `http://127.0.0.1:${proxyPort}` } : undefined;
+export function clientFor({ proxyPort, caPem, token }: Route, http2: boolean = false): Deno.HttpClient {
+  const basicAuth = token ? { username: "crabtrap", password: token } : undefined;
+  const proxy = proxyPort ? { url: `http://127.0.0.1:${proxyPort}`, basicAuth } : undefined;
   return Deno.createHttpClient({ proxy, caCerts: [caPem], http1: !http2, http2 });
 }
