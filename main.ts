@@ -15,6 +15,9 @@ if ("postMessage" in self) {
   // The sandbox's bridge, which every `run` waits for. It needs none of the command line's code.
   const { default: inside } = await import("./src/sandbox/inside.ts");
   Deno.exit(await inside());
+} else if (Deno.args[0] === "initdb") {
+  const { initdb } = await import("./src/db/pglite.ts");
+  Deno.exit(await initdb(Deno.args[1]));
 } else {
   const { main } = await import("./src/cli/program.ts");
   Deno.exit(await main(Deno.args));

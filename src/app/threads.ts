@@ -6,17 +6,15 @@ import type { ThreadName } from "../../main.ts";
 import { outOfDescriptors } from "../descriptors.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { within } from "../http/deadline.ts";
+import { entry } from "../self.ts";
 import { outliveErrors } from "./faults.ts";
+import { shrinkWhenIdle } from "./idle.ts";
 
 const STOP_MS = 5000;
 /** What a Worker opens as it starts, with room for the connections that come meanwhile. */
 const DESCRIPTORS = 24;
 /** The pause before a new start doubles up to this, and a thread that has lived this long starts again at once. */
 const MAX_PAUSE_MS = 30_000;
-
-/** main.ts, or what the bundle made of it. From source, a test may be the main module. */
-const entry = (): string =>
-  import.meta.url.endsWith("/app/threads.ts") ? new URL("../../main.ts", import.meta.url).href : Deno.mainModule;
 
 /** Deno's types lack Web Locks. */
 const { locks } = navigator as unknown as { locks: { request(name: string, hold: () => unknown): void } };
@@ -159,6 +157,7 @@ export const warn = (text: string): void => void starterWarn(text);
 
 /** Answers the calls of the thread that started this one. */
 export function serveThread(calls: Stoppable): void {
+  shrinkWhenIdle();
   const port = self as unknown as Endpoint;
   const attach = (given: typeof warn, lock: string): Promise<void> => {
     starterWarn = given;

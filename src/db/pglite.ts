@@ -2,6 +2,8 @@
 import { PGlite } from "@electric-sql/pglite";
 import { existsSync, fsyncSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { causeOf } from "../errors.ts";
+import { selfCommand } from "../self.ts";
 
 const SETTINGS = ["wal_sync_method=fsync", "shared_buffers=16MB", "max_wal_size=256MB", "wal_init_zero=off"];
 
@@ -20,14 +22,42 @@ export async function startPglite(folder: string): Promise<PGlite> {
   return pglite;
 }
 
+/** In a process of its own, since it takes 700 MB for two seconds, and a gigabyte where V8 optimises its code. */
 async function initialise(folder: string): Promise<void> {
-  const draft = `${folder}.new`;
-  rmSync(draft, { recursive: true, force: true });
-  Deno.mkdirSync(draft, { mode: 0o700 });
-  await (await PGlite.create(draft)).close();
-  for (const name of readdirSync(draft, { recursive: true, encoding: "utf8" })) {
-    using file = Deno.openSync(join(draft, name));
-    file.syncSync();
-  }
+  const drafts = `${folder}.new`;
+  // A process that was killed may have left its child at work here.
+  rmSync(drafts, { recursive: true, force: true, maxRetries: 10 });
+  const draft = join(drafts, crypto.randomUUID());
+  Deno.mkdirSync(draft, { recursive: true, mode: 0o700 });
+  const [program, ...args] = [...selfCommand(), "initdb", draft];
+  const env = { DENO_V8_FLAGS: "--liftoff-only", DENO_NO_UPDATE_CHECK: "1" };
+  // Detached, so that a Ctrl-C which is meant for an agent does not end it.
+  const child = new Deno.Command(program, {
+    args,
+    env,
+    detached: true,
+    stdin: "null",
+    stdout: "null",
+    stderr: "piped",
+  });
+  const { success, signal, stderr } = await child.spawn().output();
+  if (!success) throw new Error(`its creation failed: ${signal ?? new TextDecoder().decode(stderr).trim()}`);
   Deno.renameSync(draft, folder);
+  Deno.removeSync(drafts);
+}
+
+/** The whole work of that process. Returns its exit code. */
+export async function initdb(draft: string): Promise<number> {
+  try {
+    if (readdirSync(draft).length > 0) throw new Error(`${draft} is not empty`);
+    await (await PGlite.create(draft)).close();
+    for (const name of readdirSync(draft, { recursive: true, encoding: "utf8" })) {
+      using file = Deno.openSync(join(draft, name));
+      file.syncSync();
+    }
+    return 0;
+  } catch (error) {
+    console.error(causeOf(error));
+    return 1;
+  }
 }

@@ -1,10 +1,10 @@
 /** The command lines of the two sandboxes. The outer has the network and holds the bridge; the inner holds the command. */
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
+import { selfCommand } from "../self.ts";
 import { PASSED_ON } from "./child.ts";
 import { noSandbox, type Programs } from "./programs.ts";
 import { seccompFilter } from "./seccomp.ts";
-import { selfCommand } from "./self.ts";
 import SUPERVISOR from "./supervisor.sh" with { type: "text" };
 import { insideId } from "./system.ts";
 import { OWN_FOLDER, type View } from "./view.ts";

@@ -1,6 +1,7 @@
 /** The programs that we run outside the sandbox, to make it. */
 import { Buffer } from "node:buffer";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { UserError } from "../errors.ts";
 import { isProgram, isWithin, pathFolders, realPath } from "./paths.ts";
 
@@ -41,4 +42,10 @@ export async function itemsFrom(program: string, args: string[], input?: Uint8Ar
   // git stops reading at a line that it cannot parse.
   if (input) ReadableStream.from([input]).pipeTo(child.stdin).catch(() => {});
   return Buffer.from((await child.output()).stdout).toString().split("\0").slice(0, -1);
+}
+
+/** The installed command's folder, which may lie in the project. The running proxy loads more of its code from there. */
+export function ownCode(): string | undefined {
+  const main = fileURLToPath(Deno.mainModule);
+  return main.endsWith(".js") && !isWithin(Deno.cwd(), dirname(main)) ? dirname(main) : undefined;
 }
