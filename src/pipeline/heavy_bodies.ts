@@ -10,7 +10,7 @@ import type { Context } from "./context.ts";
 import { NO_MEMORY } from "./memory.ts";
 import { HeavyBody } from "./request_body.ts";
 
-/** `decideHeavy`, on another thread, one call at a time. Agents take turns. */
+/** `decideHeavy`, on another thread. Agents take turns. */
 export interface HeavyBodies {
   decide(call: HeavyCall, judged: Judged): Promise<HeavyDecision>;
 }

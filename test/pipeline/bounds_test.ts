@@ -150,6 +150,27 @@ Deno.test("small bodies that expand to millions of values are refused, while ano
   assert.deepEqual(new Set(await Promise.all(bombs)), new Set(["unreadable"]));
 });
 
+Deno.test("a large prompt does not wait for the heavy body of another agent", async () => {
+  await using world = await setUp();
+  const slow = gzipSync(`{"action":"${"\\u20ac%41".repeat(3 * MIB)}"}`);
+  const flood = () => world.post("a", slow, { headers: [["Content-Encoding", "gzip"]] });
+  const prompt = padded("read", 400_000);
+  let [flooding, decided] = [true, 0];
+  const floods = [1, 2].map(async () => {
+    for (; flooding; decided++) await flood();
+  });
+  await eventually(() => decided > 0);
+  await world.post("b", prompt);
+
+  const before = decided;
+  for (let count = 0; count < 8; count++) assert.equal(await world.post("b", prompt), 200);
+  const overtaken = decided - before;
+  flooding = false;
+  await Promise.all(floods);
+
+  assert.ok(overtaken < 7, `${overtaken}`);
+});
+
 Deno.test("one agent's step does not wait behind all of another's", async () => {
   const order = [];
   const work = async (agent) => {
