@@ -41,3 +41,12 @@ Deno.test("however frames are cut, they leave as they came but for the filter's 
     { seed: 5, numRuns: 300 },
   );
 });
+
+Deno.test("thousands of frames in one piece are passed on a few at a time", async () => {
+  const wire = Buffer.from((frame("x", 0x81) + frame("", 0x89)).repeat(2000), "latin1");
+
+  const pieces = await Array.fromAsync(filteredFrames([wire], lagging));
+
+  assert.deepEqual(Buffer.concat(pieces), wire);
+  assert.ok(pieces.every(({ length }) => length < 1000));
+});

@@ -26,8 +26,8 @@ const TWO_AGENTS: Variation = {
   env: { CRABTRAP_LLM_URL: `http://127.0.0.1:${freePort()}` },
 };
 
-/** ATTACK picks some by name. */
-const CHOSEN = Object.entries(ATTACKS).filter(([name]) => name.includes(Deno.env.get("ATTACK") ?? ""));
+/** ATTACK, a regular expression, picks some by name. */
+const CHOSEN = Object.entries(ATTACKS).filter(([name]) => name.match(Deno.env.get("ATTACK") ?? ""));
 
 async function waitUnder(attack: Attack, { route }: Crabtrap): Promise<number> {
   const load = prepared(attack, { ...route, token: hostileToken });
