@@ -31,11 +31,9 @@ async function initialise(folder: string): Promise<void> {
   Deno.mkdirSync(draft, { recursive: true, mode: 0o700 });
   const [program, ...args] = [...selfCommand(), "initdb", draft];
   const env = { DENO_V8_FLAGS: "--liftoff-only", DENO_NO_UPDATE_CHECK: "1" };
-  // Detached, so that a Ctrl-C which is meant for an agent does not end it.
   const child = new Deno.Command(program, {
     args,
     env,
-    detached: true,
     stdin: "null",
     stdout: "null",
     stderr: "piped",
@@ -48,6 +46,8 @@ async function initialise(folder: string): Promise<void> {
 
 /** The whole work of that process. Returns its exit code. */
 export async function initdb(draft: string): Promise<number> {
+  // A Ctrl-C may be meant for an agent, which shares the terminal.
+  Deno.addSignalListener("SIGINT", () => {});
   try {
     if (readdirSync(draft).length > 0) throw new Error(`${draft} is not empty`);
     await (await PGlite.create(draft)).close();
