@@ -17,11 +17,15 @@ const SPARE_MS = 1;
  * its event loop in 61. So a slice lasts this many passes. An empty one takes a microsecond.
  */
 const PASSES_A_SLICE = 62;
+/** Where the passes are full of other work, such as closing sockets, steps wait no longer than this for them. */
+const OVERDUE_MS = 16;
 /** The most waiting steps that one slice lets go. Each has its own callback, so that the clock is read between them. */
 const STEPS_A_SLICE = 256;
 /** And the most bytes. Each step sets a socket reading again, and the runtime serves all that are ready in their order. */
 const BYTES_A_SLICE = 1024 * 1024;
 const LONG_STEP_MS = 16;
+/** An agent with this many steps waiting is flooding the thread. */
+const FLOOD_STEPS = 8;
 
 interface Line {
   /** Each with its bytes. */
@@ -29,9 +33,16 @@ interface Line {
   resting: boolean;
 }
 
+/** `waiting` steps were there when it began. Its `ms` are those of the steps alone. */
+function newSlice(waiting: number) {
+  const [began, msOf] = [performance.now(), new Map<string, number>()];
+  return { began, lastStep: began, passes: 0, waiting, stepsLetGo: 0, bytesLetGo: 0, ms: 0, msOf };
+}
+
 /** The agent whose turn is next comes first. */
 const lines = new Map<string, Line>();
-let slice = { passes: 0, ms: 0, bytesLetGo: 0, msOf: new Map<string, number>() };
+let slice = newSlice(0);
+let allowance = STEPS_A_SLICE;
 let passWatched = false;
 let step: { agent: string; began: number } | undefined;
 let tookLong: string | undefined;
@@ -74,13 +85,24 @@ function watch(): number {
 
 function endPass(): void {
   passWatched = false;
-  endStep();
+  const now = endStep();
   let waiting = 0;
   for (const { steps, resting } of lines.values()) if (!resting) waiting += steps.size;
-  if (++slice.passes >= PASSES_A_SLICE) {
-    slice = { passes: 0, ms: 0, bytesLetGo: 0, msOf: new Map() };
-    for (let count = Math.min(waiting, STEPS_A_SLICE); count > 0; count--) setImmediate(letOneGo);
-  } else if (waiting > 0) watch();
+  if (waiting === 0) slice.lastStep = now;
+  if (++slice.passes >= PASSES_A_SLICE || now - slice.lastStep > OVERDUE_MS) nextSlice(waiting, now);
+  else if (waiting > 0) watch();
+}
+
+/**
+ * What a step sets going, such as a handshake, takes time outside the steps, and so does the collector. So while steps
+ * are left waiting, a slice lets as many go as would have made the last one take its time in all.
+ */
+function nextSlice(waiting: number, now: number): void {
+  const { stepsLetGo, began } = slice;
+  const fitting = slice.waiting > stepsLetGo ? Math.ceil(stepsLetGo * SLICE_MS / (now - began)) : Infinity;
+  allowance = Math.max(1, lines.size, Math.min(fitting, allowance * 2, STEPS_A_SLICE));
+  slice = newSlice(waiting);
+  for (let count = Math.min(waiting, allowance); count > 0; count--) setImmediate(letOneGo);
 }
 
 function letOneGo(): void {
@@ -89,6 +111,7 @@ function letOneGo(): void {
   for (const [agent, line] of lines) {
     if (line.resting) continue;
     const [[go, bytes]] = line.steps;
+    slice.stepsLetGo++;
     slice.bytesLetGo += bytes;
     line.steps.delete(go);
     lines.delete(agent);
@@ -104,11 +127,12 @@ function endStep(): number {
   const { agent, began } = step;
   const ms = now - began;
   step = undefined;
+  slice.lastStep = now;
   slice.ms += ms;
   slice.msOf.set(agent, (slice.msOf.get(agent) ?? 0) + ms);
   // A request needs several slices, so a long step in each of them would add up for the other agents.
-  if (ms > LONG_STEP_MS) {
-    // One long step may have been the collector's.
+  if (ms > LONG_STEP_MS && lines.has(agent)) {
+    // One long step may have been the collector's, and a step's time includes the sockets that are read after it.
     if (tookLong === agent) rest(agent, ms);
     tookLong = agent;
   }
@@ -125,4 +149,9 @@ export function rest(agent: string, ms: number): void {
     if (line.steps.size === 0) lines.delete(agent);
     watch();
   }, ms);
+}
+
+/** Holds back each agent that floods the thread now. */
+export function restFlood(ms: number): void {
+  for (const [agent, { steps }] of lines) if (steps.size >= FLOOD_STEPS) rest(agent, ms);
 }

@@ -1,18 +1,21 @@
 /** The last bound on memory, for what no request is charged with: garbage, and the buffers of waiting connections. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { collectGarbage, trimAllocator } from "../collect.ts";
+import { beginCollecting, limitAllocator, trimAllocator } from "../collect.ts";
 import { causeOf } from "../errors.ts";
 import { PLACES } from "../server/places.ts";
+import { restFlood } from "../turns.ts";
 
 const MIB = 1024 * 1024;
 const CHECK_MS = 50;
 const GROWTH_BYTES = 32 * MIB;
 /** Past this, freed memory is returned, which holds no request up. */
 const TRIM_BYTES = 400 * MIB;
-/** Past this, the proxy's thread stops to collect. */
-const COLLECT_BYTES = 740 * MIB;
-/** What may be left on that thread afterwards. */
-const LIVE_BYTES = 256 * MIB;
+/** Past this, the proxy's thread collects beside its work. */
+const COLLECT_BYTES = 580 * MIB;
+const COLLECT_MS = 150;
+/** Past this even so, connections are cut, if that thread holds enough for it to help. */
+const CUT_BYTES = 740 * MIB;
+const LIVE_BYTES = 192 * MIB;
 
 export function watchMemory(warn: (text: string) => void): Disposable {
   const stopped = new AbortController();
@@ -29,13 +32,16 @@ async function watch(signal: AbortSignal, warn: (text: string) => void): Promise
     const now = resident();
     settled = Math.min(settled, now);
     if (now < Math.max(TRIM_BYTES, settled + GROWTH_BYTES)) continue;
+    limitAllocator();
     await trimAllocator();
     if (resident() > COLLECT_BYTES) {
-      collectGarbage();
-      const { heapUsed, external } = Deno.memoryUsage();
-      const cut = heapUsed + external > LIVE_BYTES ? PLACES.evict() : undefined;
-      if (cut !== undefined) warn(`The proxy is short of memory, and cuts connections of ${cut || "strangers"}.`);
+      restFlood(COLLECT_MS);
+      beginCollecting();
+      await sleep(COLLECT_MS, true, { signal, ref: false });
       await trimAllocator();
+      const { rss, heapUsed, external } = Deno.memoryUsage();
+      const cut = rss > CUT_BYTES && heapUsed + external > LIVE_BYTES ? PLACES.evict() : undefined;
+      if (cut !== undefined) warn(`The proxy is short of memory, and cuts connections of ${cut || "strangers"}.`);
     }
     settled = resident();
   }
