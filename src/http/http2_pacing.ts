@@ -12,20 +12,23 @@ const FRAMES_A_STEP = 32;
 const HEADERS = 0x1;
 /** A head of a few bytes can stand for 64 KiB, and begins a request. */
 const FRAMES_A_HEAD = 8;
+/** How much a peer that does not read may have answered. Until then it is heard, since it may want to cancel. */
+const UNREAD_BYTES = 4096;
 /** A frame's header has three bytes of length and one of type, and then the rest. */
 const [KNOWN_BYTES, REST_BYTES] = [4, 5];
 
-/** Hands a new session a few frames in each of the agent's turns, and none while the peer does not read. */
+/** Hands a new session a few frames in each of the agent's turns, and none while its answers pile up. */
 export function paceFrames(session: Http2Session, socket: Duplex, agent: string, prefaceBytes: number = 0): void {
   const receivers = socket.listeners("data");
   const frames = new FrameCounter(prefaceBytes);
-  let granted = false;
+  let [granted, answered] = [false, 0];
   // A new session looks for bytes that wait in a paused socket, and would take each of them twice.
   Object.defineProperty(socket, "readableLength", { value: 0 });
 
   socket.removeAllListeners("data").on("data", (chunk: Buffer) => {
     while (chunk.length > 0) {
-      const unread = socket.writableNeedDrain;
+      if (!socket.writableNeedDrain) answered = 0;
+      const unread = answered > UNREAD_BYTES;
       const wait = unread ? drained(socket) : granted ? undefined : turn(agent, chunk.length);
       granted = wait !== undefined && !unread;
       if (wait) {
@@ -36,7 +39,9 @@ export function paceFrames(session: Http2Session, socket: Duplex, agent: string,
       if (isEnding(session)) return;
       const piece = chunk.subarray(0, frames.step(chunk));
       chunk = chunk.subarray(piece.length);
+      const before = socket.writableLength;
       for (const receive of receivers) receive(piece);
+      answered += socket.writableLength - before;
     }
   });
 }

@@ -58,7 +58,7 @@ Deno.test("pings are read no faster than their answers are", async () => {
 
   socket.push(pings);
   for (let pass = 0; pass < 200; pass++) await setImmediate();
-  assert.ok(answered < 2048, `${answered}`);
+  assert.ok(answered < 8192, `${answered}`);
 
   while (answered < pings.length) await setImmediate(read());
   assert.equal(answered, pings.length);
