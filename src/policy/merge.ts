@@ -32,6 +32,7 @@ export function merged(parts: Part[]): PolicyFile {
       read: distinct(({ sandbox }) => sandbox?.read),
       write: distinct(({ sandbox }) => sandbox?.write),
       env: distinct(({ sandbox }) => sandbox?.env),
+      nested: all(({ sandbox }) => sandbox?.nested === undefined ? [] : [sandbox.nested])[0],
       keys: Object.fromEntries(
         distinct(({ sandbox }) => Object.keys(sandbox?.keys ?? {}))
           .map((name) => [name, distinct(({ sandbox }) => sandbox?.keys?.[name])]),

@@ -49,9 +49,9 @@ export class Bubblewrap {
   }
 
   /** `checks` are pairs for the supervisor. */
-  inner(view: View, cwd: string, checks: string[], command: string[]): string[] {
+  inner(view: View, cwd: string, checks: string[], command: string[], nested: boolean): string[] {
     const filter = join(this.link, "filter");
-    Deno.writeFileSync(filter, seccompFilter());
+    Deno.writeFileSync(filter, seccompFilter(nested));
     Deno.writeTextFileSync(join(view.folder, "init"), SUPERVISOR);
     Deno.writeTextFileSync(join(view.folder, "init.arguments"), `${[...checks, "--", ...command].join("\0")}\0`);
     view.show(this.#bash, "read");

@@ -12,6 +12,8 @@ interface Covered {
   /** The identity of its folder. */
   folder?: string;
   mounts: Mount[];
+  isSocket: boolean;
+  renewed?: true;
 }
 
 interface Running {
@@ -37,6 +39,13 @@ export class Protection {
   /** The paths that are covered, each with the identity of its file, which may have moved since. */
   get identities(): Map<string, string> {
     return new Map(this.#covered.entries().map(([path, { identity }]) => [path, identity]));
+  }
+
+  /** The covered files that have been replaced, moved or deleted. */
+  get replaced(): string[] {
+    return [...this.#covered].flatMap(([path, { identity, isSocket, renewed }]) =>
+      !isSocket && (renewed || identityOf(path) !== identity) ? [path] : []
+    );
   }
 
   /** Also what it leads to, and what the symlinks in it lead to. */
@@ -112,14 +121,15 @@ export class Protection {
     // Where a folder above has moved, what stands at this path is the command's.
     if (!covered || !identity || realPath(path) !== path || identityOf(dirname(path)) !== covered.folder) return;
     if (identity === covered.identity && !replaced) return;
-    covered.identity = identity;
+    [covered.identity, covered.renewed] = [identity, true];
     this.#running?.mount(covered.mounts);
   }
 
   #note(path: string, mounts: Mount[]): void {
     const identity = identityOf(path);
     if (!identity || mounts.length === 0) return;
-    this.#covered.set(path, { identity, folder: identityOf(dirname(path)), mounts });
+    const isSocket = Boolean(statOf(path)?.isSocket());
+    this.#covered.set(path, { identity, folder: identityOf(dirname(path)), mounts, isSocket });
     if (!this.#running) return;
     this.#running.mount(mounts);
     this.watch(dirname(path));

@@ -1,6 +1,6 @@
 /** Runs a command in a sandbox whose only way out is the proxy, and in which it finds no credential. */
 import { Buffer } from "node:buffer";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { secretFiles } from "../credentials/vault.ts";
 import { socketFolder } from "../db/location.ts";
@@ -85,6 +85,8 @@ export class Sandbox implements AsyncDisposable {
     const { bridge, bubblewrap, layout, layout: { view, workspace, programs, protection } } = this;
     const env = sandboxVariables(layout.protect(this.#trusted(policy), caPem, given), direct);
     const checks = ["hidden", this.proxySocket, ...view.readOnlyPlaces.flatMap((at) => ["read-only", at])];
+    // Codex runs every command in a sandbox of its own, and fails without one.
+    const nested = policy.sandbox.nested ?? basename(this.command[0]) === "codex";
     const sweep = new Sweep(workspace, protection, layout.survey, layout.surveyor, programs);
     sweep.giveBack();
     const { ownConfig } = layout;
@@ -92,7 +94,7 @@ export class Sandbox implements AsyncDisposable {
     const keeping = this.#keepCovered(sweep);
     bridge.order({
       start: {
-        launch: bubblewrap.inner(view, workspace.cwd, checks, this.command),
+        launch: bubblewrap.inner(view, workspace.cwd, checks, this.command, nested),
         env,
         login: `Basic ${Buffer.from(`${policy.agent}:${token}`).toString("base64")}`,
         places: placesOf(policy),
@@ -107,7 +109,7 @@ export class Sandbox implements AsyncDisposable {
     onSignals((signal) => bridge.order({ signal }));
     const result = await bridge.ended;
     keeping[Symbol.dispose]();
-    const swept = await sweep.finish();
+    const swept = await sweep.finish(nested);
     if (swept) this.options.notice(swept);
     await ownConfig?.finish();
     return this.#exitCode(result);

@@ -48,8 +48,12 @@ export class Sweep {
     }
   };
 
-  /** Call it once the command has ended. Returns what to tell the user, if anything. */
-  async finish(): Promise<string> {
+  /**
+   * Call it once the command has ended. Returns what to tell the user, if anything. From a `nested` sandbox the command
+   * can replace a covered file, and that looks the same as a save from outside.
+   */
+  async finish(nested: boolean): Promise<string> {
+    const replaced = nested ? this.protection.replaced : [];
     const { autoRun, gits, unreachable } = this.#survey();
     const unchecked = [...unreachable];
     // One file that cannot be handled must not let the others through.
@@ -71,6 +75,7 @@ export class Sweep {
         this.#setAside,
       ),
       listed("these could run outside the sandbox, and could not be checked. Read them now", unchecked),
+      listed("these protected files were replaced, moved or deleted. If that was not you, read them now", replaced),
     ].filter(Boolean).join("\n");
   }
 

@@ -218,3 +218,22 @@ sandboxTest([], "what Claude Code is allowed in the sandbox lasts there, and doe
   assert.doesNotMatch(stderr, /untrusted/);
   assert.equal(await here.outside("ls .claude"), "notes\nsettings.local.json.untrusted\n");
 });
+
+testAsEach(
+  ["unshare"],
+  "a command gets a mount namespace only with sandbox.nested, and is then reported",
+  async (stage) => {
+    using here = stage({}, { "project/.envrc": "mine", "nested.yaml": { sandbox: { nested: true } } });
+    const bwrap =
+      "bwrap --unshare-user --ro-bind /usr /usr --ro-bind /lib /lib --ro-bind-try /lib64 /lib64 --bind /proc /proc";
+    const replace = `echo other >new; ${bwrap} /usr/bin/mv /proc/self/fd/9/new /proc/self/fd/9/.envrc 9<.`;
+
+    const stdout = await here.inside(attempting([replace, "unshare -Urm true", "unshare -Urnpf true"]));
+    const kept = here.read("project/.envrc");
+    const { stderr } = await here.run(replace, { policy: join(here.home, "nested.yaml") });
+
+    assert.deepEqual([stdout, kept], ["unshare -Urnpf true\n", "mine"]);
+    // A kernel may come to refuse it by itself.
+    assert.equal(stderr.includes('".envrc"'), here.read("project/.envrc") !== "mine", stderr);
+  },
+);

@@ -13,6 +13,9 @@ export const sandbox = z.strictObject({
   keys: z.record(variable, secretHosts).optional().describe(
     "Variables that become placeholders for these hosts, if they are set.",
   ),
+  nested: z.boolean().optional().describe(
+    "Lets the command make a sandbox of its own, from which it can replace protected files. On for Codex.",
+  ),
 });
 
 export type SandboxSettings = z.output<typeof sandbox>;
