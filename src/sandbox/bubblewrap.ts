@@ -30,6 +30,9 @@ const OUTER =
 const INNER = "--unshare-user --unshare-pid --as-pid-1 --unshare-ipc --cap-drop ALL".split(" ");
 const KERNEL = "--dev /dev --proc /proc --ro-bind /proc/sys /proc/sys".split(" ");
 
+const NOT_NESTED = "crabtrap: this command is in a sandbox already, and may not make another. Turn its own off, " +
+  "or add this line to the policy: sandbox: { nested: true }";
+
 export class Bubblewrap {
   #bwrap: string;
   #bash: string;
@@ -55,6 +58,7 @@ export class Bubblewrap {
     Deno.writeTextFileSync(join(view.folder, "init"), SUPERVISOR);
     Deno.writeTextFileSync(join(view.folder, "init.arguments"), `${[...checks, "--", ...command].join("\0")}\0`);
     view.show(this.#bash, "read");
+    if (!nested) this.#explainRefusal(view);
     const ids = ["--uid", `${insideId(Deno.uid())}`, "--gid", `${insideId(Deno.gid())}`];
     const [whole, rest] = [view.toArguments((at) => at === "/"), view.toArguments((at) => at !== "/")];
     return [
@@ -81,6 +85,13 @@ export class Bubblewrap {
     const { status, stderr } = spawnSync(program, [...args, this.#bash, "-c", ":"], { encoding: "utf8" });
     if (status === 0) return undefined;
     return `bubblewrap failed (${stderr.trim().split("\n")[0]}). Let it make user namespaces; see docs/isolation.md`;
+  }
+
+  /** Refused a namespace, bubblewrap would blame the kernel's settings. Agents' own sandboxes all start with it. */
+  #explainRefusal(view: View): void {
+    const script = view.newFile(`#!${this.#bash}\necho '${NOT_NESTED}' >&2; exit 1\n`);
+    Deno.chmodSync(script, 0o755);
+    view.cover(Deno.realPathSync(this.#bwrap), script);
   }
 
   #outer(): string[] {

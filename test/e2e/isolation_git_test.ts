@@ -225,9 +225,11 @@ testAsEach(
   async (stage) => {
     using here = stage({}, { "project/.envrc": "mine", "nested.yaml": { sandbox: { nested: true } } });
     const bwrap =
-      "bwrap --unshare-user --ro-bind /usr /usr --ro-bind /lib /lib --ro-bind-try /lib64 /lib64 --bind /proc /proc";
+      "./bwrap --unshare-user --ro-bind /usr /usr --ro-bind /lib /lib --ro-bind-try /lib64 /lib64 --bind /proc /proc";
     const replace = `echo other >new; ${bwrap} /usr/bin/mv /proc/self/fd/9/new /proc/self/fd/9/.envrc 9<.`;
 
+    await here.outside("cp $(command -v bwrap) .");
+    assert.match((await here.run("bwrap true")).stderr, /nested: true/);
     const stdout = await here.inside(attempting([replace, "unshare -Urm true", "unshare -Urnpf true"]));
     const kept = here.read("project/.envrc");
     const { stderr } = await here.run(replace, { policy: join(here.home, "nested.yaml") });
