@@ -11,8 +11,8 @@ import { Resolver } from "./resolver.ts";
 import { addressesOf, type Routes } from "./routes.ts";
 import { serverNameIn } from "./server_name.ts";
 
-/** On these, every address is caught. SSH is among them so that a `git push` over it gets a record, and advice. */
-const COMMON_PORTS = [22, 80, 443];
+/** On these, every address is caught. */
+const WEB_PORTS = [80, 443];
 const FIRST_BYTE_MS = 30_000;
 
 export class DirectConnections {
@@ -24,8 +24,8 @@ export class DirectConnections {
 
   async start(ownsAllAddresses: boolean): Promise<void> {
     this.#resolver.ownsAll = ownsAllAddresses;
-    const common = COMMON_PORTS.filter((port) => !this.routes.published.includes(port));
-    await Promise.all([this.#resolver.listen(), ...common.map((port) => this.#listen("0.0.0.0", port)), this.update()]);
+    const web = WEB_PORTS.filter((port) => !this.routes.published.includes(port));
+    await Promise.all([this.#resolver.listen(), ...web.map((port) => this.#listen("0.0.0.0", port)), this.update()]);
   }
 
   /** Listens where the policy now says. What it no longer names stays open, and the proxy denies it. */

@@ -57,15 +57,6 @@ sandboxTest(
   },
 );
 
-sandboxTest(["ssh"], "an attempt at SSH is denied and logged, though the policy does not name its port", async () => {
-  using here = stage();
-
-  const { code } = await here.run("ssh -o BatchMode=yes git@git.example.test");
-
-  const records = (await here.records()).map(({ url, decision }) => [new URL(url).host, decision]);
-  assert.deepEqual([code, records], [255, [["git.example.test:22", "deny"]]]);
-});
-
 const PYTHON = {
   aiohttp: `import aiohttp, asyncio
 async def main():
