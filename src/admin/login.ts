@@ -67,6 +67,6 @@ export function cookieName({ req }: Context): string {
   return `crabtrap_${new URL(req.url).port}`;
 }
 
-export function overTls({ req }: Context): boolean {
+function overTls({ req }: Context): boolean {
   return req.header("x-forwarded-proto") === "https";
 }

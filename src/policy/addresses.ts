@@ -52,7 +52,7 @@ export function isLoopback(host: string): boolean {
   return host === "localhost" || (isAddress(host) && reached(host).range() === "loopback");
 }
 
-export const LOOPBACK = ["127.0.0.1", "::1"];
+const LOOPBACK = ["127.0.0.1", "::1"];
 
 /** The addresses of a host that need no DNS to know. */
 export function knownAddresses(host: string): string[] | undefined {
