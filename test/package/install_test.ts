@@ -25,7 +25,9 @@ async function assertWorks(bin, whileServing = () => {}) {
 
   assert.equal(await succeed(line("--version"), options), `${config.version}\n`);
 
-  await using proxy = start(line("serve", ...policy, "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"), options);
+  // With --retain, the loader's thread creates the embedded database before the proxy listens.
+  const flags = ["--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0", "--retain", "30d"];
+  await using proxy = start(line("serve", ...policy, ...flags), options);
   const [, url] = await proxy.printed(/Listening on (http:\S+:\d+)/);
   const [, dashboard] = await proxy.printed(/Dashboard: (http:\/\/[^/]+)/);
   await whileServing();
