@@ -2,9 +2,11 @@
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-/** main.ts, or what the bundle made of it. From source, a test may be the main module. */
+/** main.ts, or what the bundle made of it. From source a test may be the main module, and a Worker has none. */
 export const entry = (): string =>
-  import.meta.url.endsWith("/src/self.ts") ? new URL("../main.ts", import.meta.url).href : Deno.mainModule;
+  import.meta.url.endsWith("/src/self.ts")
+    ? new URL("../main.ts", import.meta.url).href
+    : Deno.mainModule ?? location.href;
 
 /** The command that starts crabtrap again, with no network: as a compiled binary, from a bundle or from source. */
 export function selfCommand(): string[] {
