@@ -15,7 +15,7 @@ export const FLAGS = [
   "--quiet", // Else the progress bar of each Worker's start erases part of a full-screen agent's screen.
   "--no-prompt",
   "--no-config",
-  "--v8-flags=--max-semi-space-size=4",
+  "--v8-flags=--max-semi-space-size=4,--no-allocation-site-pretenuring",
 ];
 
 /** Runs a program in the repository. If it fails, this process ends with what it said. */

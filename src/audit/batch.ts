@@ -1,7 +1,7 @@
 /** Stores journal lines as rows, with their counts and their seal. */
-import type { Buffer } from "node:buffer";
 import { finished } from "node:stream/promises";
 import type { TransactionSql } from "postgres";
+import { type Slice, sliceOf } from "../http/slices.ts";
 import { amend } from "./amend.ts";
 import { type BatchRows, rowsOf } from "./batch_rows.ts";
 import { JobCounts } from "./job_spans.ts";
@@ -19,21 +19,22 @@ const COPY = `copy crabtrap.records (${COPIED})
 const BAD_DATA = /^(22|23|54)/;
 
 /** Stores what it can, and returns the lines that are no records. `writer` names the process that wrote them. */
-export async function storeLines(sql: TransactionSql, lines: Buffer, writer: string, seal: Sealing): Promise<string[]> {
+export async function storeLines(sql: TransactionSql, lines: Slice, writer: string, seal: Sealing): Promise<string[]> {
   try {
     return await sql.savepoint((sql) => store(sql, lines, writer, seal));
   } catch (error) {
     if (!BAD_DATA.test((error as { code?: string }).code ?? "")) throw error;
-    const cut = lines.lastIndexOf("\n", lines.length >> 1) + 1 || lines.indexOf("\n") + 1;
-    if (cut === lines.length) return [lines.toString("latin1", 0, cut - 1)];
+    const { bytes, text } = lines;
+    const cut = text.lastIndexOf("\n", (text.length >> 1) - 1) + 1 || text.indexOf("\n") + 1;
+    if (cut === text.length) return [text.slice(0, -1)];
     return [
-      ...await storeLines(sql, lines.subarray(0, cut), writer, seal),
-      ...await storeLines(sql, lines.subarray(cut), writer, seal),
+      ...await storeLines(sql, sliceOf(bytes.subarray(0, cut)), writer, seal),
+      ...await storeLines(sql, sliceOf(bytes.subarray(cut)), writer, seal),
     ];
   }
 }
 
-async function store(sql: TransactionSql, lines: Buffer, writer: string, seal: Sealing): Promise<string[]> {
+async function store(sql: TransactionSql, lines: Slice, writer: string, seal: Sealing): Promise<string[]> {
   const batch = await nextBatch(sql);
   const [rollup, jobs] = [new Rollup(), new JobCounts()];
   const rows = rowsOf(lines, batch, (record) => {
@@ -50,7 +51,7 @@ async function store(sql: TransactionSql, lines: Buffer, writer: string, seal: S
   if (first) await sql`insert into crabtrap.batches (batch, first_id, last_id) values (${batch}, ${first}, ${last})`;
   if (opened.length + amended.length > 0) {
     // What the database refuses now is no fault of these lines.
-    await seal(sql, { batch, opened, amended, bytes: lines.length + earlier }).catch((error) => {
+    await seal(sql, { batch, opened, amended, bytes: lines.bytes.length + earlier }).catch((error) => {
       throw BAD_DATA.test(error.code ?? "") ? new Error(`it refuses their seal: ${error.message}`) : error;
     });
   }

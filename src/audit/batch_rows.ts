@@ -3,7 +3,7 @@
  * row but its digest, since strings that outlive a batch's first query cost more to collect than to load.
  */
 import { Buffer } from "node:buffer";
-import { latin1Of } from "../http/latin1.ts";
+import type { Slice } from "../http/slices.ts";
 import { ID_END, NULL, OPENING, OPENING_COLUMNS, OUTCOME, OUTCOME_COLUMNS } from "./line.ts";
 import type { AuditRecord } from "./record.ts";
 import { COPIED, countedOf, FIRST_CHANGED } from "./row.ts";
@@ -23,9 +23,8 @@ export interface BatchRows {
   damaged: string[];
 }
 
-/** `lines` are whole, and in today's columns. */
-export function rowsOf(lines: Buffer, batch: number, count: (record: AuditRecord) => void): BatchRows {
-  const text = latin1Of(lines);
+/** The lines are whole, and in today's columns. */
+export function rowsOf({ bytes: lines, text }: Slice, batch: number, count: (record: AuditRecord) => void): BatchRows {
   const { openings, outcomes, damaged } = sorted(text);
   // The rows follow the lines in one buffer, where copying a column needs no view of it.
   const bytes = Buffer.allocUnsafe(2 * lines.length + openings.size * ADDED_BYTES);

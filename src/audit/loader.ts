@@ -8,7 +8,8 @@ import { basename, dirname, join } from "node:path";
 import type { Sql, TransactionSql } from "postgres";
 import { reconnecting } from "../db/database.ts";
 import { journalFolder, type Location } from "../db/location.ts";
-import { latin1Bytes, latin1Of } from "../http/latin1.ts";
+import { latin1Bytes } from "../http/latin1.ts";
+import { type Slice, sliceOf } from "../http/slices.ts";
 import { lazily } from "../lazily.ts";
 import { shortHash } from "../short_hash.ts";
 import { closeUnfinished } from "./amend.ts";
@@ -106,7 +107,7 @@ export class Loader {
     // A last line without its end is being written, or was torn before its request could be sent.
     const length = bytes.lastIndexOf(LINE_END) + 1 || (bytes.length === MAX_LINE_BYTES ? MAX_LINE_BYTES : 0);
     if (length === 0) return false;
-    this.#setAside(path, await storeLines(sql, loadable(bytes.subarray(0, length)), writerOf(path), seal));
+    this.#setAside(path, await storeLines(sql, loadable(sliceOf(bytes.subarray(0, length))), writerOf(path), seal));
     await sql`
       update crabtrap.segments set loaded_bytes = ${offset + length}, proof = ${proofOf(path, offset + length)}
       where name = ${name}`;
@@ -150,11 +151,10 @@ function read(path: string, offset: number, length: number): Buffer {
 }
 
 /** Whole lines in today's columns, which they nearly always are already. */
-function loadable(bytes: Buffer): Buffer {
-  const text = latin1Of(bytes);
+function loadable({ bytes, text }: Slice): Slice {
   // Only damage leaves these: a power cut fills with zeros, and COPY's quote would swallow the lines after it.
   const damaged = text.includes("\0") || text.includes("\x01") || !text.endsWith("\n");
-  if (!damaged && !hasReleasedLines(text)) return bytes;
+  if (!damaged && !hasReleasedLines(text)) return { bytes, text };
   const lines = text.replaceAll("\0", "\n").replaceAll("\x01", "\n").split("\n").filter(Boolean);
-  return latin1Bytes(`${lines.map(upgradedLine).join("\n")}\n`);
+  return sliceOf(latin1Bytes(`${lines.map(upgradedLine).join("\n")}\n`));
 }

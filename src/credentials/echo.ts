@@ -1,7 +1,7 @@
 /** Gives the agent its placeholder wherever a response holds a real value, in any spelling that the scanner reads. */
 import { Buffer } from "node:buffer";
 import { isWhole } from "../http/body_stream.ts";
-import { hasNul } from "../http/latin1.ts";
+import { hasNul } from "../http/slices.ts";
 import { type Body, type Header, headerValue, type HttpResponse } from "../http/message.ts";
 import { type Listener, Replacement } from "./scan_stream.ts";
 import type { KnownSecret, Scanner } from "./scanner.ts";

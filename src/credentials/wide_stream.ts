@@ -1,6 +1,6 @@
 /** Scans a stream as it is, and also without its NULs, which is how text in UTF-16 or UTF-32 reads as ASCII. */
 import { Buffer } from "node:buffer";
-import { hasNul } from "../http/latin1.ts";
+import { hasNul } from "../http/slices.ts";
 import { CONTEXT_BYTES } from "./reader.ts";
 import { type Listener, ScanStream } from "./scan_stream.ts";
 import type { Scanner } from "./scanner.ts";

@@ -69,6 +69,7 @@ const WIDENERS: Record<keyof PolicyFile | "leaks", Widener> = {
     for (const path of added([...base.read, ...base.write], draft.read)) yield `the command may read ${path}`;
     for (const path of added(base.write, draft.write)) yield `the command may change ${path}`;
     for (const name of added(base.env, draft.env)) yield `the command gets ${name}`;
+    if (draft.nested && !base.nested) yield "the command may make a sandbox of its own, and so replace protected files";
   },
 
   deny: (base, draft) => liftedRestrictions("deny", base, draft),

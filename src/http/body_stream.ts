@@ -7,6 +7,9 @@ const HIGH_WATER = 256 * 1024;
 /** While this much waits in all streams together, each is paused as soon as anything waits in it. */
 const CROWDED_BYTES = 16 * 1024 * 1024;
 
+/** Small chunks that wait are passed on as one. Copying large ones costs more than the calls that it saves. */
+const JOINED_BYTES = 120 * 1024;
+
 let waitingInAll = 0;
 
 /** With its object, so that a body in pieces of one byte is not thought small. */
@@ -55,7 +58,7 @@ export class BodyStream implements AsyncIterableIterator<Buffer> {
 
   /** Drops the rest as it comes, so that the connection can reach its next message. */
   discard(): void {
-    this.#take();
+    this.#take(Infinity);
     this.#state = "discarded";
     this.#wake?.();
   }
@@ -67,16 +70,20 @@ export class BodyStream implements AsyncIterableIterator<Buffer> {
       if (this.#state !== "open") throw this.#state;
       await new Promise<void>((wake) => this.#wake = wake);
     }
-    return { done: false, value: this.#take() };
+    let [count, length] = [1, this.#chunks[0].length];
+    while (count < this.#chunks.length && (length += this.#chunks[count].length) <= JOINED_BYTES) count++;
+    return { done: false, value: joined(this.#take(count)) };
   }
 
-  #take(): Buffer {
-    const taken = joined(this.#chunks);
-    if (this.#paused) this.#source.resume();
-    if (this.#state === "open") waitingInAll -= this.#waiting;
-    this.#chunks = [];
-    this.#waiting = 0;
-    this.#paused = false;
+  #take(count: number): Buffer[] {
+    const taken = this.#chunks.splice(0, count);
+    const freed = taken.reduce((sum, chunk) => sum + footprint(chunk), 0);
+    this.#waiting -= freed;
+    if (this.#state === "open") waitingInAll -= freed;
+    if (this.#paused && this.#waiting === 0) {
+      this.#paused = false;
+      this.#source.resume();
+    }
     return taken;
   }
 

@@ -1,15 +1,16 @@
 /**
  * Each piece of a streamed body leaves dead buffers outside V8's heap, and V8 lets about 64 MiB of them pile up, since
- * the heap itself hardly grows. Filling the heap in step brings on the cheap, young collection that frees them.
+ * the heap itself hardly grows. Filling the heap half as fast brings on the cheap, young collection that frees them.
  * Deno's `gc()` is no substitute: it always collects the whole heap, which makes a download three times slower.
  */
-const BYTES_A_BALLAST = 16 * 1024;
+const BYTES_A_BALLAST = 64 * 1024;
 /** 32 KiB. A much longer array would be put outside the young heap. */
 const BALLAST_SLOTS = 4 * 1024;
 
 /** Kept, so that the compiler does not leave the allocation out. */
 const ballast: unknown[] = [];
+let owed = 0;
 
 export function noteStreamed(bytes: number): void {
-  for (; bytes >= BYTES_A_BALLAST; bytes -= BYTES_A_BALLAST) ballast[0] = new Array(BALLAST_SLOTS);
+  for (owed += bytes; owed >= BYTES_A_BALLAST; owed -= BYTES_A_BALLAST) ballast[0] = new Array(BALLAST_SLOTS);
 }

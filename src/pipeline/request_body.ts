@@ -148,7 +148,8 @@ export class RequestBody implements RequestSource, Disposable {
     this.#exchange.invite();
     yield* [...this.#kept];
     for (let next; !(next = await this.#rest!.next()).done;) {
-      if (this.size <= OPENING_BYTES) this.#kept.push(next.value);
+      // A copy, since the whole chunk would stay in memory for as long as a model takes to answer.
+      if (this.size <= OPENING_BYTES) this.#kept.push(Buffer.from(next.value.subarray(0, OPENING_BYTES + CUT_BYTES)));
       this.size += next.value.length;
       yield next.value;
     }

@@ -1,7 +1,7 @@
 /** Picks fields by name from the top level of a form, a multipart body or a JSON object, piece by piece and at any size. */
 import type { Buffer } from "node:buffer";
-import { latin1Of, slicesOf } from "../http/latin1.ts";
 import { type Header, headerValue } from "../http/message.ts";
+import { slicesOf } from "../http/slices.ts";
 import { FormFields } from "./fields/form_fields.ts";
 import { ANY_FIELD, type Field, type FieldFormat, type Picker } from "./fields/format.ts";
 import { JsonFields } from "./fields/json_fields.ts";
@@ -50,9 +50,8 @@ export class FieldReader {
 
   /** Returns the wanted fields that end in this chunk. */
   push(chunk: Buffer): Field[] {
-    for (const slice of slicesOf(chunk)) {
-      if (this.#count > MAX_FOUND || slice.length === 0) break;
-      const text = latin1Of(slice);
+    for (const { text } of slicesOf(chunk)) {
+      if (this.#count > MAX_FOUND) break;
       for (const format of this.#formats) format.push(text);
     }
     return this.#found.splice(0);

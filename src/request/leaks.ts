@@ -2,7 +2,7 @@
 import { FORMATS } from "../credentials/formats.ts";
 import { isLoginField, isLoginHeader } from "../credentials/names.ts";
 import type { Finding, Scanner } from "../credentials/scanner.ts";
-import { hasNul } from "../http/latin1.ts";
+import { hasNul } from "../http/slices.ts";
 import { type Header, headerValue } from "../http/message.ts";
 import { type BodyView, OPENING_BYTES } from "./body.ts";
 import { declaresFields, type Field, fieldsOf } from "./fields.ts";

@@ -1,6 +1,6 @@
 /** Bytes as text. What counts as text is decided by the bytes, since an agent can declare any type. */
 import { Buffer, isUtf8 } from "node:buffer";
-import { hasNul } from "../http/latin1.ts";
+import { hasNul } from "../http/slices.ts";
 import { replaced } from "../replaced.ts";
 
 /** Content is binary when more than this share of it is no text. Random bytes have about 0.55. */

@@ -2,8 +2,8 @@
 import type { Buffer } from "node:buffer";
 import { redacted } from "../../credentials/redact.ts";
 import type { Finding, Scanner } from "../../credentials/scanner.ts";
-import { latin1Of, slicesOf } from "../../http/latin1.ts";
 import { type Header, headerList } from "../../http/message.ts";
+import { slicesOf } from "../../http/slices.ts";
 import { watchedContent } from "../../http/watched_content.ts";
 import { shortened } from "../../text.ts";
 import { type BodyView, UnreadableBody } from "../body.ts";
@@ -50,16 +50,20 @@ class BodySearch {
   }
 
   *push(chunk: Buffer): Steps {
-    for (let rest of [...this.#chunks?.push(chunk) ?? [chunk]].flatMap(slicesOf)) {
-      if (this.content.skips(rest)) yield this.#advance(rest.length);
-      else {
-        for (; rest.length > 0; yield) {
-          const block = rest.subarray(0, BLOCK_BYTES - this.#length % BLOCK_BYTES);
-          rest = rest.subarray(block.length);
-          this.#advance(block.length);
-          yield* this.content.push(block);
-        }
+    for (const content of this.#chunks?.push(chunk) ?? [chunk]) {
+      for (const { bytes, text } of slicesOf(content)) {
+        if (this.content.skips(text)) yield this.#advance(bytes.length);
+        else yield* this.#search(bytes);
       }
+    }
+  }
+
+  *#search(rest: Buffer): Steps {
+    for (; rest.length > 0; yield) {
+      const block = rest.subarray(0, BLOCK_BYTES - this.#length % BLOCK_BYTES);
+      rest = rest.subarray(block.length);
+      this.#advance(block.length);
+      yield* this.content.push(block);
     }
   }
 
@@ -80,7 +84,7 @@ export interface ArchiveFindings {
 /** Nothing, at once, for a small body with no archive in it. */
 export function searchArchives(body: BodyView, scanner: Scanner, agent?: string): Promise<ArchiveFindings> | undefined {
   const { bytes, headers } = body;
-  if (bytes.length <= BLOCK_BYTES && !mayHoldSignature(latin1Of(bytes))) return undefined;
+  if (bytes.length <= BLOCK_BYTES && !slicesOf(bytes).some(({ text }) => mayHoldSignature(text))) return undefined;
   function* steps(): Steps<ArchiveFindings> {
     const leaks = new Map<string, Leak>();
     const search = new BodySearch(headers, scanner, (leak) => leaks.getOrInsert(leak.kind, leak));

@@ -5,7 +5,6 @@
 import type { Buffer } from "node:buffer";
 import type { Finding, Scanner } from "../../credentials/scanner.ts";
 import { WideStream } from "../../credentials/wide_stream.ts";
-import { latin1Of } from "../../http/latin1.ts";
 import type { Steps } from "../steps.ts";
 import { type Allowance, MIN_FILE_BYTES, unsearchable } from "./allowance.ts";
 import { Base64Decoder } from "./base64.ts";
@@ -54,10 +53,9 @@ export class ContentSearch {
     return this.#unjudged > 0 || Boolean(this.#open?.content.holding);
   }
 
-  /** Takes the chunk without a step, if nothing in it is left to search. */
-  skips(chunk: Buffer): boolean {
-    if (this.#open || this.#scan || chunk.length <= TAR_LEAD + LONGEST_SIGNATURE) return false;
-    const text = latin1Of(chunk);
+  /** Takes a chunk by its text alone, if nothing in it is left to search. */
+  skips(text: string): boolean {
+    if (this.#open || this.#scan || text.length <= TAR_LEAD + LONGEST_SIGNATURE) return false;
     if (mayHoldSignature(text) || mayHoldSignature(this.#kept + text.slice(0, LONGEST_SIGNATURE))) return false;
     this.#keep(text, text.length - LONGEST_SIGNATURE + 1);
     return true;
