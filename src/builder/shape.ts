@@ -15,6 +15,9 @@ import { namesOwner, onlyReads } from "./vocabulary.ts";
 const MAX_PATH_LENGTH = 500;
 const LEARNT_METHOD = /^(?:GET|HEAD|OPTIONS|POST|PUT|PATCH|DELETE|WEBSOCKET)$/;
 
+/** Spares the search for credentials, which have no part in a shape. */
+const SEARCHED = { leaks: [], foreignCredential: false };
+
 export type Kind = "model" | "read" | "write";
 
 export interface Shape {
@@ -31,7 +34,10 @@ export function shapeOf(
   { method: sent, url: text, headers, body = "", body_partial, hosted = [] }: TrafficRecord,
 ): Shape | undefined {
   const view = new BodyView(body_partial ? closedJson(body) : body, headers);
-  const { url, websocket, method: plain } = spelledRequest(sent, text, headers, sourceOf(view));
+  const { url, websocket, method: plain } = spelledRequest(sent, text, headers, {
+    ...sourceOf(view),
+    findings: SEARCHED,
+  });
   const method = websocket ? "WEBSOCKET" : plain;
   if (url.fault || !LEARNT_METHOD.test(method) || url.path.length > MAX_PATH_LENGTH || !narrowReading(url.path)) return;
   const segments = url.path.slice(1).split("/").map((_, at, all) => globSegment(url.host, all, at));

@@ -19,6 +19,8 @@ const isTexts = (value: unknown): boolean => Array.isArray(value) && value.every
 const areReads = (reads: unknown): boolean =>
   Array.isArray(reads) && reads.every((read) => isTexts([read?.rule, read?.method, read?.url]));
 const isObject = (value: unknown): boolean => typeof value === "object" && !Array.isArray(value);
+const isNote = ([name, note]: [string, unknown]): boolean =>
+  name === "again" ? note !== null && isObject(note) : note === true || Array.isArray(note);
 const oneOf = (words: readonly string[]): Check => [(value) => words.includes(value as string), words.join(" or ")];
 type Check = [passes: (value: unknown) => boolean, wanted: string];
 
@@ -36,7 +38,7 @@ const KIND_CHECKS: Record<RecordField["kind"], Check> = {
 };
 
 /** By hand, since a schema library takes longer than all else that `stats` does with a line. */
-const CHECKS = Object.entries<Check>({
+const CHECKS = new Map(Object.entries<Check>({
   ...Object.fromEntries(Object.entries(FIELDS).map(([name, { kind }]) => [name, KIND_CHECKS[kind]])),
   headers: [
     (value) => Array.isArray(value) && value.every((pair) => Array.isArray(pair) && isText(pair[0]) && isText(pair[1])),
@@ -45,7 +47,7 @@ const CHECKS = Object.entries<Check>({
   leaks: [(value) => Array.isArray(value) && value.every((leak) => isText(leak?.kind)), "a list of findings"],
   hosted: [isTexts, "a list of names"],
   notes: [
-    (notes) => isObject(notes) && Object.values(notes!).every((note) => note === true || Array.isArray(note)),
+    (notes) => isObject(notes) && Object.entries(notes!).every(isNote),
     "the object that the proxy wrote",
   ],
   facts: [(facts) => isObject(facts) && areReads((facts as JobFacts).reads ?? []), "the object that the proxy wrote"],
@@ -53,7 +55,7 @@ const CHECKS = Object.entries<Check>({
   decided_by: oneOf(DECIDERS),
   code: oneOf(CODES),
   label: oneOf(["allow", "deny"]),
-});
+}));
 
 export async function* filePages(path: string, filter: Filter): AsyncIterable<TrafficRecord[]> {
   let number = 0;
@@ -85,7 +87,7 @@ async function* linesOf(path: string): AsyncIterable<string[]> {
   let rest = "";
   try {
     if (!Deno.statSync(path).isFile) throw new Error("it must be a file, since it is read more than once");
-    for await (const text of createReadStream(path, { encoding: "utf8", highWaterMark: 256 * 1024 })) {
+    for await (const text of createReadStream(path, { encoding: "utf8", highWaterMark: 96 * 1024 })) {
       const lines = text.split("\n");
       lines[0] = rest + lines[0];
       rest = lines.pop();
@@ -112,11 +114,11 @@ function readRecord(text: string, path: string, number: number): TrafficRecord {
   }
   if (!isText(record?.method) || !isText(record.url)) throw bad('this line needs a "method" and a "url"');
   if (record.headers && isObject(record.headers)) record.headers = Object.entries(record.headers) as Header[];
-  for (const [name, [passes, wanted]] of CHECKS) {
-    if (record[name] === null && !NULLABLE.includes(name)) record[name] = undefined;
-    if ((record[name] ?? undefined) !== undefined && !passes(record[name])) {
-      throw bad(`"${name}" must be ${wanted}`);
-    }
+  for (const name in record) {
+    const value = record[name], check = CHECKS.get(name);
+    if (!check) continue;
+    if (value === null) record[name] = NULLABLE.includes(name) ? null : undefined;
+    else if (!check[0](value)) throw bad(`"${name}" must be ${check[1]}`);
   }
   // The proxy also logs what it refused as malformed.
   if (record.decided_by !== "guard" && !/^(?:http|ws)s?:\/\//i.test(record.url)) {
