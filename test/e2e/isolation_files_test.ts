@@ -272,7 +272,7 @@ if (Deno.uid() === 0) {
 sandboxTest([], "a .env that is deleted outside, and written again later, is covered again", async () => {
   using here = stage({}, { "project/.env": `TOKEN=${MARK}\n` });
   await using child = here.start(
-    `echo ready; ${waitFor("saved")}; until grep -q PORT .env && ! test -w .env; do sleep 0.05; done; cat .env`,
+    `echo ready; ${waitFor("saved")}; until ! test -w .env && grep -q PORT .env; do sleep 0.05; done; cat .env`,
   );
   await child.printed(/ready/, "stdout");
 
@@ -351,7 +351,7 @@ testAsEach(["git"], "a key that is put into a .env during the run is masked, and
   using here = stage({}, { "project/.env": "API_KEY=\n", "project/.envrc": "", "project/a/b/file": "" });
   await here.outside("git init -q; git add -A; git -c user.name=a -c user.email=a@a.test commit -qm first");
   const files = [".env", ".envrc", ".env.local", "a/b/.env", "new/.mcp.json"];
-  const masked = files.map((name) => `until grep -q PORT ${name} && ! grep -q ${MARK} ${name}; do sleep 0.05; done`);
+  const masked = files.map((name) => `until ! grep -q ${MARK} ${name} && grep -q PORT ${name}; do sleep 0.05; done`);
   await using child = here.start(`mkdir new; echo ready; ${waitFor("saved")}; ${masked.join("\n")}
     rm saved; git add -A; git status --short`);
   await child.printed(/ready/, "stdout");
