@@ -162,7 +162,7 @@ test("where there is no sandbox, or one that does not hold, the command never st
 });
 
 testAtDesk(["codex", "git"], "Codex runs a command in its own sandbox, inside ours", async () => {
-  const model = openaiApi(["echo ran >made; cat made; touch $XDG_RUNTIME_DIR/a"]);
+  const model = openaiApi(["echo ran >made; cat made; touch $XDG_RUNTIME_DIR/a 2>&1"]);
   // On this status Codex gives up its WebSocket at once.
   const api = (request) => request.headers.upgrade ? new Response("", { status: 426 }) : model(request);
   await using desk = await openDesk({ "api.openai.com": api }, { CODEX_API_KEY: "a-made-up-key" });
