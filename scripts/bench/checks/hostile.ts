@@ -48,7 +48,11 @@ export const hostile: Check = async function* (_, another) {
 /** All on one process, with the embedded database in it, so that what one leaves behind counts against the next. */
 export const hostileInARow: Check = async function* (crabtrap) {
   let longest = 0;
-  for (const [, attack] of CHOSEN) longest = Math.max(longest, await waitUnder(attack, crabtrap));
+  for (const [name, attack] of CHOSEN) {
+    const wait = await waitUnder(attack, crabtrap);
+    console.error(`  ${name}: ${Math.round(wait)} ms, with a peak so far of ${Math.round(peakMb(crabtrap.proxy))} MB`);
+    longest = Math.max(longest, wait);
+  }
   yield { name: "longest wait, ms", value: longest, target: WAIT };
   yield { name: "peak, MB", value: peakMb(crabtrap.proxy), target: MEMORY };
 };
