@@ -11,10 +11,10 @@ const GROWTH_BYTES = 32 * MIB;
 /** Past this, freed memory is returned, which holds no request up. */
 const TRIM_BYTES = 400 * MIB;
 /** Past this, the proxy's thread collects beside its work. */
-const COLLECT_BYTES = 580 * MIB;
+const COLLECT_BYTES = 500 * MIB;
 const COLLECT_MS = 150;
 /** Past this even so, connections are cut, if that thread holds enough for it to help. */
-const CUT_BYTES = 740 * MIB;
+const CUT_BYTES = 660 * MIB;
 const LIVE_BYTES = 192 * MIB;
 
 export function watchMemory(warn: (text: string) => void): Disposable {
