@@ -16,7 +16,15 @@ const stopping = new AbortController();
 let location: Location;
 let alerting: Promise<void> | undefined;
 
-const log = lazily(async () => held.use(await openAuditReader(location, warn)));
+/** Its failure is no `UserError`, which would pass for the store's refusal, and tells an agent nothing of the database. */
+const log = lazily(async () => {
+  try {
+    return held.use(await openAuditReader(location, warn));
+  } catch (error) {
+    warn(causeOf(error));
+    throw new Error("it cannot be opened");
+  }
+});
 
 const store: ApprovalStore = {
   ask: async (digest, question) => await askPerson((await log()).sql, digest, question),

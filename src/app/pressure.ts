@@ -17,18 +17,15 @@ const COLLECT_MS = 150;
 const CUT_BYTES = 660 * MIB;
 const LIVE_BYTES = 192 * MIB;
 
-export function watchMemory(warn: (text: string) => void): Disposable {
-  const stopped = new AbortController();
-  watch(stopped.signal, warn).catch((error) =>
-    stopped.signal.aborted || warn(`Memory is not watched: ${causeOf(error)}.`)
-  );
-  return { [Symbol.dispose]: () => stopped.abort() };
+/** For a process that is the proxy's alone, since all of its memory counts. */
+export function watchMemory(warn: (text: string) => void): void {
+  watch(warn).catch((error) => warn(`Memory is not watched: ${causeOf(error)}.`));
 }
 
 /** It acts on growth, so that memory which is really in use costs nothing more. */
-async function watch(signal: AbortSignal, warn: (text: string) => void): Promise<void> {
+async function watch(warn: (text: string) => void): Promise<void> {
   const resident = (): number => Deno.memoryUsage().rss;
-  for (let settled = 0; await sleep(CHECK_MS, true, { signal, ref: false });) {
+  for (let settled = 0; await sleep(CHECK_MS, true, { ref: false });) {
     const now = resident();
     settled = Math.min(settled, now);
     if (now < Math.max(TRIM_BYTES, settled + GROWTH_BYTES)) continue;
@@ -37,7 +34,7 @@ async function watch(signal: AbortSignal, warn: (text: string) => void): Promise
     if (resident() > COLLECT_BYTES) {
       restFlood(COLLECT_MS);
       beginCollecting();
-      await sleep(COLLECT_MS, true, { signal, ref: false });
+      await sleep(COLLECT_MS, true, { ref: false });
       await trimAllocator();
       const { rss, heapUsed, external } = Deno.memoryUsage();
       const cut = rss > CUT_BYTES && heapUsed + external > LIVE_BYTES ? PLACES.evict() : undefined;

@@ -27,7 +27,6 @@ import { openJudge, parentFor } from "./judge.ts";
 import { cannotListen } from "./listen.ts";
 import { openPeople, type People } from "./people.ts";
 import { loadPoliciesAside } from "./policies.ts";
-import { watchMemory } from "./pressure.ts";
 import type { Settings } from "./settings.ts";
 
 export interface ProxyOptions {
@@ -94,7 +93,6 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
   const meter = new Meter();
 
   await using starting = new AsyncDisposableStack();
-  starting.use(watchMemory(warn));
   const people = starting.use(openPeople(settings, authority, warn));
   const log = starting.use(await openAuditLog({ ...settings, retainMs }, warn));
   function logUnder(policies: Policy[]): void {

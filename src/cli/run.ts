@@ -2,6 +2,7 @@ import { takeOrders } from "../app/control.ts";
 import { outliveErrors } from "../app/faults.ts";
 import { shrinkWhenIdle } from "../app/idle.ts";
 import { type LaunchOptions, prepareLaunch } from "../app/launch.ts";
+import { watchMemory } from "../app/pressure.ts";
 import { startProxy } from "../app/proxy.ts";
 import { signInPorts, signInVariables } from "../app/sign_in.ts";
 import { UserError } from "../errors.ts";
@@ -47,6 +48,7 @@ async function runUnder(file: string, options: Options, command: string[]): Prom
   started = true;
   outliveErrors(proxy.server.services.warn);
   shrinkWhenIdle();
+  watchMemory(proxy.server.services.warn);
   await proxy.startAlerts();
   cleanup.defer(() => proxy.stop(0));
   cleanup.use(takeOrders(options.home, proxy));

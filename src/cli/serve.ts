@@ -2,6 +2,7 @@ import { startAdmin } from "../app/admin.ts";
 import { takeOrders } from "../app/control.ts";
 import { outliveErrors } from "../app/faults.ts";
 import { shrinkWhenIdle } from "../app/idle.ts";
+import { watchMemory } from "../app/pressure.ts";
 import { type RunningProxy, startProxy } from "../app/proxy.ts";
 import type { Settings } from "../app/settings.ts";
 import { type AuditRecord, LISTED } from "../audit/record.ts";
@@ -44,6 +45,7 @@ export default async function serve(options: Options): Promise<void> {
   const { services } = proxy.server;
   outliveErrors(services.warn);
   shrinkWhenIdle();
+  watchMemory(services.warn);
   started.resolve(proxy);
   using _orders = takeOrders(options.home, proxy);
   await using admin = adminListen && await startAdmin(options, adminListen, proxy);

@@ -30,6 +30,9 @@ interface Codec {
   windowBytes: number;
 }
 
+const invalid = (name: string): EncodingError =>
+  new EncodingError(`it is not valid ${name}${name === "zstd" ? " with a window of up to 8 MiB" : ""}`);
+
 const STREAMING = { chunkSize: 64 * 1024 };
 /** HTTP allows zstd a window of 8 MiB (RFC 9659), where the decoder would take 128. */
 const ZSTD = { params: { [zlib.constants.ZSTD_d_windowLogMax]: 23 } };
@@ -102,7 +105,7 @@ export function decoded(encoded: Buffer, headers: Header[], limit: number, whole
       };
     } catch (error) {
       if ((error as { code?: string }).code !== "ERR_BUFFER_TOO_LARGE") {
-        throw new EncodingError(`it is not valid ${name}`);
+        throw invalid(name);
       }
       throw new ExpandsTooFar(`it expands to more than ${limit / MIB} MiB`);
     }
@@ -147,7 +150,7 @@ async function* undoing(body: Body, name: string, whole: boolean): AsyncIterable
     yield* paced(decoder, agent);
     if (await feeding - decoder.bytesWritten <= EMPTY_FRAME_BYTES) return;
   } catch {
-    throw broken ?? new EncodingError(`it is not valid ${name}`);
+    throw broken ?? invalid(name);
   }
   throw new EncodingError(`there is more after its ${name} data`);
 }

@@ -43,7 +43,7 @@ export async function handle(exchange: Exchange, services: Services): Promise<vo
   try {
     await forward(context).catch((error) => explain(error, context));
   } catch (error) {
-    context.record.outcome.error ??= exchange.hangup.happened ? "the agent hung up" : causeOf(error);
+    context.record.outcome.error ??= exchange.hangup.happened ? exchange.hangup.cause : causeOf(error);
     if (!context.record.responded) exchange.abort();
   }
   const counting = noteUsage(context);
@@ -76,7 +76,8 @@ async function explain(error: unknown, context: Context): Promise<void> {
   // The failure of an upload that the scan has refused comes back as the origin's.
   if (record.refusal) return await respond(await denialFor(context.view, record.refusal, record), context);
   const known = error instanceof OriginFailure;
-  if (!known && (context.exchange.hangup.happened || !record.opened)) throw error;
+  // A hang-up closes the origin's connection too, which is no failure of the origin's.
+  if (context.exchange.hangup.happened || (!known && !record.opened)) throw error;
   if (!known) context.services.warn(`A request failed after an internal error: ${Deno.inspect(error)}`);
   const [status, reason] = known ? [error.status, error.message] : [500, "The proxy met an internal error."];
   record.outcome.error ??= reason;
@@ -84,7 +85,7 @@ async function explain(error: unknown, context: Context): Promise<void> {
 }
 
 function respond(response: HttpResponse, { exchange, record, policy }: Context): Promise<void> | void {
-  if (exchange.hangup.happened) throw new Error("the agent hung up");
+  if (exchange.hangup.happened) throw new Error(exchange.hangup.cause);
   record.respond(response.status);
   const body = isWhole(response.body) ? response.body : paced(response.body, policy.agent);
   response.body = tapped(body, (chunk) => record.outcome.bytes_received += chunk.length);

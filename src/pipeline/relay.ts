@@ -20,7 +20,7 @@ export async function relay(permit: Permit, response: HttpResponse): Promise<voi
   const { view, policy, scanner, context: { exchange, record } } = permit;
   const origin = response.channel!;
   try {
-    if (exchange.hangup.happened) throw new Error("the agent hung up");
+    if (exchange.hangup.happened) throw new Error(exchange.hangup.cause);
     record.respond(response.status);
     const agent = exchange.switchProtocols!(response);
     const scanned = view.websocket

@@ -2,7 +2,7 @@
 import type { Duplex } from "node:stream";
 import { causeOf } from "../errors.ts";
 import { NotHttp } from "../http/parser.ts";
-import { closeGently, peek } from "../http/sockets.ts";
+import { closeGently, peek, reset } from "../http/sockets.ts";
 import type { Tunnel } from "../pipeline/exchange.ts";
 import type { Services } from "../pipeline/services.ts";
 import { readAuthority } from "../request/url.ts";
@@ -34,6 +34,11 @@ export class Connection {
   /** After a reload, cuts off what it no longer allows. */
   review(): void {
     for (const exchange of this.#server?.exchanges ?? []) exchange.review?.();
+  }
+
+  cut(): void {
+    for (const { hangup } of this.#server?.exchanges ?? []) if (!hangup.happened) hangup.cause = "the proxy stopped";
+    reset(this.raw);
   }
 
   drain(): void {

@@ -4,7 +4,6 @@ import { keepListening } from "../accepting.ts";
 import type { CertificateAuthority } from "../ca/authority.ts";
 import { outOfDescriptors } from "../descriptors.ts";
 import { within } from "../http/deadline.ts";
-import { reset } from "../http/sockets.ts";
 import type { Agents } from "../pipeline/agents.ts";
 import type { Services } from "../pipeline/services.ts";
 import { Connection } from "./connection.ts";
@@ -64,7 +63,7 @@ export class ProxyServer {
   }
 
   cut(): void {
-    for (const { raw } of this.#connections.keys()) reset(raw);
+    for (const connection of this.#connections.keys()) connection.cut();
   }
 
   #accept(socket: Socket): void {

@@ -223,3 +223,14 @@ Deno.test("a body streams after a head that offers an upgrade, even if its answe
   await early.ask(wire.line("PUT /ok", ...offer.slice(0, 2), "Content-Length: 2"));
   assert.equal((await early.ask(`\r\n${wire.line("GET /ok/next")}`)).body, "/ok/next");
 });
+
+Deno.test("a request that a stop cuts off is blamed on neither the agent nor the origin", async () => {
+  const asked = Promise.withResolvers();
+  await using wire = await setUp(asked.resolve);
+  await wire.client.send(wire.line("GET /ok"));
+  await asked.promise;
+
+  await wire.proxy[Symbol.asyncDispose]();
+
+  assert.deepEqual(wire.proxy.records.map(({ status, error }) => [status, error]), [[null, "the proxy stopped"]]);
+});
