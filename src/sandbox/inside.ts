@@ -4,6 +4,7 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { causeOf } from "../errors.ts";
+import { outliveWrites } from "../http/sockets.ts";
 import { ownServer, serveClient } from "./bridge.ts";
 import { PASSED_ON } from "./child.ts";
 import { DirectConnections } from "./direct.ts";
@@ -88,6 +89,8 @@ class Bridge {
     const [supervisor] = await connected;
     server.close();
     this.#supervisor = supervisor.on("error", () => {});
+    // A signal may be passed on just as it reports and exits.
+    outliveWrites(supervisor);
     const lines = createInterface(supervisor).on("error", () => {}).on("line", (line) => {
       const [, kind, text] = /^(code|missing|fault) (.*)/.exec(line) ?? [];
       if (kind) this.#result.resolve(kind === "code" ? { code: Number(text) } : { [kind]: text } as BridgeResult);

@@ -2,8 +2,8 @@
 import { once } from "node:events";
 import { createServer, type ListenOptions, type Server, type Socket } from "node:net";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { causeOf, UserError } from "../errors.ts";
+import { outliveWrites } from "../http/sockets.ts";
 import { type BridgeOrder, type BridgeResult, CONTROL_SOCKET, LINK_VARIABLE, splice } from "./link.ts";
 
 export class BridgeProcess implements AsyncDisposable {
@@ -18,7 +18,13 @@ export class BridgeProcess implements AsyncDisposable {
   async start([program, ...args]: string[]): Promise<void> {
     let said = Promise.resolve("");
     const server = await this.#listen({ path: join(this.link, CONTROL_SOCKET) }, (socket) => {
-      said = text(socket).catch(() => "");
+      // An order that crosses the bridge's exit breaks the socket, which must not cost the result.
+      outliveWrites(socket);
+      let heard = "";
+      socket.setEncoding("utf8").on("error", () => {}).on("data", (text) => heard += text);
+      said = new Promise((resolve) => {
+        for (const event of ["end", "close"]) socket.on(event, () => resolve(heard));
+      });
       server.close();
       this.#control.resolve(socket);
     });
