@@ -1,4 +1,4 @@
-/** Measures crabtrap alone, against targets. docs/performance.md gives the method. */
+/** Measures crabtrap alone, against targets. Each check's proxy must answer before and after it, and report no internal error. */
 import { Argument, Command } from "commander";
 import { openTunnel, requestHead } from "../client.ts";
 import { PATHS } from "../origin.ts";
