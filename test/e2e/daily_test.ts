@@ -27,7 +27,7 @@ testAtDesk(["claude", "tmux"], "Claude Code starts for the first time, and allow
   await terminal.shows(/❯.Go/);
   await terminal.press("Enter");
   await eventually(() => model.results.length === 1);
-  await eventually(() => terminal.bytes().includes("\x1b]9;crabtrap: denied GET https://docs.example.com/api"));
+  match(model.results[0], /denied_by_crabtrap/);
   const mended = await desk.crabtrap(["allow", "--last"]);
   allowed.resolve();
   await terminal.shows(/All done/);
@@ -39,6 +39,16 @@ testAtDesk(["claude", "tmux"], "Claude Code starts for the first time, and allow
   match(await terminal.screen(), /1 allowed since/);
   doesNotMatch(await terminal.screen(), /^crabtrap: denied|Reloaded/m);
   ok(desk.requests.some(({ body }) => body.includes("Always answer in Latin.")));
+});
+
+testAtDesk(["curl", "tmux"], "under a full-screen command, a denial is sent as a notification", async () => {
+  await using desk = await openDesk();
+  const terminal = await desk.terminal();
+  const script = "stty raw; curl -s https://docs.example.com/api; sleep 600";
+
+  await terminal.type(`crabtrap run --policy ${desk.write("p.yaml", { allow: [] })} -- sh -c '${script}'\n`);
+
+  ok(await eventually(() => terminal.bytes().includes("\x1b]9;crabtrap: denied GET https://docs.example.com/api")));
 });
 
 testAtDesk([], "an agent's preset shows it your instructions read-only, and not your login", async () => {
