@@ -1,5 +1,5 @@
 /** The quick pass: finds the few places where a credential could begin. */
-import { beginsEscape, END, isLineEnd, JSON_LETTERS, letterAt, MAX_WRAP, percentAt, Units } from "./escapes.ts";
+import { beginsEscape, END, isLineEnd, JSON_LETTERS, MAX_WRAP, percentAt, Units } from "./escapes.ts";
 
 const GROUPS = 16;
 /** What an escape or a line wrap begins with. */
@@ -131,7 +131,6 @@ function keyAt(units: Units, at: number, pairs: Int32Array): number {
     let unit = at < last ? bytes[at] : END;
     if (unit !== END && !beginsEscape(unit)) at++;
     else if (unit !== END && (unit = percentAt(bytes, at)) >= 0) at += 3;
-    else if (at < last && (unit = letterAt(bytes, at)) >= 0) at += 2;
     else {
       units.at = at;
       if ((unit = units.next()) === END) return END;

@@ -24,10 +24,6 @@ function table(characters: string, value: (at: number) => number): Int16Array {
 export const beginsEscape = (byte: number): boolean => byte === PERCENT || byte === BACKSLASH;
 export const isLineEnd = (unit: number): boolean => unit === 10 || unit === 13;
 
-/** What a backslash and a letter here spell, or less than 0. Two bytes must be left. */
-export const letterAt = (bytes: Uint8Array, at: number): number =>
-  bytes[at] === BACKSLASH ? JSON_ESCAPES[bytes[at + 1]] : -1;
-
 /** What a percent escape here spells, or less than 0. Three bytes must be left. */
 export const percentAt = (bytes: Uint8Array, at: number): number =>
   bytes[at] === PERCENT ? HEX_DIGITS[bytes[at + 1]] << 4 | HEX_DIGITS[bytes[at + 2]] : -1;
@@ -48,7 +44,7 @@ export class Units {
     }
     if (byte === BACKSLASH) {
       if (at + 1 === bytes.length || bytes[at + 1] === LETTER_U) return this.#numbered(2, 6);
-      const unit = letterAt(bytes, at);
+      const unit = JSON_ESCAPES[bytes[at + 1]];
       if (unit >= 0) {
         this.at += 2;
         return unit;
