@@ -50,8 +50,7 @@ export class RunSummary {
     const key = keyIn(groups, `${record.code} ${subject}`, MAX_KEPT_OF_A_HOST);
     const count = (groups.get(key)?.count ?? 0) + 1;
     groups.set(key, { latest: { ...record, body: undefined, headers: [] }, subject, count });
-    // A request that its agent gave up on got in nobody's way.
-    if (count === 1 && record.status !== null) {
+    if (count === 1) {
       this.onNew(`denied ${record.method} ${shortened(record.url, 120)}. ${mendOf(record) ?? ""}`.trim());
     }
   }
