@@ -1,5 +1,5 @@
 /** The quick pass: finds the few places where a credential could begin. */
-import { beginsEscape, END, isLineEnd, JSON_LETTERS, MAX_WRAP, percentAt, Units } from "./escapes.ts";
+import { commonUnitAt, END, isLineEnd, JSON_LETTERS, MAX_WRAP, Units } from "./escapes.ts";
 
 const GROUPS = 16;
 /** What an escape or a line wrap begins with. */
@@ -128,10 +128,11 @@ function keyAt(units: Units, at: number, pairs: Int32Array): number {
   const { bytes } = units;
   let key = 0;
   for (let count = 0, wrap = 0, last = bytes.length - 2; count < 3;) {
-    let unit = at < last ? bytes[at] : END;
-    if (unit !== END && !beginsEscape(unit)) at++;
-    else if (unit !== END && (unit = percentAt(bytes, at)) >= 0) at += 3;
-    else {
+    let unit = at < last ? commonUnitAt(bytes, at) : -1;
+    if (unit >= 0) {
+      at += unit >> 8;
+      unit &= 255;
+    } else {
       units.at = at;
       if ((unit = units.next()) === END) return END;
       at = units.at;

@@ -24,9 +24,17 @@ function table(characters: string, value: (at: number) => number): Int16Array {
 export const beginsEscape = (byte: number): boolean => byte === PERCENT || byte === BACKSLASH;
 export const isLineEnd = (unit: number): boolean => unit === 10 || unit === 13;
 
-/** What a percent escape here spells, or less than 0. Three bytes must be left. */
-export const percentAt = (bytes: Uint8Array, at: number): number =>
-  bytes[at] === PERCENT ? HEX_DIGITS[bytes[at + 1]] << 4 | HEX_DIGITS[bytes[at + 2]] : -1;
+const AFTER_BACKSLASH = JSON_ESCAPES.map((unit, byte) =>
+  unit >= 0 ? 2 << 8 | unit : byte === LETTER_U ? -1 : 1 << 8 | BACKSLASH
+);
+
+/** The unit here, with its width in bytes above it, or less than 0 for the rare ones. Three bytes must be left. */
+export function commonUnitAt(bytes: Uint8Array, at: number): number {
+  const byte = bytes[at];
+  if (byte === PERCENT) return 3 << 8 | HEX_DIGITS[bytes[at + 1]] << 4 | HEX_DIGITS[bytes[at + 2]];
+  if (byte !== BACKSLASH) return 1 << 8 | byte;
+  return AFTER_BACKSLASH[bytes[at + 1]];
+}
 
 export class Units {
   /** Unless the bytes are `whole`, half an escape at their end waits for its other half. */
@@ -36,22 +44,12 @@ export class Units {
     const { bytes, at } = this;
     if (at >= bytes.length) return END;
     const byte = bytes[at];
-    if (byte === PERCENT) {
-      const unit = at + 2 < bytes.length ? percentAt(bytes, at) : -1;
-      if (unit < 0) return this.#numbered(1, 3);
-      this.at += 3;
-      return unit;
-    }
-    if (byte === BACKSLASH) {
-      if (at + 1 === bytes.length || bytes[at + 1] === LETTER_U) return this.#numbered(2, 6);
-      const unit = JSON_ESCAPES[bytes[at + 1]];
-      if (unit >= 0) {
-        this.at += 2;
-        return unit;
-      }
-    }
-    this.at++;
-    return byte;
+    const unit = byte === PERCENT && at + 2 >= bytes.length || byte === BACKSLASH && at + 1 === bytes.length
+      ? -1
+      : commonUnitAt(bytes, at);
+    if (unit < 0) return byte === PERCENT ? this.#numbered(1, 3) : this.#numbered(2, 6);
+    this.at += unit >> 8;
+    return unit & 255;
   }
 
   /** Where the digit that ends at `end` begins. */

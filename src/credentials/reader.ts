@@ -3,7 +3,7 @@
  * decoded once, and not once for each.
  */
 import { type Alphabet, ALPHABETS, isIn } from "./alphabets.ts";
-import { BASE64_DIGITS, beginsEscape, END, HEX_DIGITS, isLineEnd, MAX_WRAP, percentAt, Units } from "./escapes.ts";
+import { BASE64_DIGITS, beginsEscape, commonUnitAt, END, HEX_DIGITS, isLineEnd, MAX_WRAP, Units } from "./escapes.ts";
 import type { Encoding } from "./spelling.ts";
 
 /** The most that is read from one anchor. */
@@ -11,7 +11,7 @@ export const MAX_CREDENTIAL = 16 * 1024;
 /** How far back, in bytes as they are spelled, the text before a credential is read. */
 export const CONTEXT_BYTES = 160;
 const CONTEXT = 32;
-const CAPACITY = 2 * MAX_CREDENTIAL;
+const CAPACITY = 4 * MAX_CREDENTIAL;
 const NOTHING = new Uint8Array(0);
 const PLAIN = Int16Array.from({ length: 256 }, (_, byte) => beginsEscape(byte) ? -1 : byte);
 
@@ -63,7 +63,7 @@ export class Reader {
   seek(bytes: Uint8Array, whole: boolean, start: number, sharedBits: number): Reader {
     this.exhausted = false;
     this.start = start;
-    if (this.#length > 0 && this.#base < MAX_CREDENTIAL && start - this.#units.at < CONTEXT) {
+    if (this.#length > 0 && this.#base < CAPACITY - MAX_CREDENTIAL && start - this.#units.at < CONTEXT) {
       const ends = this.#ends;
       let base = this.#base;
       do for (const length = this.#length; base < length && ends[base] <= start;) base++; while (
@@ -169,16 +169,17 @@ export class Reader {
     let length = before, at = units.at, bits = this.#bits, count = this.#count;
     // Plain text needs no bits counted.
     for (const last = bytes.length - 2; width === 8 && length < goal && at < last;) {
-      let byte = bytes[at];
-      if (!beginsEscape(byte)) at++;
-      else if ((byte = percentAt(bytes, at)) >= 0) at += 3;
+      let unit = bytes[at];
+      if (!beginsEscape(unit)) at++;
+      else if ((unit = commonUnitAt(bytes, at)) >= 0) at += unit >> 8;
       else break;
-      decoded[length] = byte;
+      decoded[length] = unit;
       ends[length++] = at;
     }
     while (length < goal) {
       let digit = at < bytes.length ? digits[bytes[at]] : -1;
       if (digit >= 0) at++;
+      else if (at + 1 < bytes.length && isLineEnd(bytes[at]) && (digit = digits[bytes[at + 1]]) >= 0) at += 2;
       else {
         units.at = at;
         digit = this.#unusualDigit();
