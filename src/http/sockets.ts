@@ -11,6 +11,8 @@ const LINGER_MS = 2_000;
 interface Handle {
   readStart(): number;
   readStop(): number;
+  onread(bytes: Uint8Array): void;
+  useUserBuffer(into: Uint8Array): void;
   getpeername?(into: object): number;
   _parent: Handle;
 }
@@ -29,7 +31,20 @@ export function withBackpressure(socket: TLSSocket): TLSSocket {
   const handOver = handle.readStart.bind(handle);
   handle.readStart = () => handle._parent.readStart() || handOver();
   socket.allowHalfOpen = true;
+  shareReadBuffer(handle._parent);
   return socket.on("error", () => {});
+}
+
+const ciphertext = new Uint8Array(64 * 1024);
+
+/** TLS copies what it is given at once, so one buffer serves all sockets. The runtime would make 64 KiB for each read. */
+function shareReadBuffer(handle: Handle): void {
+  const decrypt = handle.onread;
+  handle.onread = () => decrypt(ciphertext);
+  handle.useUserBuffer(ciphertext);
+  // The callback is only looked up when reading starts.
+  handle.readStop();
+  handle.readStart();
 }
 
 /** Whether an end was really a reset, which the TLS layer hides. A socket that was reset has no peer any more. */
