@@ -5,6 +5,7 @@ import { collectGarbage } from "../collect.ts";
 import { type KnownSecret, Scanner } from "../credentials/scanner.ts";
 import type { Secret, Vault } from "../credentials/vault.ts";
 import { decideHeavy, type HeavyDecision, type HeavyRequest, type Judged } from "../decide/heavy.ts";
+import { release } from "../http/garbage.ts";
 import { type Policy, restorePolicy } from "../policy/policy.ts";
 import type { PolicySources } from "../policy/sources.ts";
 import { giveWay, serveThread } from "./threads.ts";
@@ -36,7 +37,8 @@ const calls = {
   /** A body comes in pieces, since its copy is made on the proxy's thread. */
   take: (offset: number, piece: Uint8Array) => void (offset === 0 ? pieces = [piece] : pieces.push(piece)),
   async decide(head: Omit<HeavyRequest, "body">, size: number, terms: Terms, judged: Judged): Promise<HeavyDecision> {
-    const body = Buffer.concat(pieces.splice(0));
+    const body = Buffer.concat(pieces);
+    release(pieces.splice(0));
     // A thread that was started again on the way has only the later pieces.
     if (body.length !== size) throw new Error("a part of the body was lost");
     const began = performance.now();
@@ -44,6 +46,7 @@ const calls = {
       return await decideHeavy({ ...head, body }, ...restored(terms), judged);
     } finally {
       if ((workedMs += performance.now() - began) > COLLECT_AFTER_MS) setTimeout(collectGarbage, workedMs = 0);
+      release([body]);
     }
   },
   stop: () => Promise.resolve(),

@@ -14,3 +14,8 @@ let owed = 0;
 export function noteStreamed(bytes: number): void {
   for (owed += bytes; owed >= BYTES_A_BALLAST; owed -= BYTES_A_BALLAST) ballast[0] = new Array(BALLAST_SLOTS);
 }
+
+/** Frees chunks that were held, and so would wait for a collection of the whole heap. Nothing else may refer to them. */
+export function release(chunks: Uint8Array[]): void {
+  for (const { buffer, length } of chunks) if (length === buffer.byteLength) (buffer as ArrayBuffer).transfer(0);
+}

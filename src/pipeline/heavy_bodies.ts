@@ -5,10 +5,9 @@ import { type HeavyDecision, type HeavyRequest, type Judged, StudiedBody } from 
 import { type Decision, isForAPerson } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
 import { UnreadableBody } from "../request/body.ts";
-import { isHeavyToShow } from "../request/light_body.ts";
+import { HeavyBody, isHeavyToStudy } from "../request/light_body.ts";
 import type { Context } from "./context.ts";
 import { NO_MEMORY } from "./memory.ts";
-import { HeavyBody } from "./request_body.ts";
 
 /** `decideHeavy`, on another thread. Agents take turns. */
 export interface HeavyBodies {
@@ -31,11 +30,11 @@ function callFor({ view, policy, body }: Context): HeavyCall {
 export async function decideAnywhere(context: Context, judge?: Judging): Promise<Decision> {
   const { view, policy } = context;
   const ifLight: Judging | undefined = judge && {
-    decide: (...given) => isHeavyToShow(view.held) ? Promise.reject(new HeavyBody()) : judge.decide(...given),
+    decide: (...given) => isHeavyToStudy(view.held) ? Promise.reject(new HeavyBody()) : judge.decide(...given),
   };
   try {
     const decision = await decide(view, policy, ifLight);
-    if (!(isForAPerson(decision) && isHeavyToShow(view.held))) return decision;
+    if (!(isForAPerson(decision) && isHeavyToStudy(view.held))) return decision;
   } catch (error) {
     if (!(error instanceof HeavyBody)) throw error;
   }

@@ -10,10 +10,9 @@ import { UnreadableBody } from "../request/body.ts";
 import { looseKey } from "../request/form.ts";
 import { type GraphqlCall, graphqlCalls } from "../request/graphql.ts";
 import { argumentValues, selected } from "../request/graphql_arguments.ts";
-import { LightBody } from "../request/light_body.ts";
+import { HeavyBody, LightBody } from "../request/light_body.ts";
 import type { RequestView } from "../request/view.ts";
 import type { Context } from "./context.ts";
-import { HeavyBody } from "./request_body.ts";
 
 const HEADER = "Crabtrap-Repository";
 /** Of one field. The ids under any more stay unknown. */

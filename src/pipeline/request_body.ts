@@ -3,10 +3,11 @@ import { Buffer } from "node:buffer";
 import { causeOf } from "../errors.ts";
 import { footprint, isWhole, joined } from "../http/body_stream.ts";
 import { Deadline } from "../http/deadline.ts";
+import { release } from "../http/garbage.ts";
 import { type Body, headerValue } from "../http/message.ts";
 import type { Spool, Stored } from "../http/spool.ts";
 import { type BodyView, type KeptBody, OPENING_BYTES, tooLargeToHold, UnreadableBody } from "../request/body.ts";
-import { LightBody } from "../request/light_body.ts";
+import { HeavyBody, LightBody } from "../request/light_body.ts";
 import type { RequestSource } from "../request/view.ts";
 import { paced, turn } from "../turns.ts";
 import type { Exchange } from "./exchange.ts";
@@ -23,11 +24,6 @@ const PARSED_BYTES_A_BYTE = 32;
 
 const SENT = new UnreadableBody("its body has been sent", { streams: true });
 
-/** The body has all come, and is too much work for the proxy's thread. */
-export class HeavyBody extends Error {
-  override message = "its body is too large";
-}
-
 export class RequestBody implements RequestSource, Disposable {
   /** Bytes received so far. */
   size = 0;
@@ -43,6 +39,7 @@ export class RequestBody implements RequestSource, Disposable {
   #fault?: UnreadableBody;
   /** The memory that it takes only until it is decided. */
   #charged = 0;
+  #joining?: Promise<void>;
   #spooling?: Promise<Spool>;
   #spool?: Spool;
   #owned?: DisposableStack;
@@ -81,7 +78,7 @@ export class RequestBody implements RequestSource, Disposable {
     await this.#gather(limit);
     if (this.size > limit) throw tooLargeToHold(limit);
     if (trailers.length > 0) throw new UnreadableBody("it has trailers", { streams: true });
-    await this.#join();
+    await (this.#joining ??= this.#join());
     const body = new LightBody(this.whole, headers);
     const { weight } = body;
     if (weight === Infinity) throw new HeavyBody();
@@ -124,7 +121,7 @@ export class RequestBody implements RequestSource, Disposable {
 
   /** As much as has been kept. */
   opening(): BodyView {
-    const bytes = Buffer.concat(this.#kept, Math.min(this.#keptBytes, OPENING_BYTES + CUT_BYTES));
+    const bytes = this.#openingBytes();
     return new LightBody(bytes, this.#exchange.request.headers, this.ended && bytes.length === this.size);
   }
 
@@ -134,12 +131,13 @@ export class RequestBody implements RequestSource, Disposable {
     if (this.#kept.length === 1) return;
     const whole = Buffer.allocUnsafe(this.size);
     let at = 0;
-    for await (const chunk of paced([...this.#kept], this.claim.agent)) at += chunk.copy(whole, at);
-    this.#kept = [whole];
+    for await (const chunk of paced(this.#kept, this.claim.agent)) at += chunk.copy(whole, at);
+    release(this.#kept.splice(0, Infinity, whole));
   }
 
-  get #keptBytes(): number {
-    return this.#kept.reduce((sum, { length }) => sum + length, 0);
+  #openingBytes(): Buffer {
+    const length = this.#kept.reduce((sum, { length }) => sum + length, 0);
+    return Buffer.concat(this.#kept, Math.min(length, OPENING_BYTES + CUT_BYTES));
   }
 
   async *#streamed(): AsyncIterable<Buffer> {
@@ -179,6 +177,7 @@ export class RequestBody implements RequestSource, Disposable {
         }
       }
     } catch (error) {
+      release(this.#kept.splice(0, Infinity, this.#openingBytes()));
       throw this.#fault = error instanceof UnreadableBody ? error : new UnreadableBody(causeOf(error));
     }
   }

@@ -8,8 +8,8 @@ import { headerValue, type HttpRequest } from "../http/message.ts";
 import { Refusal } from "../policy/decision.ts";
 import { listingHost } from "../policy/pattern.ts";
 import { MAX_BODY_BYTES, UnreadableBody } from "../request/body.ts";
+import { HeavyBody } from "../request/light_body.ts";
 import type { Permit } from "./authorize.ts";
-import { HeavyBody } from "./request_body.ts";
 
 /** The request for the origin, with its leaks masked or refused. It or its body throws a `Refusal`. */
 export function scan(permit: Permit): HttpRequest | Promise<HttpRequest> {

@@ -7,6 +7,7 @@ import { looseKey, pathsOf } from "../request/form.ts";
 import { isPush, pushOf } from "../request/git/push.ts";
 import { graphqlCalls } from "../request/graphql.ts";
 import { hostedIn } from "../request/hosted.ts";
+import { HeavyBody, isHeavyToStudy } from "../request/light_body.ts";
 import { NotRecorded } from "../request/notes.ts";
 import {
   type BodyParameters,
@@ -95,6 +96,7 @@ class Reading {
     if (body && !pushOf(body) && request.source.findings && isLossy(body)) {
       throw new NotRecorded("a rule reads the body, and the record holds only a rendering of it");
     }
+    if (graphql && isHeavyToStudy(body)) throw new HeavyBody();
     return (!headers || Object.entries(headers).every(([name, values]) => this.#header(name, values))) &&
       (!query_only || this.#namesOnly(query_only)) &&
       (!PLACES.some((place) => when[place]) || this.#parameters(when)) &&

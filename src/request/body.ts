@@ -48,6 +48,7 @@ export class BodyView {
   #source?: string;
   #text?: string;
   #shown?: string;
+  #readings?: Map<unknown, unknown>;
 
   /** `content` is the bytes as they were sent, or text that has been decoded already, as a record's is. */
   constructor(readonly content: Buffer | string, readonly headers: Header[], readonly whole: boolean = true) {}
@@ -75,6 +76,11 @@ export class BodyView {
       typeof this.content === "string" ? this.content : withoutEscapes(this.text, this.type),
       scanner,
     );
+  }
+
+  /** Calls `read` only once. A `WeakMap` of views would keep what was parsed until the whole heap is collected. */
+  reading<T>(read: (body: BodyView) => T): T {
+    return (this.#readings ??= new Map()).getOrInsertComputed(read, () => read(this));
   }
 
   get type(): string {

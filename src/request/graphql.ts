@@ -28,15 +28,14 @@ const BESIDE_A_DOCUMENT = ["id", "operationName", "variables", "extensions"].map
 /** What one place gives for a parameter: the query, a form, or one call of a JSON batch. */
 type Place = (key: string) => unknown[];
 
-const read = new WeakMap<object, { url: Url; calls?: GraphqlCall[] }>();
+const byQuery = (): Map<string, GraphqlCall[] | undefined> => new Map();
 
 /**
  * Every operation of every document, in the query and in the body, since servers differ on which they take. Nothing
  * where one cannot be read. Throws `UnreadableBody`.
  */
 export function graphqlCalls(url: Url, body: BodyView): GraphqlCall[] | undefined {
-  if (read.get(body)?.url !== url) read.set(body, { url, calls: readCalls(url, body) });
-  return read.get(body)!.calls;
+  return body.reading(byQuery).getOrInsertComputed(url.query, () => readCalls(url, body));
 }
 
 function readCalls(url: Url, body: BodyView): GraphqlCall[] | undefined {

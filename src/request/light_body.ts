@@ -6,8 +6,13 @@ import { BodyView, decoding, UnreadableBody } from "./body.ts";
 
 const LIGHT_BYTES = 256 * 1024;
 const LIGHT_VALUES = 16 * 1024;
-/** Redacting takes much longer than matching. */
-const LIGHT_TO_SHOW_BYTES = 48 * 1024;
+/** Redacting a body, or parsing its GraphQL, takes much longer than matching it. */
+const LIGHT_TO_STUDY_BYTES = 48 * 1024;
+
+/** The body has all come, and is too much work for the proxy's thread. */
+export class HeavyBody extends Error {
+  override message = "its body is too large";
+}
 
 /** Its `bytes` throw `UnreadableBody` where they would expand past the limit. */
 export class LightBody extends BodyView {
@@ -39,8 +44,8 @@ export class LightBody extends BodyView {
   }
 }
 
-export const isHeavyToShow = (body?: BodyView): boolean =>
-  body instanceof LightBody && body.weight > LIGHT_TO_SHOW_BYTES;
+export const isHeavyToStudy = (body?: BodyView): boolean =>
+  body instanceof LightBody && body.weight > LIGHT_TO_STUDY_BYTES;
 
 /** The bytes that begin a value of JSON, a form, multipart or GraphQL. */
 const BEGINS_VALUE = Uint8Array.from(

@@ -60,13 +60,11 @@ export function mayOverrideInBody(request: RequestView): boolean {
 export const overridesAmong = (fields: Field[]): string[] =>
   methodsNamed(fields.filter(([name]) => name === "" || isOverride(name)).map(([, value]) => value));
 
-const found = new WeakMap<BodyView, string[]>();
-
 /** By the reader that a streamed body meets, so that the body's size makes no difference. Throws `UnreadableBody`. */
-export function bodyOverrides(body: BodyView): string[] {
-  return found.getOrInsertComputed(body, ({ content, bytes, headers }) => {
-    // Rack and PHP undo no encoding, and a gzip header can hold any text.
-    const readings = [...new Set([bytes, content].filter(Buffer.isBuffer))];
-    return overridesAmong(readings.flatMap((reading) => fieldsOf(reading, headers, isOverride, { anyValue: true })));
-  });
+export const bodyOverrides = (body: BodyView): string[] => body.reading(readOverrides);
+
+function readOverrides({ content, bytes, headers }: BodyView): string[] {
+  // Rack and PHP undo no encoding, and a gzip header can hold any text.
+  const readings = [...new Set([bytes, content].filter(Buffer.isBuffer))];
+  return overridesAmong(readings.flatMap((reading) => fieldsOf(reading, headers, isOverride, { anyValue: true })));
 }

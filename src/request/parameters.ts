@@ -76,25 +76,24 @@ export function mayHoldParameters({ method, headers }: { method: string; headers
   return type ? /url-?encoded|multipart/i.test(type) || JSON_TYPE.test(type) : method === "POST";
 }
 
-const queries = new WeakMap<Url, Fields>();
-const documents = new WeakMap<BodyView, JsonDocument | undefined>();
-const bodies = new WeakMap<BodyView, BodyParameters>();
+/** Several rules ask about one query in a row. */
+let last = { query: "", fields: NO_FIELDS };
 
 /** Throws `UnreadableBody`, as the other readers here do. */
-export function queryFields(url: Url): Fields {
-  return url.query ? queries.getOrInsertComputed(url, () => new Fields(formFields(url.query.slice(1)))) : NO_FIELDS;
+export function queryFields({ query }: Url): Fields {
+  if (query !== last.query) last = { query, fields: new Fields(formFields(query.slice(1))) };
+  return last.fields;
 }
 
 /** Servers read JSON whatever its declared type. */
-export function jsonOf(body: BodyView): JsonDocument | undefined {
-  return documents.getOrInsertComputed(
-    body,
-    () => hasPlainCharset(body.type) ? decoding(() => readJsonDocument(body.source)) : undefined,
-  );
+export const jsonOf = (body: BodyView): JsonDocument | undefined => body.reading(readDocument);
+
+function readDocument(body: BodyView): JsonDocument | undefined {
+  return hasPlainCharset(body.type) ? decoding(() => readJsonDocument(body.source)) : undefined;
 }
 
 export function bodyParameters(body: BodyView): BodyParameters {
-  return body.content.length === 0 ? NO_PARAMETERS : bodies.getOrInsertComputed(body, readParameters);
+  return body.content.length === 0 ? NO_PARAMETERS : body.reading(readParameters);
 }
 
 function readParameters(body: BodyView): BodyParameters {

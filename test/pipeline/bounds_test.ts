@@ -135,6 +135,20 @@ Deno.test("a heavy body gets the decision and the record that a light one does, 
   assert.deepEqual(world.proxy.warnings, []);
 });
 
+Deno.test("a GraphQL document gets one decision, whichever thread parses it", async () => {
+  await using world = await setUp({}, {
+    deny: [{ prefix: "localhost/json", when: { graphql: { operation: "mutation" } } }],
+    mode: "observe",
+    allow: [],
+  });
+
+  for (const fields of [10, 30_000]) {
+    const send = (operation) => world.post("a", JSON.stringify({ query: `${operation} {${"a ".repeat(fields)}}` }));
+    assert.deepEqual([await send("query"), await send("mutation")], [200, "rule"], `${fields}`);
+  }
+  assert.deepEqual(world.proxy.warnings, []);
+});
+
 Deno.test("small bodies that expand to millions of values are refused, while another agent is served", async () => {
   await using world = await setUp();
   const bomb = gzipSync(`[${"[{}],".repeat(1.6e6)}0]`);
