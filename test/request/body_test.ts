@@ -55,6 +55,16 @@ Deno.test("binary content and binary parts are described, and all the text aroun
   );
 });
 
+/** A frame that asks for a window of 2 ** `log` bytes, and holds "a" as its one raw block (RFC 8878). */
+const zstdWithWindow = (log) => Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0, (log - 10) << 3, 9, 0, 0, 0x61]);
+
+Deno.test("a zstd body may have a window of 8 MiB, and the refusal of a larger one says so", () => {
+  const headers = { "Content-Encoding": "zstd" };
+
+  assert.equal(shown(zstdWithWindow(23), headers), "a");
+  assert.throws(() => shown(zstdWithWindow(24), headers), /a window of up to 8 MiB/);
+});
+
 Deno.test("what cannot be decoded in full is unreadable", () => {
   const unreadable = [
     [WORDS, { "Content-Encoding": "compress" }, /not gzip/],
