@@ -32,6 +32,11 @@ function descriptorLimit(): number {
   return Number(Deno.readTextFileSync("/proc/self/limits").match(/^Max open files +(\d+)/m)?.[1] ?? Infinity);
 }
 
+export const NO_DESCRIPTORS = "the process is out of file descriptors";
+
+export const isWantOfDescriptors = (error: unknown): boolean =>
+  ["EMFILE", "ENFILE"].includes((error as { code: string })?.code);
+
 /** Whether fewer than `wanted` are free. */
 export function outOfDescriptors(wanted: number = 1): boolean {
   try {
@@ -39,6 +44,6 @@ export function outOfDescriptors(wanted: number = 1): boolean {
     while (wanted-- > 0) taken.use(Deno.openSync("/"));
     return false;
   } catch (error) {
-    return ["EMFILE", "ENFILE"].includes((error as { code: string }).code);
+    return isWantOfDescriptors(error);
   }
 }

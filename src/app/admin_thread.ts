@@ -2,10 +2,12 @@
 import type { Hono } from "hono";
 import type { ProxyControl } from "../admin/backend.ts";
 import type { SsoSettings } from "../admin/sso_settings.ts";
+import { NO_DESCRIPTORS, outOfDescriptors } from "../descriptors.ts";
+import { causeOf } from "../errors.ts";
 import { lazily } from "../lazily.ts";
 import { listenForAdmins } from "./admin_listener.ts";
 import type { Settings } from "./settings.ts";
-import { serveThread } from "./threads.ts";
+import { serveThread, warn } from "./threads.ts";
 
 export interface AdminStart {
   settings: Settings;
@@ -16,6 +18,14 @@ export interface AdminStart {
 }
 
 const held = new AsyncDisposableStack();
+
+/** Loading the app opens files. Anyone may read the response, so only the warning has the error. */
+function notLoaded(error: unknown): Response {
+  warn(`The admin API cannot be loaded: ${causeOf(error)}.`);
+  return Response.json({ status: outOfDescriptors() ? NO_DESCRIPTORS : "the admin API cannot be loaded" }, {
+    status: 503,
+  });
+}
 
 const calls = {
   /** Returns where it listens. The app is loaded by the first call, so that a proxy that nobody watches stays small. */
@@ -33,7 +43,7 @@ const calls = {
       const logins = new Logins(token, code, settings.home, async () => (await backend.log()).sql);
       return adminApp(backend, logins, sso && (await import("../admin/sso.ts")).ssoApp(sso, backend, logins));
     });
-    return listenForAdmins(listen, async (request) => (await app()).fetch(request));
+    return listenForAdmins(listen, (request) => app().then((app) => app.fetch(request), notLoaded));
   },
 
   /** It may be holding the embedded database, which must be closed cleanly. */

@@ -7,6 +7,7 @@ import { dropOlderThan } from "../audit/retention.ts";
 import { Sealer } from "../audit/sealer.ts";
 import { type Database, openDatabase, reconnecting } from "../db/database.ts";
 import type { Location } from "../db/location.ts";
+import { isWantOfDescriptors, NO_DESCRIPTORS } from "../descriptors.ts";
 import { causeOf } from "../errors.ts";
 import type { CollectorSettings } from "../traffic/collector.ts";
 import { serveThread, warn } from "./threads.ts";
@@ -110,7 +111,8 @@ async function keepLoading(loader: Loader, loaded: (bytes: number) => void): Pro
       if (failing) warn("The database takes records again.");
       failing = false;
     } catch (error) {
-      if (!failing) warn(`Records wait in the journal, since the database cannot take them: ${causeOf(error)}.`);
+      const why = isWantOfDescriptors(error) ? NO_DESCRIPTORS : `the database cannot take them: ${causeOf(error)}`;
+      if (!failing) warn(`Records wait in the journal, since ${why}.`);
       failing = true;
     }
     if (last) return;

@@ -2,7 +2,7 @@
 import { type AddressInfo, createServer, type ListenOptions, type Server, type Socket } from "node:net";
 import { keepListening } from "../accepting.ts";
 import type { CertificateAuthority } from "../ca/authority.ts";
-import { outOfDescriptors } from "../descriptors.ts";
+import { NO_DESCRIPTORS, outOfDescriptors } from "../descriptors.ts";
 import { within } from "../http/deadline.ts";
 import type { Agents } from "../pipeline/agents.ts";
 import type { Services } from "../pipeline/services.ts";
@@ -12,13 +12,14 @@ import { PLACES } from "./places.ts";
 
 /** How long requests that were cut off get to finish their records. */
 const CUT_MS = 2000;
+const WATCH_MS = 1000;
 
 export class ProxyServer {
   #server: Server = createServer(
     { allowHalfOpen: true, noDelay: true, keepAlive: true },
     (socket) => this.#accept(socket),
   );
-  #listening?: Disposable;
+  #listening = new DisposableStack();
   #interception: Interception;
   /** Each with the promise that its last record is finished and its socket closed. */
   #connections = new Map<Connection, Promise<unknown>>();
@@ -29,7 +30,13 @@ export class ProxyServer {
 
   /** Returns the port, or 0 for a Unix socket. */
   async listen(where: ListenOptions): Promise<number> {
-    this.#listening = await keepListening(this.#server, where);
+    this.#listening.use(await keepListening(this.#server, where));
+    // An accept that fails raises no event, so only a look finds the cause.
+    const warning = `New connections wait, since ${NO_DESCRIPTORS}. If this lasts, raise ulimit -n.`;
+    this.#listening.adopt(
+      setInterval(() => outOfDescriptors() && this.services.warn(warning), WATCH_MS),
+      clearInterval,
+    );
     if (where.path) return 0;
     const { address, port } = this.#server.address() as AddressInfo;
     this.services.upstream.dialler.own.add(address, port);
@@ -39,7 +46,7 @@ export class ProxyServer {
   /** Why it can take no connection now, if it can take none. */
   get unready(): string | undefined {
     if (PLACES.full) return "every connection is taken";
-    return outOfDescriptors() ? "the process is out of file descriptors" : undefined;
+    return outOfDescriptors() ? NO_DESCRIPTORS : undefined;
   }
 
   reload(agents: Agents): void {
@@ -54,7 +61,7 @@ export class ProxyServer {
 
   /** Takes no more requests, lets those under way finish for a while, and then cuts them off. */
   async close(graceMs: number): Promise<void> {
-    this.#listening?.[Symbol.dispose]();
+    this.#listening.dispose();
     for (const connection of this.#connections.keys()) connection.drain();
     const all = Promise.all(this.#connections.values());
     await within(graceMs, all).catch(() => this.cut());
