@@ -22,6 +22,8 @@ export interface ProxyState {
   refusedLogins: Map<string, number>;
   judgeDown: boolean;
   backlogBytes: number;
+  /** For stdout and for stderr. */
+  droppedLines?: Record<string, number>;
   /** Why it takes no requests now, if it takes none. */
   unready?: string;
   /** Which records are not being loaded. */

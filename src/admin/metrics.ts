@@ -4,7 +4,7 @@ import type { ProxyState } from "./backend.ts";
 type Sample = [suffix: string, labels: Record<string, string>, value: number];
 
 /** In Prometheus's text format. The counting is done already, and a client library cannot be handed a histogram's counts. */
-export function metricsText({ counts, refusedLogins, judgeDown, backlogBytes }: ProxyState): string {
+export function metricsText({ counts, refusedLogins, judgeDown, backlogBytes, droppedLines = {} }: ProxyState): string {
   const agents = [...counts];
   return [
     family(
@@ -61,6 +61,12 @@ export function metricsText({ counts, refusedLogins, judgeDown, backlogBytes }: 
       {},
       backlogBytes,
     ]]),
+    family(
+      "lines_dropped_total",
+      "counter",
+      "Lines of output that their reader did not take.",
+      Object.entries(droppedLines).map(([stream, count]) => ["", { stream }, count]),
+    ),
   ].join("");
 }
 

@@ -23,9 +23,14 @@ export interface RunningAdmin extends Address, AsyncDisposable {
 }
 
 /** Beside a proxy, which then never connects to it for an agent. */
-export async function startAdmin(settings: Settings, listen: Address, proxy: RunningProxy): Promise<RunningAdmin> {
+export async function startAdmin(
+  settings: Settings,
+  listen: Address,
+  proxy: RunningProxy,
+  droppedLines: () => Record<string, number>,
+): Promise<RunningAdmin> {
   const { upstream, warn } = proxy.server.services;
-  const admin = await startDashboard(settings, listen, controlOf(proxy), warn);
+  const admin = await startDashboard(settings, listen, controlOf(proxy, droppedLines), warn);
   upstream.dialler.own.add(admin.host, admin.port);
   return admin;
 }
@@ -54,7 +59,7 @@ export async function startDashboard(
   };
 }
 
-export function controlOf(proxy: RunningProxy): ProxyControl {
+export function controlOf(proxy: RunningProxy, droppedLines?: () => Record<string, number>): ProxyControl {
   const { services } = proxy.server;
   return {
     agents: () =>
@@ -73,6 +78,7 @@ export function controlOf(proxy: RunningProxy): ProxyControl {
         refusedLogins: services.meter.refusedLogins,
         judgeDown: proxy.judge?.down ?? false,
         backlogBytes: proxy.log.backlog(),
+        droppedLines: droppedLines?.(),
         unready: proxy.unready(),
         warnings: proxy.log.warnings(),
       }),

@@ -9,6 +9,8 @@ const encoder = new TextEncoder();
 export class Outlet {
   /** How many lines `offer` has dropped. */
   dropped = 0;
+  /** How many of those have been reported on stderr. */
+  reported = 0;
   /** Why nothing more can be written, once that is so. */
   broken?: Error;
   /** Settles when all that was written has been taken, or cannot be. */

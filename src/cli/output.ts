@@ -36,7 +36,7 @@ export async function print(text: string): Promise<void> {
 
 /** Prints a line of a running proxy, which waits for no reader. */
 export function printOrDrop(line: string): void {
-  if (!stdout.offer(line) && stdout.dropped === 1) {
+  if (!stdout.offer(line) && stdout.dropped === stdout.reported + 1) {
     notice("Lines that the reader of stdout does not take are dropped. Every request is still in the audit log.");
   }
 }
@@ -46,12 +46,14 @@ export function notice(text: string): void {
   stderr.offer(text.split("\n").map(printable).join("\n"));
 }
 
+export const droppedLines = (): Record<string, number> => ({ stdout: stdout.dropped, stderr: stderr.dropped });
+
 /** Says how many lines have been dropped since it last did. */
 export function reportDropped(): void {
   for (const [name, outlet] of Object.entries({ stdout, stderr })) {
-    const { dropped } = outlet;
+    const dropped = outlet.dropped - outlet.reported;
     if (dropped > 0 && stderr.offer(`Dropped ${counted(dropped, "line")} that the reader of ${name} did not take.`)) {
-      outlet.dropped = 0;
+      outlet.reported += dropped;
     }
   }
 }

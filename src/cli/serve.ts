@@ -12,7 +12,7 @@ import type { Policy } from "../policy/policy.ts";
 import { readAuthority, spellAuthority } from "../request/url.ts";
 import { counted } from "../text.ts";
 import { parseRetention } from "../traffic/filter.ts";
-import { decisionLine, flushOutput, jsonLine, notice, printOrDrop, reportDropped } from "./output.ts";
+import { decisionLine, droppedLines, flushOutput, jsonLine, notice, printOrDrop, reportDropped } from "./output.ts";
 
 const GRACE_MS = 20_000;
 /** With the last flush, under the 30 s that Kubernetes waits before it kills. */
@@ -48,7 +48,7 @@ export default async function serve(options: Options): Promise<void> {
   watchMemory(services.warn);
   started.resolve(proxy);
   using _orders = takeOrders(options.home, proxy);
-  await using admin = adminListen && await startAdmin(options, adminListen, proxy);
+  await using admin = adminListen && await startAdmin(options, adminListen, proxy, droppedLines);
   await proxy.startAlerts(admin && new URL(admin.link).origin);
 
   for (const policy of services.agents.policies) notice(describe(policy, proxy.judge?.model.name));

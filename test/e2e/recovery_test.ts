@@ -54,6 +54,33 @@ testWith(["prlimit"], "both ports accept again after the descriptors have run ou
   assert.equal((await proxy.admin.call("/readyz")).status, 200);
 });
 
+testWith(["prlimit"], "a want of descriptors is named in a warning, and to the first caller of /readyz", async () => {
+  await using proxy = await startProxy({}, { admin: true });
+  const { pid } = proxy.process;
+  using watcher = await RawClient.connect(Number(new URL(proxy.admin.url).port));
+  // Node answers this by itself, so the connection is accepted and the API is still not loaded.
+  assert.equal((await watcher.ask(head("GET /", "Host: a", "Expect: nothing"))).status, 417);
+
+  await limitDescriptors(pid, 3);
+  const { status, body } = await watcher.ask(head("GET /readyz", "Host: a"));
+  assert.deepEqual([status, body], [503, '{"status":"the process is out of file descriptors"}']);
+  const unaccepted = proxy.admin.call("/readyz");
+  await proxy.process.printed(/out of file descriptors.*ulimit -n/);
+  await limitDescriptors(pid, 1000);
+
+  assert.equal((await unaccepted).status, 200);
+});
+
+testWith(["prlimit"], "the database is not blamed for a want of descriptors", async () => {
+  await using proxy = await startProxy({}, { admin: true, args: ["--retain", "30d"] });
+
+  await limitDescriptors(proxy.process.pid, 3);
+
+  const [, why] = await proxy.process.printed(/Records wait in the journal, since (.*)\.\n/);
+  await limitDescriptors(proxy.process.pid, 1000);
+  assert.equal(why, "the process is out of file descriptors");
+});
+
 testWith(["prlimit"], "a thread that is due while the descriptors have run out starts afterwards", async () => {
   await using proxy = await startProxy({});
   const { pid } = proxy.process;
@@ -117,13 +144,14 @@ for (const [fault, reader] of [["leaves", "true"], ["stalls", "tail --pid=$$ -f 
   Deno.test(`traffic flows and serve stops, when the reader of its output ${fault}`, async () => {
     await using origin = await startOrigin({ secure: false });
     const prefix = ["bash", "-c", `exec "$@" > >(exec ${reader} &>/dev/null)`, "-"];
-    await using proxy = await startProxy(allowing(origin), { prefix });
+    await using proxy = await startProxy(allowing(origin), { prefix, admin: true });
 
     for (let count = 0; !proxy.process.output.stderr.includes("are dropped"); count++) {
       assert(count < 1000);
       assert.equal((await proxy.fetch(`${origin.url}/?q=${"word+".repeat(1500)}`)).status, 200);
     }
 
+    assert.match((await proxy.admin.call("/metrics")).text, /^crabtrap_lines_dropped_total{stream="stdout"} [1-9]/m);
     const { code, stderr } = await proxy.stop();
     assert.equal(code, 0);
     assert.match(stderr, /Dropped \d+ lines? that the reader of stdout/);
