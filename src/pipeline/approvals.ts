@@ -2,7 +2,7 @@
 import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { causeOf, UserError } from "../errors.ts";
-import { within } from "../http/deadline.ts";
+import { Silence, within } from "../http/deadline.ts";
 import { type ApprovalStore, POLL_MS } from "../people/approval_store.ts";
 import type { Approval, Question } from "../people/approvals.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
@@ -17,6 +17,8 @@ const RETRY_SECONDS = 30;
 const MAX_HELD = 256;
 const LOOKUP_MS = 5000;
 
+const STOPPING = denial("unavailable", "The request needs an approval, and the proxy is stopping.", TRY_AGAIN);
+
 export interface ApprovalSettings {
   store: ApprovalStore;
   /** The same across a fleet. It keeps a stored digest from being matched against guesses at a request's secrets. */
@@ -29,6 +31,7 @@ export interface ApprovalSettings {
 
 export class Approvals {
   #held = 0;
+  #stopping = false;
 
   constructor(readonly settings: ApprovalSettings, readonly holdMs: number = HOLD_MS) {}
 
@@ -38,16 +41,27 @@ export class Approvals {
     return hash.digest("base64");
   }
 
+  /** Ends each wait for a person. Its approval stays open, for the request's next try. */
+  stop(): void {
+    this.#stopping = true;
+  }
+
   /** Waits for a person's reply until the time `ends`, and only while it is `wanted`. */
   async hold(digest: string, question: Question, ends: number, wanted: () => boolean): Promise<Decision> {
     const { store, waiting } = this.settings;
     const end = this.#held++ < MAX_HELD ? ends : 0;
-    const timely = <T>(work: Promise<T>): Promise<T> => within(Math.max(LOOKUP_MS, end - performance.now()), work);
+    // A lookup may be using a reply up, so a stop gives it a moment to finish.
+    const timely = <T>(work: Promise<T>, ms = LOOKUP_MS): Promise<T> =>
+      within(ms, work).catch((error) => {
+        const left = this.#stopping ? 0 : end - performance.now();
+        return error instanceof Silence && left > 0 ? timely(work, Math.min(ms, left)) : Promise.reject(error);
+      });
     try {
       let id: string | undefined;
       while (wanted()) {
         const found = await timely(store.takeReply(digest));
         if (found && found.state !== "pending") return decisionOf(found);
+        if (this.#stopping) return STOPPING;
         // Nothing is open at first, nor once an identical request has taken the reply.
         const open = found?.id ?? await timely(store.ask(digest, question));
         if (open !== id) waiting({ ...question, id: id = open });

@@ -62,6 +62,7 @@ export class ProxyServer {
   /** Takes no more requests, lets those under way finish for a while, and then cuts them off. */
   async close(graceMs: number): Promise<void> {
     this.#listening.dispose();
+    this.services.approvals.stop();
     for (const connection of this.#connections.keys()) connection.drain();
     const all = Promise.all(this.#connections.values());
     await within(graceMs, all).catch(() => this.cut());

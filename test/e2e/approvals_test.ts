@@ -63,6 +63,41 @@ Deno.test("when nobody answers in time, the agent is told that an approval is pe
   assert.match(body, /approval is pending/);
 });
 
+Deno.test("a request that needs an approval is denied as unavailable while the database is away", async () => {
+  const store = { takeReply: () => Promise.reject(new Error("connection refused")) };
+  const approvals = new Approvals({ store, key: new Uint8Array(32) });
+  await using proxy = await startInProcess({ ask: [{ prefix: "a.test" }] }, { approvals });
+  using client = await proxy.connect();
+
+  const { status, header } = await client.ask(head("GET http://a.test/"));
+
+  assert.deepEqual([status, header("retry-after"), proxy.records[0].code], [503, "5", "unavailable"]);
+});
+
+Deno.test("at SIGTERM a held request is told to try again, and its approval stays open", async () => {
+  await using origin = await startOrigin();
+  await using proxy = await startProxy(asking(origin), { admin: true });
+  const held = post(proxy, `${origin.url}/refunds`, "amount=5");
+  const id = await waiting(proxy.process);
+
+  proxy.process.signal("SIGTERM");
+
+  const { status, headers } = await held;
+  assert.deepEqual([status, headers.get("retry-after"), (await proxy.process.exited).code], [503, "5", 0]);
+  const records = await proxy.records();
+  assert.deepEqual(records.map(({ code, status }) => [code, status]), [["unavailable", 503]]);
+  assert.match((await proxy.command(["approvals"])).stdout, new RegExp(`^${id} `));
+});
+
+Deno.test("a silent database does not keep a held request through a stop", async () => {
+  const approvals = new Approvals({ store: { takeReply: () => new Promise(() => {}) } });
+  const held = approvals.hold("digest", {}, performance.now() + 3_600_000, () => true);
+
+  approvals.stop();
+
+  assert.equal((await held).code, "unavailable");
+});
+
 testUnless(
   MISSING_SERVER,
   "an approval survives a restart, covers one body, and only one of two proxies gets it",
