@@ -64,8 +64,9 @@ Deno.test("a source that fails gets the agent a 503 with the secret's name, and 
   await using proxy = await startWithSecrets({ allow: [{ prefix: api.url }], secrets });
   const call = () => proxy.fetch(api.url, bearer(proxy.variables.KEY));
 
-  const { status, text } = await call();
+  const { status, text, json } = await call();
   assert.deepEqual([status, text.includes("KEY"), api.requests.length], [503, true, 0]);
+  assert.equal(json.code, "unavailable");
   await proxy.process.printed(/secret KEY: cat failed with 1/);
   assert.equal((await proxy.fetch(api.url)).status, 200);
   folder.write("key", value);
