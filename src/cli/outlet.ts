@@ -20,8 +20,8 @@ export class Outlet {
 
   constructor(private file: Pick<Deno.FsFile, "write">) {}
 
-  write(line: string): void {
-    this.#waiting += `${line}\n`;
+  write(text: string, ending: string = "\n"): void {
+    this.#waiting += text + ending;
     if (!this.#writing) this.flushed = this.#drain();
   }
 

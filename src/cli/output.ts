@@ -46,6 +46,11 @@ export function notice(text: string): void {
   stderr.offer(text.split("\n").map(printable).join("\n"));
 }
 
+/** OSC 9 is a desktop notification, in the terminals that have them. Neither it nor the bell moves the cursor. */
+export function ring(text: string): void {
+  stderr.write(`\x1b]9;${printable(shortened(`crabtrap: ${text.replace(/^crabtrap:? /, "")}`, 300))}\x1b\\`, "\x07");
+}
+
 export const droppedLines = (): Record<string, number> => ({ stdout: stdout.dropped, stderr: stderr.dropped });
 
 /** Says how many lines have been dropped since it last did. */

@@ -1,20 +1,33 @@
 /** Speaks to the person while `run`'s command has the terminal, and never writes over a screen that it has drawn. */
+import { setTimeout as sleep } from "node:timers/promises";
 import { outputOf } from "../presets/own_programs.ts";
-import { shortened } from "../text.ts";
-import { notice, printable } from "./output.ts";
+import { notice, ring } from "./output.ts";
 
 const MAX_HELD = 10;
 const NUDGE_EVERY_MS = 10_000;
+const FIRST_PAUSE_MS = 250;
+
+const SCREEN = {
+  isTerminal: (): boolean => Deno.stderr.isTerminal(),
+  isFullScreen,
+  ring,
+  pause: (ms: number): Promise<void> => sleep(ms, undefined, { ref: false }),
+};
 
 export class RunTerminal {
   /** Whether the command is running. */
   #lent = false;
   #held = new Set<string>();
   #said: Promise<void> = Promise.resolve();
-  #nextNudge = 0;
+  /** The latest nudge, and how many wait for a ring. */
+  #latest = "";
+  #unrung = 0;
+  #nudging = false;
+
+  constructor(private screen: typeof SCREEN = SCREEN) {}
 
   async lend<T>(command: () => Promise<T>): Promise<T> {
-    this.#lent = Deno.stderr.isTerminal();
+    this.#lent = this.screen.isTerminal();
     try {
       return await command();
     } finally {
@@ -28,28 +41,40 @@ export class RunTerminal {
   tell = (text: string): void => {
     if (!this.#lent) return notice(text);
     this.#said = this.#said.then(async () => {
-      if (!await isFullScreen()) return notice(text);
-      ring(text);
+      if (!await this.#isDrawnOn()) return notice(text);
+      this.screen.ring(text);
       if (this.#held.add(text).size > MAX_HELD) this.#held.delete(this.#held.values().next().value!);
     });
   };
 
-  /** For what the summary will say anyway. It only rings, and not often. */
+  /** For what the summary will say anyway. It only rings, and not often: what comes meanwhile shares the next ring. */
   nudge = (text: string): void => {
-    if (!this.#lent || performance.now() < this.#nextNudge) return;
-    this.#nextNudge = performance.now() + NUDGE_EVERY_MS;
-    this.#said = this.#said.then(async () => void (await isFullScreen() && ring(text)));
+    this.#latest = text;
+    this.#unrung++;
+    if (!this.#nudging) this.#keepNudging();
   };
+
+  async #keepNudging(): Promise<void> {
+    this.#nudging = true;
+    // A command may take the screen only later. Each look starts a process, so the looks grow rarer.
+    for (let pause = FIRST_PAUSE_MS; this.#lent && this.#unrung > 0; pause = Math.min(2 * pause, NUDGE_EVERY_MS)) {
+      if (await this.#isDrawnOn()) {
+        this.screen.ring(this.#latest + (this.#unrung > 1 ? ` (and ${this.#unrung - 1} more)` : ""));
+        [this.#unrung, pause] = [0, NUDGE_EVERY_MS];
+      }
+      await this.screen.pause(pause);
+    }
+    this.#nudging = false;
+  }
+
+  /** Where it cannot be known, ringing is what spoils no screen. The command may end during the look. */
+  async #isDrawnOn(): Promise<boolean> {
+    return await this.screen.isFullScreen().catch(() => true) && this.#lent;
+  }
 }
 
 /** A program that draws its own screen turns the terminal's line editing off. */
 async function isFullScreen(): Promise<boolean> {
   const modes = await outputOf(["stty", Deno.build.os === "linux" ? "-F" : "-f", "/dev/tty", "-a"]);
   return !modes || modes.includes("-icanon");
-}
-
-/** OSC 9 is a desktop notification, in the terminals that have them. Neither it nor the bell moves the cursor. */
-function ring(text: string): void {
-  const words = printable(shortened(`crabtrap: ${text.replace(/^crabtrap:? /, "")}`, 300));
-  Deno.stderr.writeSync(new TextEncoder().encode(`\x1b]9;${words}\x1b\\\x07`));
 }

@@ -51,6 +51,22 @@ testAtDesk(["curl", "tmux"], "under a full-screen command, a denial is sent as a
   ok(await eventually(() => terminal.bytes().includes("\x1b]9;crabtrap: denied GET https://docs.example.com/api")));
 });
 
+testAtDesk(
+  ["curl", "tmux"],
+  "a denial from before the command takes the screen is sent as a notification then",
+  async () => {
+    await using desk = await openDesk();
+    const terminal = await desk.terminal();
+    const script = "curl -so /dev/null https://docs.example.com/api; echo asked $?; read key; stty raw; sleep 600";
+
+    await terminal.type(`crabtrap run --policy ${desk.write("p.yaml", { allow: [] })} -- sh -c '${script}'\n`);
+    await terminal.shows(/asked 0/);
+    await terminal.press("Enter");
+
+    ok(await eventually(() => terminal.bytes().includes("\x1b]9;crabtrap: denied GET https://docs.example.com/api")));
+  },
+);
+
 testAtDesk([], "an agent's preset shows it your instructions read-only, and not your login", async () => {
   await using desk = await openDesk();
   const instructions = desk.write(".claude/CLAUDE.md", "Be brief.");
