@@ -37,8 +37,13 @@ export class Connection {
   }
 
   cut(): void {
-    for (const { hangup } of this.#server?.exchanges ?? []) if (!hangup.happened) hangup.cause = "the proxy stopped";
+    this.blame("the proxy stopped");
     reset(this.raw);
+  }
+
+  /** Tells the records of the requests under way that it is the proxy that closes the socket, and why. */
+  blame(cause: string): void {
+    for (const { hangup } of this.#server?.exchanges ?? []) if (!hangup.happened) hangup.cause = cause;
   }
 
   drain(): void {
