@@ -19,12 +19,11 @@ export interface AdminStart {
 
 const held = new AsyncDisposableStack();
 
-/** Loading the app opens files. Anyone may read the response, so only the warning has the error. */
+/** Loading the app opens several files at once. Anyone may read the response, so only the warning has the error. */
 function notLoaded(error: unknown): Response {
-  warn(`The admin API cannot be loaded: ${causeOf(error)}.`);
-  return Response.json({ status: outOfDescriptors() ? NO_DESCRIPTORS : "the admin API cannot be loaded" }, {
-    status: 503,
-  });
+  const short = outOfDescriptors(8);
+  warn(`The admin API cannot be loaded: ${short ? NO_DESCRIPTORS : causeOf(error)}.`);
+  return Response.json({ status: short ? NO_DESCRIPTORS : "the admin API cannot be loaded" }, { status: 503 });
 }
 
 const calls = {
