@@ -89,9 +89,14 @@ export class Bubblewrap {
 
   /** Refused a namespace, bubblewrap would blame the kernel's settings. Agents' own sandboxes all start with it. */
   #explainRefusal(view: View): void {
-    const script = view.newFile(`#!${this.#bash}\necho '${NOT_NESTED}' >&2; exit 1\n`);
-    Deno.chmodSync(script, 0o755);
-    view.cover(Deno.realPathSync(this.#bwrap), script);
+    const program = (content: string | Uint8Array): string => {
+      const file = view.newFile(content);
+      Deno.chmodSync(file, 0o755);
+      return file;
+    };
+    // Codex turns to a bubblewrap of its own unless `--help` lists the flags that it needs.
+    const help = `[[ $1 == --help ]] && exec ${view.ownPlaceOf(program(Deno.readFileSync(this.#bwrap)))} --help`;
+    view.cover(Deno.realPathSync(this.#bwrap), program(`#!${this.#bash}\n${help}\necho '${NOT_NESTED}' >&2; exit 1\n`));
   }
 
   #outer(): string[] {

@@ -1,9 +1,9 @@
 /** The command's own home. It stands where the user's does, and lasts between runs of one agent. */
-import { rmSync, writeFileSync } from "node:fs";
+import { closeSync, constants, openSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { shortHash } from "../short_hash.ts";
-import { foldersAbove, isWithin, lstatOf, realPath, statOf, textOf } from "./paths.ts";
+import { foldersAbove, isWithin, lstatOf, realPath, statOf, textExactlyAt, textOf } from "./paths.ts";
 import type { View } from "./view.ts";
 
 /** Package managers' settings, and the lines in each that say which registry to use. */
@@ -15,6 +15,7 @@ const REGISTRY_SETTINGS: [file: string, line: RegExp][] = [
   [".cargo/config.toml", /^(?:\[(?:source|registries)\.[\w"-]+\]|(?:replace-with|registry|index)\s*=)/],
   [".config/go/env", /^GO(?:PROXY|PRIVATE|NOSUMDB|SUMDB)=/],
 ];
+const MAX_EDITED_BYTES = 16 * 1024 * 1024;
 
 export class Home {
   /** As `HOME` has it, which may be through a symlink. */
@@ -47,6 +48,20 @@ export class Home {
       const text = `${lines.join("\n").replace(/(?<=:\/\/)[^/\s]*@/g, "")}\n`;
       writeFileSync(this.#makeWay(file), text, { flag: "wx" });
     }
+  }
+
+  /** Changes a file of the command's home. Anything there but a plain file counts as empty, and is replaced. */
+  edit(file: string, change: (text: string) => string): void {
+    const path = this.#makeWay(file);
+    const text = textExactlyAt(path, MAX_EDITED_BYTES) ?? "";
+    const changed = change(text);
+    if (changed === text) return;
+    // The folder is held open, since another run's command could swap it for a symlink to one of the user's.
+    using stack = new DisposableStack();
+    const folder = `/proc/self/fd/${stack.adopt(openSync(dirname(path), constants.O_DIRECTORY), closeSync)}`;
+    if (Deno.readLinkSync(folder) !== dirname(path)) return;
+    rmSync(join(folder, basename(path)), { recursive: true, force: true });
+    writeFileSync(join(folder, basename(path)), changed, { flag: "wx", encoding: "latin1", mode: 0o600 });
   }
 
   /** bubblewrap makes its mount points, and would follow a symlink that an earlier command left in the way. */

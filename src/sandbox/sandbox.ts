@@ -1,6 +1,6 @@
 /** Runs a command in a sandbox whose only way out is the proxy, and in which it finds no credential. */
 import { Buffer } from "node:buffer";
-import { basename, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { secretFiles } from "../credentials/vault.ts";
 import { socketFolder } from "../db/location.ts";
@@ -8,6 +8,7 @@ import { UserError } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
 import { Bubblewrap } from "./bubblewrap.ts";
 import { onSignals } from "./child.ts";
+import { setCodexSandbox } from "./codex.ts";
 import { sandboxVariables } from "./environment.ts";
 import { Home } from "./home.ts";
 import { Layout } from "./layout.ts";
@@ -83,10 +84,10 @@ export class Sandbox implements AsyncDisposable {
   /** Returns the command's exit code. `token` is its login to the proxy. */
   async run(policy: Policy, token: string, caPem: string, given: Given, direct: string[]): Promise<number> {
     const { bridge, bubblewrap, layout, layout: { view, workspace, programs, protection } } = this;
+    setCodexSandbox(workspace.home, policy, this.command[0]);
     const env = sandboxVariables(layout.protect(this.#trusted(policy), caPem, given), direct);
     const checks = ["hidden", this.proxySocket, ...view.readOnlyPlaces.flatMap((at) => ["read-only", at])];
-    // Codex runs every command in a sandbox of its own, and fails without one.
-    const nested = policy.sandbox.nested ?? basename(this.command[0]) === "codex";
+    const { nested = false } = policy.sandbox;
     const sweep = new Sweep(workspace, protection, layout.survey, layout.surveyor, programs);
     sweep.giveBack();
     const { ownConfig } = layout;

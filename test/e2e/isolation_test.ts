@@ -5,8 +5,6 @@ import { newKey, rootCertificate } from "../../src/ca/x509.ts";
 import { socketFolder } from "../../src/db/location.ts";
 import { attempting, DENO_DIR, sandboxTest, stage, SYSTEM_PATH, testAsEach, waitFor } from "../sandbox/stage.ts";
 import { COMMAND, findProgram, ROOT, run } from "../support/command.ts";
-import { openDesk, testAtDesk } from "../support/desk.ts";
-import { openaiApi } from "../support/model_apis.ts";
 import { startOrigin } from "../support/origin.ts";
 import { freePort } from "../support/ports.ts";
 import { allowing } from "../support/proxy.ts";
@@ -159,25 +157,6 @@ test("where there is no sandbox, or one that does not hold, the command never st
   Deno.removeSync(join(bin, "bwrap"));
   assert.match((await here.run("echo ran", { env: { PATH: bin } })).stderr, /package bubblewrap.*--no-isolate/);
   assert.equal(await here.inside("echo ran", { env: { PATH: bin }, args: ["--no-isolate"] }), "ran\n");
-});
-
-testAtDesk(["codex", "git"], "Codex runs a command in its own sandbox, inside ours", async () => {
-  const model = openaiApi(["echo ran >made; cat made; touch $XDG_RUNTIME_DIR/a 2>&1"]);
-  // On this status Codex gives up its WebSocket at once.
-  const api = (request) => request.headers.upgrade ? new Response("", { status: 426 }) : model(request);
-  await using desk = await openDesk({ "api.openai.com": api }, { CODEX_API_KEY: "a-made-up-key" });
-  const policy = desk.write("bot.yaml", {
-    allow: [{ prefix: "https://api.openai.com" }],
-    secrets: { CODEX_API_KEY: { hosts: ["api.openai.com"] } },
-  });
-  desk.write("app/.env", "TOKEN=a-made-up-token");
-  await desk.run(["git", "init"]);
-  const codex = ["codex", "exec", "--sandbox", "workspace-write", "Go."];
-
-  const { stderr } = await desk.crabtrap(["run", "--policy", policy, "--", ...codex]);
-
-  assert.match(model.results[0] ?? "", /^ran\n.*Read-only file system/m, model.results[0] ?? stderr);
-  assert.equal(Deno.readTextFileSync(join(desk.project, "made")), "ran\n");
 });
 
 const onTerminal = (here, steps, script) =>

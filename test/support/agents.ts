@@ -18,17 +18,7 @@ export const AGENTS = {
     api: openaiApi,
     variable: "CODEX_API_KEY",
     key: `sk-proj-${RANDOM}`,
-    // Its own sandbox stays on, with a network.
-    command: [
-      "codex",
-      "exec",
-      "--skip-git-repo-check",
-      "-s",
-      "workspace-write",
-      "-c",
-      "sandbox_workspace_write.network_access=true",
-      "Do the task.",
-    ],
+    command: ["codex", "exec", "--skip-git-repo-check", "Do the task."],
   },
   gemini: {
     host: "generativelanguage.googleapis.com",

@@ -38,7 +38,6 @@ deny:
   - { name: Codex's updates, exact: api.github.com/repos/openai/codex/releases/latest, quiet: true }
 
 sandbox:
-  nested: true # Codex runs each command in a sandbox of its own
   keys:
     CODEX_API_KEY: [api.openai.com]
   read: [~/.agents/skills, ~/.codex/AGENTS.md, ~/.codex/AGENTS.override.md, ~/.codex/prompts]
