@@ -16,12 +16,13 @@ import { PRESETS } from "./presets.ts";
 import { ownRegistries } from "./registries.ts";
 import { folderRemote, type Remote } from "./remote.ts";
 
+/** `providers` are those whose gateways an agent can use. One without that list takes any provider that has a key. */
 const AGENTS = [
   { name: "claude", preset: "claude-code", npm: "@anthropic-ai/claude-code", providers: ["anthropic", "bedrock"] },
   { name: "codex", preset: "codex", npm: "@openai/codex", providers: ["openai"] },
   { name: "gemini", preset: "gemini-cli", npm: "@google/gemini-cli", providers: [] },
-  { name: "opencode", preset: "opencode", npm: "opencode-ai", providers: ["anthropic", "openai", "bedrock"] },
-  { name: "openclaw", preset: "openclaw", npm: "openclaw", providers: ["anthropic", "openai", "bedrock"] },
+  { name: "opencode", preset: "opencode", npm: "opencode-ai" },
+  { name: "openclaw", preset: "openclaw", npm: "openclaw" },
 ];
 /** These start the program that their first plain word names. */
 const LAUNCHERS = /^(?:npx|bunx|pnpx|env|exec|dlx|x|-.*|\w+=.*)$/;
@@ -66,7 +67,7 @@ async function draft(agent: string): Promise<string> {
   const known = AGENTS.find(({ name }) => name === agent);
   const variables = ownVariables();
   const providers = ownProviders(variables).filter(({ preset, takes }) =>
-    !known || (takes && known.providers.includes(preset))
+    !known?.providers || (takes && known.providers.includes(preset))
   );
   const [registries, remote] = await Promise.all([ownRegistries(), folderRemote()]);
   // The remote is not among them: a stranger's folder must not open the user's network.

@@ -101,6 +101,19 @@ testAtDesk([], "a draft is written once for each command and folder", async () =
   equal(Deno.readTextFileSync(file), "# Mine.\n");
 });
 
+testAtDesk(["curl"], "an agent of many providers reaches only those that you have a key for", async () => {
+  const hosts = { "api.openai.com": () => new Response("reached"), "openrouter.ai": () => new Response("reached") };
+  await using desk = await openDesk(hosts, { OPENAI_API_KEY: "made-up-key-of-no-format" });
+  const calls = `#!/bin/sh
+    curl -s --json {} --oauth2-bearer $OPENAI_API_KEY https://api.openai.com/v1/chat/completions; echo
+    curl -s --json {} --oauth2-bearer a-strangers-key https://openrouter.ai/api/v1/chat/completions`;
+
+  for (const agent of ["opencode", "openclaw"]) {
+    Deno.chmodSync(desk.write(`app/${agent}`, calls), 0o755);
+    match((await desk.crabtrap(["run", "--", `./${agent}`])).stdout, /^reached\n.*"code":"no_rule"/);
+  }
+});
+
 Deno.test("an agent is known by its command, however that is started", () => {
   for (
     const [name, ...commands] of [

@@ -1,6 +1,4 @@
-# OpenClaw: the main providers' models, and your skills. Each chat channel needs rules of its own.
-use: [anthropic, openai, gemini, openrouter]
-
+# OpenClaw: your skills. Add the preset of each provider that you have a key for, and rules for each chat channel.
 allow:
   - { name: OpenClaw's list of models, prefix: https://catalog.openclaw.ai, methods: [GET] }
 
@@ -12,6 +10,4 @@ sandbox:
 
 tests:
   - { request: GET https://catalog.openclaw.ai/models/v1/catalog.json, expect: allow }
-  - { request: GET https://api.anthropic.com/v1/models, expect: allow }
-  - { request: POST https://api.anthropic.com/v1/messages, body: { messages: [] }, expect: allow }
   - { request: POST https://telemetry.openclaw.ai/api/latest-version, expect: deny }

@@ -1,6 +1,4 @@
-# opencode: the main providers' models and its own, and your instructions and skills.
-use: [anthropic, openai, gemini, openrouter]
-
+# opencode: its own models, and your instructions and skills. Add the preset of each provider that you have a key for.
 allow:
   - { name: opencode's list of models, exact: https://models.opencode.ai/api.json, methods: [GET] }
   - name: opencode's own models
@@ -26,6 +24,5 @@ sandbox:
 
 tests:
   - { request: GET https://models.opencode.ai/api.json, expect: allow }
-  - { request: POST https://api.anthropic.com/v1/messages, body: { messages: [] }, expect: allow }
   - { request: POST https://opencode.ai/zen/v1/chat/completions, body: { messages: [] }, expect: allow }
   - { name: sharing a session, request: POST https://opncd.ai/api/share, body: {}, expect: deny }
