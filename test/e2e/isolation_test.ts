@@ -69,6 +69,26 @@ test("the command cannot kill crabtrap, which must check what it left behind", a
   assert.match(stderr, /\.envrc\.untrusted/);
 });
 
+test("a malformed plain request is refused and recorded, with its cause", async () => {
+  await using origin = await startOrigin({ secure: false });
+  using here = stage(allowing(origin), {
+    "project/send.py": `if True:
+      import os, socket
+      get = "GET ${origin.url}/ HTTP/1.1\\r\\nHost: ${new URL(origin.url).host}\\r\\n"
+      for text in ["no name", "Content-Length: 1\\r\\nContent-Length: 2", "Long: " + "x" * 70000, "\\r\\nlater"]:
+        client = socket.create_connection(("127.0.0.1", int(os.environ["http_proxy"].split(":")[-1])))
+        client.sendall(f"{get}{text}\\r\\n\\r\\n".encode())
+        print(b"400 Bad Request" in client.makefile("rb").read())`,
+  });
+
+  assert.equal(await here.inside("python3 send.py"), "True\n".repeat(4));
+
+  const reasons = (await here.records()).filter(({ code }) => code === "malformed").map(({ reason }) => reason).sort();
+  assert.equal(reasons.length, 4, reasons.join());
+  for (const cause of [/header token/, /Content-Length/, /larger than/]) assert.match(reasons.join(), cause);
+  assert.ok(origin.requests.length <= 1);
+});
+
 test("loopback is the command's own, unless the policy lists it", async () => {
   await using listed = await startOrigin({ secure: false });
   await using unlisted = await startOrigin({ secure: false });
