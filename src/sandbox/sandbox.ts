@@ -84,7 +84,7 @@ export class Sandbox implements AsyncDisposable {
   /** Returns the command's exit code. `token` is its login to the proxy. */
   async run(policy: Policy, token: string, caPem: string, given: Given, direct: string[]): Promise<number> {
     const { bridge, bubblewrap, layout, layout: { view, workspace, programs, protection } } = this;
-    setCodexSandbox(workspace.home, policy, this.command[0]);
+    setCodexSandbox(workspace.home, policy, this.command);
     const env = sandboxVariables(layout.protect(this.#trusted(policy), caPem, given), direct);
     const checks = ["hidden", this.proxySocket, ...view.readOnlyPlaces.flatMap((at) => ["read-only", at])];
     const { nested = false } = policy.sandbox;
