@@ -6,6 +6,12 @@ import { reset } from "./sockets.ts";
 const GREED = 3;
 const MAX_EVICTED = 256;
 
+/** Its "cut" event tells the records of the requests under way that it was not the agent that hung up. */
+export function cut(socket: Duplex, why: string): void {
+  socket.emit("cut", `the proxy cut the connection, since ${why}`);
+  reset(socket);
+}
+
 export class Admission {
   /** The connections that nobody holds yet, oldest first. */
   #strangers = new Set<Duplex>();
@@ -28,7 +34,7 @@ export class Admission {
     for (const oldest of this.#strangers) {
       if (this.#strangers.size <= room) break;
       this.#strangers.delete(oldest);
-      oldest.destroy();
+      cut(oldest, "too many had not logged in");
     }
   }
 
@@ -56,7 +62,7 @@ export class Admission {
     const sockets = holder === "" ? this.#strangers : this.#seated.get(holder)!;
     for (const socket of [...sockets].slice(0, Math.min(MAX_EVICTED, Math.ceil(sockets.size / 2)))) {
       sockets.delete(socket);
-      reset(socket);
+      cut(socket, "it was short of memory");
     }
     return holder;
   }

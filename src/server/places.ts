@@ -1,7 +1,7 @@
 /** Each connection and each HTTP/2 stream takes one of its agent's places. */
 import type { Duplex } from "node:stream";
 import { descriptorShares } from "../descriptors.ts";
-import { Admission } from "../http/admission.ts";
+import { Admission, cut } from "../http/admission.ts";
 import type { Header } from "../http/message.ts";
 import { readLogin } from "../pipeline/agents.ts";
 import { identify, type Sender } from "../pipeline/identify.ts";
@@ -9,22 +9,8 @@ import type { Services } from "../pipeline/services.ts";
 import { denial, TRY_AGAIN } from "../policy/decision.ts";
 import { writeLastResponse } from "./bad_connection.ts";
 
-/** Tells the requests on each open connection why the proxy has cut it, for their records. */
-export const onCut = new Map<Duplex, (cause: string) => void>();
-
-const cutSince = (why: string): string => `the proxy cut the connection, since ${why}`;
-
-class Places extends Admission {
-  override evict(): string | undefined {
-    const open = [...onCut].filter(([socket]) => !socket.destroyed);
-    const holder = super.evict();
-    for (const [socket, tell] of open) if (socket.destroyed) tell(cutSince("it was short of memory"));
-    return holder;
-  }
-}
-
 /** One for the process, as its descriptors are. */
-export const PLACES: Admission = new Places(descriptorShares().agents);
+export const PLACES: Admission = new Admission(descriptorShares().agents);
 
 export const overShare = (agent: string): string =>
   `The agent ${agent} has its share of the proxy's ${PLACES.capacity} connections and HTTP/2 streams already.`;
@@ -42,10 +28,6 @@ export function admits(socket: Duplex, headers: Header[], services: Services): b
   const sender = identify(readLogin(headers), services);
   if (!(sender instanceof Promise)) return seats(sender);
   // A job's token that is new here is being looked up. If that fails, the pipeline says so.
-  sender.then((sender) => {
-    if (seats(sender)) return;
-    socket.destroy();
-    onCut.get(socket)?.(cutSince("its agent had its share of connections"));
-  }, () => {});
+  sender.then((sender) => seats(sender) || cut(socket, "its agent had its share of connections"), () => {});
   return true;
 }

@@ -8,7 +8,7 @@ import type { Agents } from "../pipeline/agents.ts";
 import type { Services } from "../pipeline/services.ts";
 import { Connection } from "./connection.ts";
 import { Interception } from "./interception.ts";
-import { onCut, PLACES } from "./places.ts";
+import { PLACES } from "./places.ts";
 
 /** How long requests that were cut off get to finish their records. */
 const CUT_MS = 2000;
@@ -78,12 +78,12 @@ export class ProxyServer {
     socket.on("error", () => {});
     PLACES.enter(socket);
     const connection = new Connection(socket, this.services, this.#interception);
-    onCut.set(socket, (cause) => connection.blame(cause));
+    socket.on("cut", (cause) => connection.blame(cause));
     const served = connection.serve().catch((error) => {
       socket.destroy();
       this.services.warn(`A connection was dropped after an internal error: ${Deno.inspect(error)}`);
     });
-    const closed = new Promise((resolve) => socket.once("close", resolve)).then(() => onCut.delete(socket));
+    const closed = new Promise((resolve) => socket.once("close", resolve));
     this.#connections.set(connection, Promise.all([served, closed]).then(() => this.#connections.delete(connection)));
   }
 }

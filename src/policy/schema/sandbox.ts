@@ -14,7 +14,7 @@ export const sandbox = z.strictObject({
     "Variables that become placeholders for these hosts, if they are set.",
   ),
   nested: z.boolean().optional().describe(
-    "Lets the command make a sandbox of its own, from which it can replace protected files. On for Codex.",
+    "Lets the command make a sandbox of its own, from which it can replace protected files.",
   ),
 });
 
