@@ -2,6 +2,7 @@
  * The journal's lines. A line is tab-separated columns as COPY reads them, so loading parses no JSON. Text is spelled
  * as inside a JSON string: it holds no tab, newline or NUL, and loses nothing.
  */
+import { Memo } from "../memo.ts";
 import { type FieldName, FIELDS, fieldsWhere, type Opening, type Outcome } from "./record.ts";
 
 /** A line begins with its kind, then the id. Released lines with other columns have other kinds: see `format_1.ts`. */
@@ -19,8 +20,11 @@ export const OUTCOME_COLUMNS: string[] = ["id", ...AMENDABLE, ...RESULT_COLUMNS]
 
 const NEEDS_ESCAPES = /[^ !#-[\]-~]/;
 
+/** Each prompt of a conversation has the same opening. */
+const escapedBefore = new Memo(20_000);
+
 export function escaped(text: string): string {
-  return NEEDS_ESCAPES.test(text) ? JSON.stringify(text).slice(1, -1) : text;
+  return NEEDS_ESCAPES.test(text) ? escapedBefore.of(text, () => JSON.stringify(text).slice(1, -1)) : text;
 }
 
 type Values = Partial<Record<FieldName, unknown>>;

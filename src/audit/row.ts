@@ -76,7 +76,8 @@ export function countedOf(column: (place: number) => string): AuditRecord {
     if (text !== NULL) record[name] = valueOf(text, kind);
   }
   const body = column(BODY_AT);
-  if (body.includes('jsonrpc\\"') || body.includes('query\\"')) record.body = valueOf(body, "text");
+  // V8 finds up to six characters several times as fast as more.
+  if (body.includes("jsonrp") || body.includes("query\\")) record.body = valueOf(body, "text");
   return record as unknown as AuditRecord;
 }
 

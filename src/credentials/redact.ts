@@ -1,8 +1,8 @@
 /** Replaces each credential's value, and nothing around it, with its kind and length. */
 import type { Header } from "../http/message.ts";
+import { Memo } from "../memo.ts";
 import { base64Texts, MAX_BASE64_DEPTH, spelledOut } from "./base64_text.ts";
 import { MAX_SPANS, type Span, withMarks } from "./marks.ts";
-import { Memo } from "./memo.ts";
 import { isLoginHeader, isSensitiveHeader } from "./names.ts";
 import type { Scanner } from "./scanner.ts";
 import { cookieSpans, randomWords, settingSpans } from "./settings.ts";
@@ -16,10 +16,12 @@ const MIN_BASE64_DIGITS = 16;
 
 export type Finder = Pick<Scanner, "find"> & Partial<Pick<Scanner, "known">>;
 
+type Memos = Record<"texts" | "logins" | "openings", Memo>;
+
 /** A scanner's `known` is replaced when it changes, and what was remembered goes with it. */
-const memos = new WeakMap<object, { texts: Memo; logins: Memo }>();
-const newMemos = () => ({ texts: new Memo(), logins: new Memo() });
-const memosOf = (scanner: Finder) => memos.getOrInsertComputed(scanner.known ?? scanner, newMemos);
+const memos = new WeakMap<object, Memos>();
+const newMemos = (): Memos => ({ texts: new Memo(8192), logins: new Memo(8192), openings: new Memo(20_000) });
+export const memosOf = (scanner: Finder): Memos => memos.getOrInsertComputed(scanner.known ?? scanner, newMemos);
 
 /** For a URL, a body or any other text. */
 export function redacted(text: string, scanner: Finder): string {

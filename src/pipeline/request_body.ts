@@ -6,7 +6,14 @@ import { Deadline } from "../http/deadline.ts";
 import { release } from "../http/garbage.ts";
 import { type Body, headerValue } from "../http/message.ts";
 import type { Spool, Stored } from "../http/spool.ts";
-import { type BodyView, type KeptBody, OPENING_BYTES, tooLargeToHold, UnreadableBody } from "../request/body.ts";
+import {
+  type BodyView,
+  type KeptBody,
+  OPENING_BYTES,
+  READ_BYTES,
+  tooLargeToHold,
+  UnreadableBody,
+} from "../request/body.ts";
 import { HeavyBody, LightBody } from "../request/light_body.ts";
 import type { RequestSource } from "../request/view.ts";
 import { paced, turn } from "../turns.ts";
@@ -16,8 +23,6 @@ import type { Spools } from "./spools.ts";
 
 const SILENCE_MS = 10_000;
 const HOLD_MS = 30_000;
-/** A little more than a record keeps, so that a credential across the cut is seen whole. */
-const CUT_BYTES = 256;
 
 /** A byte of `[{}],` takes about this many once it is parsed. */
 const PARSED_BYTES_A_BYTE = 32;
@@ -137,7 +142,7 @@ export class RequestBody implements RequestSource, Disposable {
 
   #openingBytes(): Buffer {
     const length = this.#kept.reduce((sum, { length }) => sum + length, 0);
-    return Buffer.concat(this.#kept, Math.min(length, OPENING_BYTES + CUT_BYTES));
+    return Buffer.concat(this.#kept, Math.min(length, READ_BYTES));
   }
 
   async *#streamed(): AsyncIterable<Buffer> {
@@ -147,7 +152,7 @@ export class RequestBody implements RequestSource, Disposable {
     yield* [...this.#kept];
     for (let next; !(next = await this.#rest!.next()).done;) {
       // A copy, since the whole chunk would stay in memory for as long as a model takes to answer.
-      if (this.size <= OPENING_BYTES) this.#kept.push(Buffer.from(next.value.subarray(0, OPENING_BYTES + CUT_BYTES)));
+      if (this.size <= OPENING_BYTES) this.#kept.push(Buffer.from(next.value.subarray(0, READ_BYTES)));
       this.size += next.value.length;
       yield next.value;
     }

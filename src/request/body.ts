@@ -1,6 +1,6 @@
 /** A body as a rule reads it, and as text for a judge and a person. The origin always gets the original bytes. */
 import { Buffer } from "node:buffer";
-import { redacted } from "../credentials/redact.ts";
+import { memosOf, redacted } from "../credentials/redact.ts";
 import type { Scanner } from "../credentials/scanner.ts";
 import { decoded, EncodingError, ExpandsTooFar } from "../http/encoding.ts";
 import { type Header, headerValue } from "../http/message.ts";
@@ -14,6 +14,8 @@ export const OPENING_BYTES = 16 * 1024;
 
 /** The most of a last word that is dropped from a body that is cut. */
 const CUT_WORD = 256;
+/** A little more than a record keeps, so that a credential across the cut is seen whole. */
+export const READ_BYTES = OPENING_BYTES + CUT_WORD;
 const LAST_WORD = new RegExp(String.raw`(?<=([\w%+/=-]{0,${CUT_WORD}}))`, "y");
 
 /** The body cannot be read, so nothing that depends on it can be allowed. */
@@ -119,19 +121,25 @@ export interface KeptBody {
 export function keptBody(view: BodyView, judged: boolean, scanner: Scanner): KeptBody {
   if (view.content.length === 0) return { body_partial: !view.whole || undefined };
   try {
-    const source = judged ? view : opening(view);
-    const shown = source.shown(scanner);
-    if (judged || (source.whole && shown.length <= OPENING_BYTES)) return { body: shown, body_partial: !source.whole };
-    // A credential that the cut leaves incomplete would not be recognised.
-    const end = Math.min(
-      OPENING_BYTES,
-      source.whole ? Infinity : shown.length - lastWordOf(shown).length,
-    );
-    return { body: shown.slice(0, end).toWellFormed(), body_partial: true };
+    if (judged) return { body: view.shown(scanner), body_partial: !view.whole };
+    const { content, headers, type, whole } = view;
+    if (typeof content === "string" || (whole && content.length <= READ_BYTES)) return keptOpening(view, scanner);
+    // Each prompt of a conversation opens with the same bytes.
+    const key = `${type}\n${headerValue(headers, "content-encoding")}\n${content.toString("latin1", 0, READ_BYTES)}`;
+    return { body: memosOf(scanner).openings.of(key, () => keptOpening(view, scanner).body!), body_partial: true };
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
     return { body: `[not shown: ${error.message}]`, body_partial: true };
   }
+}
+
+function keptOpening(view: BodyView, scanner: Scanner): KeptBody {
+  const source = opening(view);
+  const shown = source.shown(scanner);
+  if (source.whole && shown.length <= OPENING_BYTES) return { body: shown, body_partial: false };
+  // A credential that the cut leaves incomplete would not be recognised.
+  const end = Math.min(OPENING_BYTES, source.whole ? Infinity : shown.length - lastWordOf(shown).length);
+  return { body: shown.slice(0, end).toWellFormed(), body_partial: true };
 }
 
 /** Read backwards from the end, since a search for the word would try each start. */
@@ -140,14 +148,11 @@ function lastWordOf(text: string): string {
   return LAST_WORD.exec(text)![1];
 }
 
-/** A little more than is kept, so that a credential across the cut is seen whole. */
 function opening(view: BodyView): BodyView {
   const { content, headers } = view;
-  const size = OPENING_BYTES + CUT_WORD;
-  if (content.length > size) {
-    return opening(
-      new BodyView(typeof content === "string" ? content.slice(0, size) : content.subarray(0, size), headers, false),
-    );
+  if (content.length > READ_BYTES) {
+    const cut = typeof content === "string" ? content.slice(0, READ_BYTES) : content.subarray(0, READ_BYTES);
+    return opening(new BodyView(cut, headers, false));
   }
-  return view.text.length > size ? new BodyView(view.text.slice(0, size), headers, false) : view;
+  return view.text.length > READ_BYTES ? new BodyView(view.text.slice(0, READ_BYTES), headers, false) : view;
 }

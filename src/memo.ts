@@ -1,6 +1,5 @@
 /** An agent sends the same headers, and the same opening of a prompt, again and again. */
 
-const MAX_TEXT = 20 * 1024;
 const MAX_IN_ALL = 1024 * 1024;
 /** What an entry costs beside its text. */
 const ENTRY = 128;
@@ -13,8 +12,11 @@ export class Memo {
   #results = new Map<string, string>();
   #size = 0;
 
+  /** Longer texts are not remembered. */
+  constructor(private readonly maxLength: number) {}
+
   of(text: string, compute: () => string): string {
-    if (text.length > MAX_TEXT) return compute();
+    if (text.length > this.maxLength) return compute();
     const known = this.#results.get(text);
     if (known !== undefined) return known;
     const result = compute();
