@@ -26,8 +26,8 @@ export function promptOf(bytes: number, first: number = 0): Buffer {
   return Buffer.from(JSON.stringify({ model: "example", messages }));
 }
 
-export function promptRequest(origin: Origin, body: Buffer, key: string = "not-a-credential"): Buffer {
-  const head = requestHead(origin, PATHS.prompt, body.length).toString();
+export function promptRequest(origin: Origin, body: Buffer, key = "not-a-credential", path = PATHS.prompt): Buffer {
+  const head = requestHead(origin, path, body.length).toString();
   return Buffer.concat([
     Buffer.from(head.replace("not-a-credential", key).replace("text/plain", "application/json")),
     body,

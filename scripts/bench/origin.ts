@@ -12,6 +12,8 @@ export const PATHS = {
   upload: "/v1/upload",
   /** Takes a prompt, and answers as a model does. */
   prompt: "/v1/messages",
+  /** The same, where a rule holds the prompt and reads its JSON, as the presets for models do. */
+  heldPrompt: "/v1/held/v1/messages",
   huge: "/v1/huge",
   /** Streams the request to whoever listens on `relaySocket`. */
   relay: "/v1/relay",
@@ -78,7 +80,7 @@ function configuration(folder: string, port: number, relaySocket: string): strin
           proxy_pass http://unix:${relaySocket};
         }
         # "return" would answer before the body has come. Passing the request on makes nginx read it all first.
-        location ~ ^(${PATHS.upload}|${PATHS.prompt})$ {
+        location ~ ^(${PATHS.upload}|${PATHS.prompt}|${PATHS.heldPrompt})$ {
           client_max_body_size 0;
           client_body_buffer_size ${LARGE_BYTES * 2};
           proxy_pass_request_body off;

@@ -22,7 +22,10 @@ const PROMPT_BYTES = 200_000;
 /** Each client goes round this many prompts, which are made before the load begins. */
 const TURNS = 64;
 
-const unrelated = (number: number): Buffer => promptOf(PROMPT_BYTES, number);
+type Prompt = (client: number, turn: number) => Buffer;
+
+const growing: Prompt = (client, turn) => promptOf(PROMPT_BYTES * (0.8 + 0.4 * turn / TURNS), client * 40);
+const unrelated: Prompt = (client, turn) => promptOf(PROMPT_BYTES, client * TURNS + turn);
 const rate = ({ times, seconds }: Sample): number => times.length / seconds;
 const megabytes = (sample: Sample): number => rate(sample) * LARGE_BYTES / 1e6;
 
@@ -34,12 +37,9 @@ export const SCENARIOS: Record<string, Scenario> = {
     load: keptAlive(1, PATHS.small),
     figure: ({ times }) => median(times) * 1000,
   },
-  conversations: {
-    unit: "prompts/s",
-    load: prompting((client, turn) => promptOf(PROMPT_BYTES * (0.8 + 0.4 * turn / TURNS), client * 40)),
-    figure: rate,
-  },
-  prompts: { unit: "prompts/s", load: prompting((client, turn) => unrelated(client * TURNS + turn)), figure: rate },
+  conversations: { unit: "prompts/s", load: prompting(growing), figure: rate },
+  held: { unit: "prompts/s", load: prompting(growing, PATHS.heldPrompt), figure: rate },
+  prompts: { unit: "prompts/s", load: prompting(unrelated), figure: rate },
   tunnels: { unit: "tunnels/s", load: newTunnels(8, PATHS.small), figure: rate },
   download: { unit: "MB/s", load: keptAlive(1, PATHS.download), figure: megabytes },
   upload: { unit: "MB/s", load: keptAlive(1, PATHS.upload, LARGE_BYTES), figure: megabytes },
@@ -54,11 +54,14 @@ function keptAlive(clients: number, path: string, bodyBytes = 0): Scenario["load
   };
 }
 
-function prompting(prompt: (client: number, turn: number) => Buffer): Scenario["load"] {
+function prompting(prompt: Prompt, path: string = PATHS.prompt): Scenario["load"] {
   return async (route, seconds) => {
     using open = new DisposableStack();
     const clients = await Promise.all([0, 1, 2, 3].map(async (client) => {
-      const requests = Array.from({ length: TURNS }, (_, turn) => promptRequest(route.origin, prompt(client, turn)));
+      const requests = Array.from(
+        { length: TURNS },
+        (_, turn) => promptRequest(route.origin, prompt(client, turn), undefined, path),
+      );
       const tunnel = open.use(await openTunnel(route));
       let turn = 0;
       return () => tunnel.exchange(requests[turn++ % TURNS]);

@@ -91,8 +91,11 @@ function askedByModel(model: unknown): string[] {
 /** Gemini takes each key in camel case and in snake case. A key that is null is not given. */
 function entriesOf(value: unknown): Entry[] {
   return Object.entries(value ?? {}).filter(([, inner]) => inner !== null)
-    .map(([key, inner]) => [foldedKey(key.replace(/(?<=[a-z\d])(?=[A-Z])/g, "_")), inner]);
+    .map(([key, inner]) => [inSnakeCase(key), inner]);
 }
+
+const inSnakeCase = (key: string): string =>
+  /[^a-z_]/.test(key) ? foldedKey(key.replace(/(?<=[a-z\d])(?=[A-Z])/g, "_")) : key;
 
 /** The values under every spelling of these keys. */
 function fields(value: unknown, ...names: string[]): unknown[] {

@@ -55,7 +55,13 @@ const BEGINS_VALUE = Uint8Array.from(
 
 function hasManyValues(bytes: Buffer): boolean {
   if (bytes.length <= LIGHT_VALUES) return false;
+  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let count = 0;
-  for (let at = 0; at < bytes.length; at++) count += BEGINS_VALUE[bytes[at]];
+  // Every prompt passes here, and four bytes a step are several times as fast as one.
+  for (let at = 0, last = words.byteLength - 4; at <= last; at += 4) {
+    const word = words.getInt32(at, true);
+    count += BEGINS_VALUE[word & 255] + BEGINS_VALUE[word >> 8 & 255] + BEGINS_VALUE[word >> 16 & 255] +
+      BEGINS_VALUE[word >>> 24];
+  }
   return count > LIGHT_VALUES;
 }

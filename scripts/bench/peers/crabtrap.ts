@@ -91,13 +91,14 @@ function policyFor({ host, port }: Origin, places: string[] = []): object {
       { glob: `${base}/v1/*/items${index}/{id}/**` },
     ][index % 3];
   };
-  const rules = Array.from({ length: RULES - 2 }, (_, index) => rule(index));
+  const rules = Array.from({ length: RULES - 3 }, (_, index) => rule(index));
   return {
     deny: rules.slice(0, RULES / 4),
     allow: [
       ...rules.slice(RULES / 4),
       { prefix: `https://${host}:${port}/v1`, methods: ["GET", "POST"] },
       { exact: `https://${host}:${port}${PATHS.prompt}`, methods: ["POST"], leaks: "mask" },
+      { exact: `https://${host}:${port}${PATHS.heldPrompt}`, when: { hosted: "none" }, leaks: "mask" },
       ...places.map((place) => ({ glob: `https://${place}/**` })),
     ],
     private: [`${host}:${port}`, ...places],
