@@ -4,12 +4,12 @@ import { PassThrough } from "node:stream";
 import type { ModelUsage } from "../audit/record.ts";
 import { decodedStream, encodingsOf } from "../http/encoding.ts";
 import { type Header, headerList, headerValue } from "../http/message.ts";
+import { lazily } from "../lazily.ts";
 import { paced } from "../turns.ts";
 import type { ModelApi } from "./apis.ts";
 import { Calls } from "./calls.ts";
 import { type EventPart, FORMATS, type ModelEvent } from "./formats.ts";
 import { BodyReader, FrameReader } from "./framing.ts";
-import { costOf } from "./prices.ts";
 import { JsonSkimmer, type TextReader } from "./skimmer.ts";
 
 const PIECE_BYTES = 64 * 1024;
@@ -18,6 +18,9 @@ const MAX_BACKLOG_BYTES = 8 * 1024 * 1024;
 const MAX_DECODED_BYTES = 256 * 1024 * 1024;
 /** An agent that sent no more than this over a WebSocket sent only pings and a close. */
 const IDLE_SOCKET_BYTES = 256;
+
+/** The table is a megabyte of code, so no start waits for it. */
+const prices = lazily(() => import("./prices.ts"));
 
 export class UsageMeter {
   #calls: Calls;
@@ -67,7 +70,8 @@ export class UsageMeter {
     const unread = this.#foundJson || this.#socket ? this.#undecoded : this.#bytes;
     this.#calls.take({ textBytes: unread }, false);
     const usage = this.#calls.end(requestBytes);
-    const dollars = usage && costOf(usage);
+    // A record without a price is better than one without an outcome.
+    const dollars = usage && await prices().then(({ costOf }) => costOf(usage), () => undefined);
     return dollars === undefined ? usage : { ...usage!, dollars };
   }
 

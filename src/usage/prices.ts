@@ -1,7 +1,4 @@
-/**
- * List prices, from the table that comes inside @pydantic/genai-prices. Nothing is fetched. The table is loaded at the
- * start, since loading it at the first call of a model would hold every request up.
- */
+/** List prices, from the table that comes inside @pydantic/genai-prices. Nothing is fetched. */
 import { calcPrice } from "@pydantic/genai-prices";
 import type { ModelUsage } from "../audit/record.ts";
 
