@@ -21,6 +21,8 @@ const MAX_FOLDERS_LENGTH = 8 * 1024;
 /** A pack has the new state of a folder and not the old, so this is all that it tells of a deletion. */
 const FOLDERS = "Folders that changed, with the other names now in them. A deleted file is missing here, and a " +
   "renamed or copied one is among them:";
+/** Without it, the list of files would read as all that the push does. */
+const DELETED = "Files deleted: not known, since git does not name them in a push. There may be none, or many.";
 /** Random bytes hold about one run this long in 300 MB. */
 const TEXT_RUN = /[\t\n -~]{20,}/g;
 
@@ -80,6 +82,7 @@ export class Description {
       !this.whole && "Only a part of this push is shown.",
       this.#commits.length > 0 && ["Commits:", ...this.#commits].join("\n  "),
       files.length > 0 && ["Files added or changed:", ...files].join("\n  "),
+      this.#commits.length > 0 && DELETED,
       this.#folders.length > 0 && [FOLDERS, ...this.#folders].join("\n  "),
       ...this.#texts,
     ].filter(Boolean).join("\n\n");

@@ -227,6 +227,7 @@ Deno.test("the judge is told where files were deleted, renamed or copied, and wh
   };
 
   match(await after("rm ci/a.yml"), /^ {2}"ci\/", where files were only deleted.*: "b.yml"$/m);
+  match(await after("rm ci/a.yml", { "ci/b.yml": "new" }), /^ {2}"ci\/b.yml", 3 bytes\n\nFiles deleted: not known/m);
   match(await after("mv ci/a.yml ci/c.yml"), /^ {2}"\/": "many\/"\n {2}"ci\/", .*: "b.yml", "c.yml"$/m);
   match(await after("rm -r .", { only: "new" }), /^ {2}"\/": none$/m);
   match(await after("rm many/0"), /^ {2}"many\/", .*, 9 more$/m);
