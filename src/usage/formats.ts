@@ -124,9 +124,36 @@ const GEMINI: UsageFormat = {
   isLast: ({ usage, finish }) => usage !== undefined && finish !== undefined,
 };
 
+/** Converse has one format. InvokeModel has each vendor's own, and adds Bedrock's counts to the end of a stream. */
+const BEDROCK: UsageFormat = {
+  wanted: new Map([
+    ...ANTHROPIC.wanted,
+    ...wanted({
+      "amazon-bedrock-invocationMetrics": "usage",
+      metadata: { usage: "usage" },
+      ...Object.fromEntries(["output", "outputs", "generation", "results", "choices"].map((key) => [key, "text"])),
+    }),
+  ]),
+  counts(usage) {
+    const of = (name: string) => Math.max(count(usage, `${name}Tokens`), count(usage, `${name}TokenCount`));
+    const [read, written] = [of("cacheReadInput"), of("cacheWriteInput")];
+    if (of("input") + of("output") === 0) {
+      return (member(usage, "prompt_tokens") ? OPENAI_CHAT : ANTHROPIC).counts(usage);
+    }
+    return {
+      input_tokens: of("input") + read + written,
+      output_tokens: of("output"),
+      cache_read_tokens: read,
+      cache_write_tokens: written,
+    };
+  },
+  isLast: ANTHROPIC.isLast,
+};
+
 export const FORMATS: Record<ModelApi, UsageFormat> = {
   anthropic: ANTHROPIC,
   openai_chat: OPENAI_CHAT,
   openai_responses: OPENAI_RESPONSES,
   gemini: GEMINI,
+  bedrock: BEDROCK,
 };

@@ -7,7 +7,7 @@ import type { TextReader } from "./skimmer.ts";
 
 const DATA = "data:";
 
-/** JSON as it is, or the data of server-sent events. The first character tells which, as gateways mislabel them. */
+/** JSON, server-sent events or AWS's events. The first character tells which, as gateways mislabel them. */
 export class BodyReader implements TextReader {
   #reader?: TextReader;
 
@@ -21,7 +21,8 @@ export class BodyReader implements TextReader {
     if (!this.#reader) {
       // A byte order mark may come first.
       text = text.replace(/^[\s\xef\xbb\xbf]+/, "");
-      if (text) this.#reader = /^[{[]/.test(text) ? this.json : new EventReader(this.json);
+      if (text[0] === "\0") this.#reader = new AwsEventReader(this.json);
+      else if (text) this.#reader = /^[{[]/.test(text) ? this.json : new EventReader(this.json);
     }
     this.#reader?.push(text);
   }
@@ -54,6 +55,35 @@ class EventReader implements TextReader {
   end(): void {
     this.data.end();
   }
+}
+
+/** An event's length, that of its headers, and a checksum. Another checksum ends the event. */
+const [PRELUDE_BYTES, CHECKSUM_BYTES] = [12, 4];
+const MAX_EVENT_BYTES = 16 * 1024 * 1024;
+
+/** Holds each event whole, since InvokeModel wraps its JSON in base64. */
+class AwsEventReader implements TextReader {
+  #held = "";
+  /** How much must be held before reading can go on. */
+  #needed = PRELUDE_BYTES;
+
+  constructor(readonly payloads: TextReader) {}
+
+  push(text: string): void {
+    if (this.#needed > MAX_EVENT_BYTES) return;
+    for (this.#held += text; this.#held.length >= this.#needed;) {
+      const prelude = Buffer.from(this.#held.slice(0, PRELUDE_BYTES), "latin1");
+      const length = this.#needed = Math.max(prelude.readUInt32BE(0), PRELUDE_BYTES);
+      if (this.#held.length < length) return;
+      const payload = this.#held.slice(PRELUDE_BYTES + prelude.readUInt32BE(4), length - CHECKSUM_BYTES);
+      const wrapped = /"bytes":\s?"([^"]*)"/.exec(payload)?.[1];
+      this.payloads.push(wrapped ? Buffer.from(wrapped, "base64").toString("latin1") : payload);
+      this.payloads.end();
+      [this.#held, this.#needed] = [this.#held.slice(length), PRELUDE_BYTES];
+    }
+  }
+
+  end(): void {}
 }
 
 const FIN = 0x80;

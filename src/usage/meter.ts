@@ -84,10 +84,10 @@ export class UsageMeter {
     else this.#calls.take(event, whole);
   }
 
-  /** Messaging and survey services have these paths too. Only Gemini lets a caller ask for no model and no counts. */
+  /** Messaging and survey services have these paths too. Only Gemini and Bedrock may give no model and no counts. */
   #isOtherService({ model, usage }: ModelEvent): boolean {
     const plain = this.#reader instanceof BodyReader && this.#reader.isPlainJson;
-    return plain && this.api !== "gemini" && model === undefined && usage === undefined;
+    return plain && this.api !== "gemini" && this.api !== "bedrock" && model === undefined && usage === undefined;
   }
 
   async #decode(encoded: PassThrough, headers: Header[], agent: string): Promise<void> {

@@ -21,6 +21,12 @@ const CALLS = [
   ["GET", "/backend-api/codex/responses", "openai_responses"],
   ["POST", "/v1beta/models/gemini-2.5-pro:generateContent", "gemini"],
   ["POST", `${VERTEX}/google/models/gemini-2.5-pro:streamGenerateContent`, "gemini"],
+  ["POST", "/v1/embeddings", "openai_chat"],
+  ["POST", "/openai/deployments/mine/embeddings", "openai_chat"],
+  ["GET", "/v1/realtime", "openai_responses"],
+  ["POST", "/v1beta/models/gemini-embedding-001:batchEmbedContents", "gemini"],
+  ["POST", "/model/amazon.nova-pro-v1:0/converse-stream", "bedrock"],
+  ["POST", "/bedrock/model/arn:aws:bedrock:us-east-1:1:inference-profile/us.claude/invoke", "bedrock"],
   ["POST", "/v1internal:streamGenerateContent", "gemini"],
 ];
 

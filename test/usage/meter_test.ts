@@ -199,3 +199,14 @@ Deno.test("no response makes the meter throw or give tokens back", async () => {
     { seed: 21, numRuns: 500 },
   );
 });
+
+Deno.test("a realtime socket's responses are counted", async () => {
+  const turn = [
+    { type: "response.created", response: { usage: null } },
+    { type: "response.output_audio.delta", delta: "AAAA".repeat(100) },
+    { type: "response.done", response: { usage: { total_tokens: 12, input_tokens: 7, output_tokens: 5 } } },
+  ];
+  const events = frames([{ type: "session.created", session: { model: "m" } }, ...turn, ...turn]);
+  const { input_tokens, output_tokens, estimated } = await metered("openai_responses", events, SOCKET);
+  assert.deepEqual([input_tokens, output_tokens, estimated], [14, 10, undefined]);
+});
