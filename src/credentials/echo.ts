@@ -2,20 +2,25 @@
 import { Buffer } from "node:buffer";
 import { isWhole } from "../http/body_stream.ts";
 import { hasNul } from "../http/slices.ts";
-import { type Body, type Header, headerValue, type HttpResponse } from "../http/message.ts";
+import { type Body, type Header, headerValue, type HttpResponse, NO_BODY } from "../http/message.ts";
 import { type Listener, Replacement } from "./scan_stream.ts";
 import type { KnownSecret, Scanner } from "./scanner.ts";
 import { WideStream } from "./wide_stream.ts";
+
+/** More than the longest spelling of the first characters that a scan lets through. */
+const OPENING_BYTES = 256;
 
 /** The `scanner` is one without formats, and the response's body is not compressed. */
 export function withoutEchoes(response: HttpResponse, scanner: Scanner): HttpResponse {
   const trailers: Header[] = [];
   const ended = (): unknown => trailers.push(...scrubbedFields(response.trailers, scanner));
+  const sized = headerValue(response.headers, "content-length") !== undefined;
+  const body = sized && !isWhole(response.body) ? cutBeforeValues(response.body, scanner) : response.body;
   return {
     ...response,
     reason: scrubbedText(response.reason, scanner),
     headers: scrubbedFields(response.headers, scanner),
-    body: scrubbed(response.body, scanner, headerValue(response.headers, "content-length") === undefined, ended),
+    body: scrubbed(body, scanner, !sized, ended),
     trailers,
   };
 }
@@ -36,6 +41,21 @@ export function scrubbedText(text: string, scanner: Scanner): string {
 function scrubbedFields(fields: Header[], scanner: Scanner): Header[] {
   if (scanner.find(fields.join("\n")).length === 0) return fields;
   return fields.map(([name, value]) => [scrubbedText(name, scanner), scrubbedText(value, scanner)]);
+}
+
+/**
+ * A scan lets a value's first characters through, so that a stream of messages never stalls. A body with a length is
+ * one message, so there they can wait for the next chunk.
+ */
+async function* cutBeforeValues(body: AsyncIterable<Buffer>, scanner: Scanner): AsyncIterable<Buffer> {
+  let held: Buffer = NO_BODY;
+  for await (const chunk of body) {
+    const bytes = held.length > 0 ? Buffer.concat([held, chunk]) : chunk;
+    const { resume } = scanner.search(bytes, Math.max(0, bytes.length - OPENING_BYTES), false);
+    held = bytes.subarray(resume);
+    yield bytes.subarray(0, resume);
+  }
+  yield held;
 }
 
 async function* scrubbedStream(
