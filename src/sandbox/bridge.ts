@@ -5,9 +5,10 @@ import { connect, type Socket } from "node:net";
 import { type Header, headerList, isChunked, withoutHeaders } from "../http/message.ts";
 import { MAX_HEAD_BYTES, WireError } from "../http/parser.ts";
 import { type Incoming, MessageReader } from "../http/reader.ts";
-import { closeGently, outliveWrites, reset } from "../http/sockets.ts";
+import { closeGently, outliveWrites } from "../http/sockets.ts";
 import { drained, writeMessage } from "../http/writer.ts";
 import { readUrl, type Url } from "../request/url.ts";
+import { passTo } from "./broken_off.ts";
 import { addressesOf, type Routes } from "./routes.ts";
 
 /** Stands for the host of a request that could not be read. */
@@ -74,7 +75,7 @@ async function routeTo(url: Url, routes: Routes, client: Socket, last?: Route): 
   const socket = own ?? connect({ path: routes.proxySocket, allowHalfOpen: true });
   // A refusal may come while the body is still being sent.
   outliveWrites(socket);
-  socket.on("error", () => reset(client)).pipe(client);
+  passTo(client, socket);
   return { socket, origin: own && url.origin };
 }
 

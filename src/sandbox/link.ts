@@ -1,6 +1,6 @@
 /** What `run` and the bridge share: a folder of Unix sockets, which the command cannot see. */
 import type { Socket } from "node:net";
-import { reset } from "../http/sockets.ts";
+import { passTo } from "./broken_off.ts";
 import type { Mount } from "./view.ts";
 
 /** The variable that tells the bridge where the folder is. */
@@ -52,5 +52,5 @@ export type BridgeResult = { code: number } | { missing: string } | { fault: str
 /** Copies both ways, and passes on each side's end or failure. */
 export function splice(tcp: Socket, other: Socket): void {
   tcp.on("error", () => other.destroy()).pipe(other);
-  other.on("error", () => reset(tcp)).pipe(tcp);
+  passTo(tcp, other);
 }

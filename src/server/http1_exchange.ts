@@ -13,9 +13,10 @@ import {
   withoutHeaders,
 } from "../http/message.ts";
 import type { Incoming, MessageReader } from "../http/reader.ts";
-import { reset } from "../http/sockets.ts";
+import { plainSocket, reset } from "../http/sockets.ts";
 import { writeMessage } from "../http/writer.ts";
 import type { Exchange, Tunnel } from "../pipeline/exchange.ts";
+import { BROKEN_OFF } from "../sandbox/broken_off.ts";
 
 const CONTINUE: HttpResponse = { status: 100, reason: "Continue", headers: [], body: NO_BODY, trailers: [] };
 
@@ -26,6 +27,8 @@ export class Http1Exchange implements Exchange {
   keepAlive: boolean;
   #socket: Duplex;
   #awaitsInvitation: boolean;
+  /** Only the close marks the end of the body, so a gentle one would make a part look whole. */
+  #endsByClose = false;
 
   constructor(socket: Duplex, readonly reader: MessageReader, readonly request: Incoming, readonly tunnel?: Tunnel) {
     this.#socket = socket;
@@ -48,11 +51,11 @@ export class Http1Exchange implements Exchange {
     this.#awaitsInvitation = false;
     const hasBody = carriesBody(this.request.method, response.status);
     const headers = this.#withConnection(hasBody ? this.#framed(response.headers) : response.headers);
+    this.#endsByClose = hasBody && !isChunked(headers) && headerValue(headers, "content-length") === undefined;
     const message = { headers, body: hasBody ? response.body : NO_BODY, trailers: response.trailers };
     return writeMessage(this.#socket, statusLine(response), message, hasBody && isChunked(headers))?.catch((error) => {
       this.keepAlive = false;
-      // Where only the close marks the body's end, a gentle one would make it look whole.
-      if (!isChunked(headers) && headerValue(headers, "content-length") === undefined) reset(this.#socket);
+      if (this.#endsByClose) this.#breakOff();
       throw error;
     });
   }
@@ -64,8 +67,15 @@ export class Http1Exchange implements Exchange {
   }
 
   abort(): void {
-    reset(this.#socket);
+    this.#breakOff();
     this.hangup.fire();
+  }
+
+  #breakOff(): void {
+    const socket = plainSocket(this.#socket);
+    const plainToSandbox = socket === this.#socket && !socket.localPort;
+    if (!this.#endsByClose || !plainToSandbox) reset(socket);
+    else if (socket.writable) socket.end(BROKEN_OFF, () => socket.destroy());
   }
 
   /** Gives a body without a length an end that the agent can tell from a break. */

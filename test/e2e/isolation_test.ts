@@ -217,3 +217,18 @@ for request in [0x5412, 0x100005412, 0x541c]:
 
   assert.match(stdout, /^(-1 1\r\n){3}crabtrap/);
 });
+
+test("an HTTP/1.0 client can tell a break from the end, with the proxy variables or without", async () => {
+  await using origin = await startOrigin({
+    secure: false,
+    host: "old.localhost",
+    respond: ({ url }, response) =>
+      response.write("half", () => url === "/whole" ? response.end() : response.socket.end()),
+  });
+  using here = stage(allowing(origin));
+  const script = ["", "--noproxy '*'"].map((route) =>
+    `curl -s0 ${route} ${origin.url}/whole; echo " $?"; curl -s0o /dev/null ${route} ${origin.url}/broken; echo $?`
+  );
+
+  assert.equal(await here.inside(script.join("\n")), "half 0\n56\n".repeat(2));
+});
