@@ -3,6 +3,7 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 import { UserError } from "../errors.ts";
 import { GIT_CONTROLS, gitFolders, type GitSetting, gitSettings } from "./git.ts";
 import { SystemConfig } from "./git_config.ts";
+import { untrackedKeys } from "./key_files.ts";
 import { maskable, Masks } from "./masks.ts";
 import { OwnConfig } from "./own_config.ts";
 import { isWithin, lstatOf, realPath, statOf } from "./paths.ts";
@@ -26,6 +27,8 @@ export class Layout {
   readonly protection: Protection;
   readonly hostSockets: HostSockets;
   survey!: ProjectSurvey;
+  /** The private keys to hide. git is asked about them while the proxy starts. */
+  keys!: Promise<string[]>;
   masks!: Masks;
   gitConfig!: SystemConfig;
   ownConfig?: OwnConfig;
@@ -59,6 +62,10 @@ export class Layout {
     workspace.show(view);
     showTools(view, home, program);
     this.survey = this.surveyor.survey(workspace.folders("read", "write"));
+    const keys = maskable(this.survey.keys, view, workspace).filter((key) =>
+      !view.hidden.some((it) => isWithin(key, it))
+    );
+    this.keys = untrackedKeys(keys, workspace.cwd, git);
     [this.#privateSettings, this.#git] = await looking;
     const [unreachable] = this.survey.unreachable;
     if (unreachable) {
@@ -71,7 +78,7 @@ export class Layout {
   }
 
   /** Covers what must not be read or changed, and returns the variables that fit what is left. */
-  protect(trusted: string[], caPem: string, given: Given): Record<string, string> {
+  protect(trusted: string[], keys: string[], caPem: string, given: Given): Record<string, string> {
     const { view, workspace, protection, survey, workspace: { home } } = this;
     for (const path of trusted) protection.fix(path);
     for (const path of view.hidden) protection.hide(path);
@@ -85,6 +92,7 @@ export class Layout {
       if (!workspace.lists(realPath(path)!, "write")) protection.readOnly(path);
     }
     this.masks = new Masks(protection, workspace, given, settingsFiles);
+    for (const path of keys) protection.hide(path);
     protection.hideSockets(this.#sockets);
     home.copyRegistries();
     home.clearMountPoints(view);

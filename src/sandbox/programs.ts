@@ -37,8 +37,10 @@ export const noSandbox = (why: string): UserError =>
 
 /** What a program prints, as items that each end in a NUL. */
 export async function itemsFrom(program: string, args: string[], input?: Uint8Array): Promise<string[]> {
-  const child = new Deno.Command(program, { args, stdin: input ? "piped" : "null", stdout: "piped", stderr: "null" })
-    .spawn();
+  // A partial clone would fetch what it lacks, through whatever program its config names.
+  const env = { GIT_ALLOW_PROTOCOL: "none" };
+  const stdin = input ? "piped" : "null";
+  const child = new Deno.Command(program, { args, env, stdin, stdout: "piped", stderr: "null" }).spawn();
   // git stops reading at a line that it cannot parse.
   if (input) ReadableStream.from([input]).pipeTo(child.stdin).catch(() => {});
   return Buffer.from((await child.output()).stdout).toString().split("\0").slice(0, -1);

@@ -1,6 +1,6 @@
 /** Runs a command in a sandbox whose only way out is the proxy, and in which it finds no credential. */
 import { Buffer } from "node:buffer";
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { secretFiles } from "../credentials/vault.ts";
 import { socketFolder } from "../db/location.ts";
@@ -85,7 +85,9 @@ export class Sandbox implements AsyncDisposable {
   async run(policy: Policy, token: string, caPem: string, given: Given, direct: string[]): Promise<number> {
     const { bridge, bubblewrap, layout, layout: { view, workspace, programs, protection } } = this;
     setCodexSandbox(workspace.home, policy, this.command);
-    const env = sandboxVariables(layout.protect(this.#trusted(policy), caPem, given), direct);
+    const keys = await layout.keys;
+    if (keys.length > 0) this.options.notice(keysNotice(keys));
+    const env = sandboxVariables(layout.protect(this.#trusted(policy), keys, caPem, given), direct);
     const checks = ["hidden", this.proxySocket, ...view.readOnlyPlaces.flatMap((at) => ["read-only", at])];
     const { nested = false } = policy.sandbox;
     const sweep = new Sweep(workspace, protection, layout.survey, layout.surveyor, programs);
@@ -162,6 +164,11 @@ export class Sandbox implements AsyncDisposable {
     if (result && "missing" in result) throw new UserError(`Cannot run ${result.missing}: no such program.`);
     throw noSandbox(this.bubblewrap.whyNot() ?? result?.fault ?? "the sandbox ended unexpectedly");
   }
+}
+
+function keysNotice([first, ...others]: string[]): string {
+  const more = others.length > 0 ? ` and ${others.length} more` : "";
+  return `crabtrap: hid the private key ${JSON.stringify(relative(".", first))}${more}; sandbox.read shows a file.`;
 }
 
 function placesOf(policy: Policy): Places {

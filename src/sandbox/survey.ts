@@ -1,6 +1,7 @@
 /** Looks through the folders that the command is given, for what it must not read or change. */
 import { basename, dirname, join } from "node:path";
 import type { Steps } from "../request/steps.ts";
+import { KEY_FILE } from "./key_files.ts";
 import { type Found, TreeSearch } from "./tree_search.ts";
 import { lstatOf, pathsIn } from "./paths.ts";
 
@@ -28,8 +29,8 @@ const SETTINGS_PARTS = new Map([
   [".gemini", ["settings.json"]],
   [".vscode", ["mcp.json"]],
 ]);
-/** Every name that may be one of the above, or a part of a repository. */
-const CANDIDATE = /^(?:\.|HEAD$|mise\.|opencode\.|lefthook)|\.env$/;
+/** Every name that may be one of the above, a key file or a part of a repository. */
+const CANDIDATE = new RegExp(String.raw`^(?:\.|HEAD$|mise\.|opencode\.|lefthook)|\.env$|${KEY_FILE.source}`);
 
 function anyOf(patterns: string): RegExp {
   return new RegExp(`^(?:${patterns.split(/\s+/).join("|")})$`);
@@ -38,6 +39,8 @@ function anyOf(patterns: string): RegExp {
 export interface ProjectSurvey extends Omit<Found, "paths"> {
   /** `.env` files, and others that may hold credentials. */
   settings: string[];
+  /** Files that may hold a private key, going by their names. */
+  keys: string[];
   autoRun: string[];
   /** Each `.git`, be it a folder or a file, and each other folder that git takes for a repository. */
   gits: string[];
@@ -74,12 +77,13 @@ function partsOf(path: string, table: Map<string, string[]>): string[] {
 }
 
 function sorted({ paths, locked, unreachable }: Found, folders: string[]): ProjectSurvey {
-  const found: ProjectSurvey = { settings: [], autoRun: [], gits: [], sockets: [], locked, unreachable };
+  const found: ProjectSurvey = { settings: [], keys: [], autoRun: [], gits: [], sockets: [], locked, unreachable };
   for (const path of new Set([...folders, ...paths])) {
     const [name, stats] = [basename(path), lstatOf(path)];
     if (!stats) continue;
     if (stats.isSocket()) found.sockets.push(path);
     else found.settings.push(...settingsAt(path));
+    if (KEY_FILE.test(name)) found.keys.push(path);
     if (name === ".git") found.gits.push(path);
     if (name === "HEAD" && isBareRepository(dirname(path))) found.gits.push(dirname(path));
     // Packages ship such files by the hundred. Nothing reads them there, and they must stay removable.

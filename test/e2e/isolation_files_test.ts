@@ -1,5 +1,6 @@
 /** What an isolated command can read, and what it can change. */
 import assert from "node:assert/strict";
+import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { chmodSync, existsSync, readdirSync, renameSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
@@ -415,3 +416,44 @@ sandboxTest([], "crabtrap's own code is read-only where it is installed in the p
 
   assert.equal(await here.outside(command.map((word) => `'${word}'`).join(" ")), "touch tools/other\n");
 });
+
+testAsEach(
+  ["git"],
+  "private keys are hidden, unless git tracks them, a package ships them or the policy lists them",
+  async (stage) => {
+    const newKey = () => generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" });
+    const hidden = {
+      id_ed25519: newKey(),
+      "a/b/server.pem": newKey(),
+      "client.p12": "0\x82binary",
+      "acme-0123456789ab.json": JSON.stringify({ type: "service_account", private_key: newKey() }),
+      "inner/tls.key": newKey(),
+    };
+    const shown = {
+      "fixture.pem": newKey(),
+      "inner/fixture.key": newKey(),
+      "node_modules/x/test.pem": newKey(),
+      "listed.pem": newKey(),
+      "cert.pem": "-----BEGIN CERTIFICATE-----",
+      "truststore.p12": "0\x82binary",
+    };
+    const files = Object.entries({ ...hidden, ...shown });
+    using here = stage(
+      { sandbox: { read: ["listed.pem"] } },
+      Object.fromEntries(files.map(([name, text]) => [`project/${name}`, text])),
+    );
+    await here.outside(`git init -q; git add fixture.pem; git config core.fsmonitor 'touch ../ran'
+    cd inner; git init -q; git add fixture.key`);
+    const readable = `for file in ${files.map(([name]) => name).join(" ")}; do test -s $file && echo $file; done; :`;
+    const expected = `${Object.keys(shown).join("\n")}\n`;
+
+    const { stdout, stderr } = await here.run(`${readable}; git -c core.fsmonitor= add -f id_ed25519`);
+
+    assert.equal(stdout, expected, stderr);
+    assert.match(stderr, /hid the private key ".*" and 4 more/);
+    assert.ok(!existsSync(join(here.home, "ran")));
+    assert.match(await here.outside("git -c core.fsmonitor= ls-files"), /id_ed25519/);
+    assert.equal(await here.inside(readable), expected);
+    assert.equal(here.read("project/id_ed25519"), hidden.id_ed25519);
+  },
+);
