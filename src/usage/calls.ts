@@ -45,12 +45,11 @@ export class Calls {
   take(event: ModelEvent, whole: boolean): void {
     const { model, usage, textBytes } = event;
     const last = whole && this.format.isLast(event);
-    if (model === undefined && usage === undefined && textBytes === 0 && !last) return;
+    const first = event.type === '"response.created"';
+    if (model === undefined && usage === undefined && textBytes === 0 && !first && !last) return;
     this.#model = (model && MODEL_NAME.exec(model.replaceAll("\\/", "/"))?.[1]) || this.#model;
     const stream = this.#streamOf(event);
-    const call = event.type === '"response.created"'
-      ? this.begin(stream)
-      : this.#latest.get(stream) ?? this.begin(stream);
+    const call = first ? this.begin(stream) : this.#latest.get(stream) ?? this.begin(stream);
     const counts = usage === undefined ? undefined : this.#countsIn(usage);
     if (counts) this.#raise(call, counts);
     call.textTokens += tokensIn(textBytes);
