@@ -39,7 +39,9 @@ export function rulesFor(chosen: Endpoint[]): DraftRule[] {
 export function ruleFor(endpoints: Endpoint[]): DraftRule["rule"] {
   const [{ glob, kind }] = endpoints;
   const methods = [...new Set(endpoints.map(({ method }) => method))].sort();
-  const when = endpoints.map(({ operation }) => operation?.when).reduce(united);
+  const seen = endpoints.map(({ operation }) => operation?.when).reduce(united);
+  const when: Record<string, unknown> & { query?: object } | undefined =
+    Array.isArray(seen?.hosted) && seen.hosted.length === 0 ? { hosted: "none" } : seen;
   if (kind === "model") return { glob, methods, when, leaks: "mask" };
   const queries = Queries.of(endpoints.map(({ queries }) => queries));
   const query = { ...queries.pinned(calls(endpoints)), ...when?.query };

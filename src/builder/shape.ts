@@ -4,8 +4,10 @@ import { globLiteral } from "../policy/pattern.ts";
 import { IDENTIFIER } from "../request/path.ts";
 import { BodyView, UnreadableBody } from "../request/body.ts";
 import { isIdentifier } from "../request/endpoint.ts";
+import { hostedIn } from "../request/hosted.ts";
 import { isModelCall } from "../request/model_api.ts";
 import { type Operation, operationIn, queryNames } from "../request/operation.ts";
+import { jsonOf } from "../request/parameters.ts";
 import { narrowReading } from "../request/path.ts";
 import type { Url } from "../request/url.ts";
 import { sourceOf, spelledRequest } from "../request/view.ts";
@@ -31,7 +33,7 @@ export interface Shape {
 
 /** Nothing for a request that no rule could take. */
 export function shapeOf(
-  { method: sent, url: text, headers, body = "", body_partial, hosted = [] }: TrafficRecord,
+  { method: sent, url: text, headers, body = "", body_partial, hosted }: TrafficRecord,
 ): Shape | undefined {
   const view = new BodyView(body_partial ? closedJson(body) : body, headers);
   const { url, websocket, method: plain } = spelledRequest(sent, text, headers, {
@@ -41,17 +43,24 @@ export function shapeOf(
   const method = websocket ? "WEBSOCKET" : plain;
   if (url.fault || !LEARNT_METHOD.test(method) || url.path.length > MAX_PATH_LENGTH || !narrowReading(url.path)) return;
   const segments = url.path.slice(1).split("/").map((_, at, all) => globSegment(url.host, all, at));
-  if (method === "POST" && isModelCall(url)) {
-    const operation = hosted.length > 0 ? { name: `hosted ${hosted}`, when: { hosted }, reads: false } : undefined;
-    return { url, method, segments, operation, kind: "model" };
-  }
   try {
-    const [operation, names] = [operationIn(url, headers, view), queryNames(url)];
+    if (method === "POST" && isModelCall(url)) {
+      // A record lists its hosted tools only where the proxy looked for them.
+      const operation = modelOperation(hosted ?? hostedIn(jsonOf(view)?.value));
+      return { url, method, segments, operation, kind: "model" };
+    }
+    const operation = websocket && isModelCall(url) ? modelOperation(hosted) : operationIn(url, headers, view);
+    const names = queryNames(url);
     const kind = names && onlyReads(method, url, names, operation) ? "read" : "write";
     return names && { url, method, segments, operation, kind };
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
   }
+}
+
+/** Only the tools that were seen, so a call that cannot be read earns none. */
+function modelOperation(hosted: string[] = []): Operation {
+  return { name: `hosted ${hosted.join() || "none"}`, when: { hosted }, reads: false };
 }
 
 function globSegment(host: string, segments: string[], at: number): string {

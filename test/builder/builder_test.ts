@@ -6,6 +6,7 @@ import { gatherEvidence } from "../../src/builder/evidence.ts";
 import { revise } from "../../src/builder/loop.ts";
 import { render } from "../../src/builder/render.ts";
 import { Survey } from "../../src/builder/survey.ts";
+import { runEval } from "../../src/eval/run.ts";
 import { CREDENTIALS } from "../support/credentials.ts";
 import { decideText, policyOf, ruling } from "../support/policy.ts";
 import { OCTOKIT } from "./octokit.ts";
@@ -142,9 +143,49 @@ Deno.test("one call to a model API earns a rule that passes a 1 MB prompt with a
   const request = "POST https://api.openai.com/v1/chat/completions";
   const policy = policyOf(await drafted(times(1, request), { steps: [{ remove: [0] }] }));
   const { decision, leaks } = await decideText(policy, request, {
-    body: `${"word ".repeat(210_000)}${CREDENTIALS[0].value}`,
+    body: JSON.stringify({ prompt: `${"word ".repeat(210_000)}${CREDENTIALS[0].value}` }),
   });
   assert.deepEqual([decision, leaks], ["allow", "mask"]);
+});
+
+const MODEL_CALL = "POST https://api.openai.com/v1/responses";
+const callWith = (...types) => JSON.stringify({ tools: types.map((type) => ({ type })), input: "Hello" });
+const cut = (body) => ({ policy_hash: "0", body: body.slice(0, -5), body_partial: true });
+
+Deno.test("a model's rule takes only the hosted tools that were seen, also in records that do not list them", async () => {
+  for (
+    const [seen, hosted] of [
+      [[{ hosted: [] }], "none"],
+      [[{ body: callWith("function") }], "none"],
+      [[cut(callWith())], "none"],
+      [[{ hosted: [] }, { hosted: ["web_search"] }], ["web_search"]],
+      [[{ body: callWith("web_search") }], ["web_search"]],
+      [[cut(callWith("web_search"))], ["web_search"]],
+    ]
+  ) {
+    const text = await drafted(seen.flatMap((more) => times(2, MODEL_CALL, more)));
+    const rulings = ["function", "web_search", "mcp"].map((type) => ruling(text, MODEL_CALL, { body: callWith(type) }));
+    assert.deepEqual(await Promise.all(rulings), ["allow", hosted === "none" ? "fallback" : "allow", "fallback"], text);
+    assert.deepEqual(parse(text).allow.map(({ when }) => when), [{ hosted }]);
+  }
+});
+
+Deno.test("a replay of a model's rule knows a call by its listed tools or its whole body, and by nothing less", async () => {
+  const observed = { headers: [], policy_hash: "0", decision: "allow", decided_by: "observe", code: "no_rule" };
+  const records = [{ ...cut(callWith()), hosted: [] }, { body: callWith() }, cut(callWith())]
+    .flatMap((more) => times(1, MODEL_CALL, { ...observed, ...more }));
+  const results = [];
+  await runEval({
+    draft: policyOf(await drafted(records)),
+    traffic: { count: () => Promise.resolve(records.length), pages: () => ReadableStream.from([records]) },
+    onResults: (some) => void results.push(...some),
+  });
+  assert.deepEqual(results.map(({ change, unknown }) => unknown ? "unknown" : change), ["same", "same", "unknown"]);
+});
+
+Deno.test("the rule that is offered for a WebSocket to a model takes no hosted tool", async () => {
+  const text = await drafted(times(2, "WEBSOCKET https://api.openai.com/v1/responses"));
+  assert.match(text, /#\s+when: \{hosted: none, query_only: \[\]\}/);
 });
 
 Deno.test("a large fixed set stays literal, and owners do even as they keep appearing", async () => {
