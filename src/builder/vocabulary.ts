@@ -5,13 +5,20 @@ import type { Operation } from "../request/operation.ts";
 import type { Url } from "../request/url.ts";
 import { namesWrite } from "../request/verbs.ts";
 
+/** Verbs that order an action where they end a path. In a query many are plain options, such as `retry` or `stop`. */
+const COMMANDS = "abort buildWith decline deprovision dismiss evict flush invalidate logoff pause poweroff prune " +
+  "rebuild redeploy regenerate reindex reload reopen rerun resend retry revert rollback signout stop suspend " +
+  "unarchive unassign undelete unfollow uninstall unstar withdraw";
+const COMMAND = new RegExp(`^(?:${COMMANDS.replaceAll(" ", "|")})(?:$|[A-Z])`);
+
 /** Some APIs take any call as a GET, and name it in the path, or by a name or a value in the query. */
 export function onlyReads(method: string, { path }: Url, queryNames: string[], operation?: Operation): boolean {
   if (operation?.reads === false) return false;
   // git fetches with a POST.
   if (method === "POST") return operation?.call ?? path.endsWith("/git-upload-pack");
   const last = path.split("/").findLast((segment) => segment !== "" && !isIdentifier(segment)) ?? "";
-  return ["GET", "HEAD", "OPTIONS"].includes(method) && !namesWrite(last.replace(/\.(?:json|xml|php|aspx?)$/, "")) &&
+  const name = last.replace(/\.(?:json|xml|php|aspx?)$/, "");
+  return ["GET", "HEAD", "OPTIONS"].includes(method) && !namesWrite(name) && !COMMAND.test(name) &&
     !queryNames.some(namesWrite);
 }
 

@@ -311,6 +311,14 @@ Deno.test("a read's rule admits no write that differs only in its query or its n
   assert.equal(await ruling(text, "https://registry.example.com/send"), "allow");
 });
 
+Deno.test("a GET whose path ends in a command is a write, and one that ends in a noun is a read", async () => {
+  const writes = ["job/x/buildWithParameters", "job/x/7/stop", "runs/7/rerun", "cache/flushAll", "admin/reload.php"];
+  const reads = ["job/x/build", "bus/stops", "stop/7/times", "retry-policy", "withdrawals", "events?stop=5"];
+  const text = await drafted([...writes, ...reads].flatMap((path) => times(3, `GET https://a.test/${path}`)));
+  for (const path of writes) assert.equal(await ruling(text, `https://a.test/${path}`), "fallback", path);
+  for (const path of reads) assert.equal(await ruling(text, `https://a.test/${path}`), "allow", path);
+});
+
 Deno.test("a word in a query is pinned whatever its name, and a base's test bars a rule", async () => {
   const pairs = [["route=product/list", "route=product/delete"], ["f=core_get_users", "f=core_delete_users"], [
     "query=SELECT+1",
