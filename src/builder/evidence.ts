@@ -1,10 +1,9 @@
 /** All that a draft may rest on: endpoints of allowed requests, less those whose rule would be unsafe. */
 import { isMachineService, knownAddresses } from "../policy/addresses.ts";
 import { parsePolicy, type Policy } from "../policy/policy.ts";
-import type { Traffic } from "../traffic/traffic.ts";
 import { ruleFor } from "./draft.ts";
 import { type Endpoint, endpointsOf } from "./endpoints.ts";
-import { isKeptOut, rulesMatching, testedDenials, trials, wasUnwanted } from "./past.ts";
+import { isKeptOut, rulesMatching, testedDenials, wasUnwanted } from "./past.ts";
 import { type Shape, shapeOf } from "./shape.ts";
 import type { Survey } from "./survey.ts";
 import { mayNamePackage } from "./vocabulary.ts";
@@ -19,11 +18,7 @@ export interface Evidence {
   base?: Policy;
 }
 
-export async function gatherEvidence(
-  traffic: Pick<Traffic, "pages">,
-  survey: Survey,
-  base?: Policy,
-): Promise<Evidence> {
+export async function gatherEvidence(survey: Survey, base?: Policy): Promise<Evidence> {
   const all = [...survey.families.values()].flatMap(endpointsOf);
   all.sort((a, b) => Number(b.kind === "model") - Number(a.kind === "model") || b.count - a.count);
   for (const { count } of all.splice(MAX_ENDPOINTS)) survey.unusable += count;
@@ -43,15 +38,15 @@ export async function gatherEvidence(
     }
   }
   const contestable = all.filter(({ kind, barred }) => kind !== "model" && !barred);
-  if (survey.refused + survey.writes + testedDenials(base).length > 0) await barContested(traffic, contestable, base);
+  if (survey.refused + survey.writes + testedDenials(base).length > 0) await barContested(survey, contestable, base);
   return { survey, endpoints: all, base };
 }
 
 /** Tries the traffic on the real matcher: no rule may let in what was kept out, and no read's rule a write. */
-async function barContested(traffic: Pick<Traffic, "pages">, endpoints: Endpoint[], base?: Policy): Promise<void> {
+async function barContested({ contesting }: Survey, endpoints: Endpoint[], base?: Policy): Promise<void> {
   const allow = endpoints.map((endpoint, index) => ({ ...ruleFor([endpoint]), name: `${index}` }));
   const policy = parsePolicy(JSON.stringify({ allow }), "draft");
-  for await (const page of trials(traffic, base)) {
+  for await (const page of contesting.pages()) {
     for (const record of page) {
       const [unwanted, shape] = [wasUnwanted(record), shapeOf(record)];
       if (!unwanted && (shape?.kind !== "write" || isPlainPackage(shape))) continue;

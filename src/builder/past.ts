@@ -4,7 +4,7 @@ import type { Policy } from "../policy/policy.ts";
 import type { Rule } from "../policy/rules.ts";
 import { UnreadableBody } from "../request/body.ts";
 import { NotRecorded } from "../request/notes.ts";
-import { recordedRequest, type Traffic, type TrafficRecord } from "../traffic/traffic.ts";
+import { recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
 
 /** A guard refuses again whatever the rules say, and a fallback is nobody's opinion of the request. */
 export function wasUnwanted(record: TrafficRecord): boolean {
@@ -43,10 +43,4 @@ export async function isKeptOut(record: TrafficRecord, policy?: Policy): Promise
 export function testedDenials(base?: Policy): TrafficRecord[] {
   return (base?.tests ?? []).filter(({ expect, after }) => expect !== "allow" && after.length === 0)
     .map(({ method, url, headers, body }) => ({ method, url, headers, body, label: "deny" }));
-}
-
-/** All that a new rule is tried on. */
-export async function* trials(traffic: Pick<Traffic, "pages">, base?: Policy): AsyncIterable<TrafficRecord[]> {
-  yield* traffic.pages("full");
-  yield testedDenials(base);
 }

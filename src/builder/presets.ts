@@ -6,8 +6,9 @@ import type { Operation } from "../request/operation.ts";
 import type { Url } from "../request/url.ts";
 import type { Traffic, TrafficRecord } from "../traffic/traffic.ts";
 import { isAgent, MIN_SIGNS, signsOfAgent } from "./agents.ts";
-import { isKeptOut, isRuled, rulesMatching, testedDenials, trials, wasAllowed, wasUnwanted } from "./past.ts";
+import { isKeptOut, isRuled, rulesMatching, wasAllowed, wasUnwanted } from "./past.ts";
 import { type Shape, shapeOf } from "./shape.ts";
+import { Shortlist } from "./shortlist.ts";
 import { FORGE } from "./vocabulary.ts";
 
 const MAX_PLACES = 5000;
@@ -72,10 +73,10 @@ export async function fittingPresets(traffic: Pick<Traffic, "pages">, base?: Pol
   const places = new Map<string, Fit>();
   /** For each origin, the requests that show it to be no registry. */
   const others = new Map<string, number>();
-  let contested = testedDenials(base).length > 0;
+  const unwanted = new Shortlist(traffic, base);
   for await (const page of traffic.pages("full")) {
     for (const record of page) {
-      contested ||= wasUnwanted(record);
+      if (wasUnwanted(record)) unwanted.add(record);
       const shape = wasAllowed(record) && !await isRuled(record, base) && shapeOf(record);
       if (!shape || places.size + others.size >= MAX_PLACES) continue;
       const { url, method, kind } = shape;
@@ -95,7 +96,7 @@ export async function fittingPresets(traffic: Pick<Traffic, "pages">, base?: Pol
     isEnough(fit, owners, others.get(fit.url.origin) ?? 0) && use.safeParse(entryOf([fit])).success
   )
     .slice(0, MAX_FITS);
-  return fits.length > 0 && contested ? await uncontested(fits, traffic, base) : fits;
+  return fits.length > 0 ? await uncontested(fits, unwanted, base) : fits;
 }
 
 function add(places: Map<string, Fit>, claim: Claim, { url, method, kind }: Shape): void {
@@ -120,10 +121,10 @@ function isEnough(fit: Fit, owners: Set<string>, others: number): boolean {
 }
 
 /** A preset must not let in what was kept out. */
-async function uncontested(fits: Fit[], traffic: Pick<Traffic, "pages">, base?: Policy): Promise<Fit[]> {
+async function uncontested(fits: Fit[], unwanted: Shortlist, base?: Policy): Promise<Fit[]> {
   const policy = policyUsing(fits);
   const [known, barred] = [new Set(fits.map(keyOf)), new Set<string | undefined>()];
-  for await (const page of trials(traffic, base)) {
+  for await (const page of unwanted.pages()) {
     for (const record of page.filter(wasUnwanted)) {
       const [rule] = await rulesMatching(policy, record) ?? [];
       if (rule?.action !== "allow" || await isKeptOut(record, base)) continue;

@@ -5,10 +5,11 @@ import { NO_VAULT } from "../credentials/vault.ts";
 import type { Policy } from "../policy/policy.ts";
 import { endpointOf } from "../request/endpoint.ts";
 import { recordedRequest, type Traffic, type TrafficRecord } from "../traffic/traffic.ts";
-import { isRuled, wasAllowed } from "./past.ts";
+import { isRuled, wasAllowed, wasUnwanted } from "./past.ts";
 import { type Fit, fittingPresets, policyUsing } from "./presets.ts";
 import { Queries } from "./queries.ts";
 import { type Shape, shapeOf } from "./shape.ts";
+import { Shortlist } from "./shortlist.ts";
 
 const MAX_PATHS = 100_000;
 const MAX_PATHS_OF_FAMILY = 20_000;
@@ -48,11 +49,12 @@ export class Survey {
   #heldBytes = 0;
   #heldShare = 1 / 5;
 
-  constructor(readonly presets: Fit[]) {}
+  /** `contesting` has the requests that may bar a rule: those that were kept out, and the writes. */
+  constructor(readonly presets: Fit[], readonly contesting: Shortlist) {}
 
   /** Rules are learnt from what neither the base nor a preset decides. */
   static async of(traffic: Pick<Traffic, "pages">, base?: Policy): Promise<Survey> {
-    const survey = new Survey(await fittingPresets(traffic, base));
+    const survey = new Survey(await fittingPresets(traffic, base), new Shortlist(traffic, base));
     const presets = survey.presets.length > 0 ? policyUsing(survey.presets) : undefined;
     for await (const page of traffic.pages("full")) {
       for (const record of page) survey.#add(record, await isRuled(record, base) || await isRuled(record, presets));
@@ -66,9 +68,11 @@ export class Survey {
     const picked = (++this.total * 0.6180339887498949) % 1 < this.#heldShare;
     const allowed = wasAllowed(record);
     if (!allowed) this.#countDenial(record);
-    const family = allowed && !ruled ? this.#familyOf(record) : undefined;
-    if (picked && (!family || family[0].clock >= LEARNT_FIRST)) this.#holdOut(record);
-    else if (allowed && !ruled && !(family && this.#learn(record, ...family))) this.unusable++;
+    const shape = shapeOf(record);
+    if (wasUnwanted(record) || shape?.kind === "write") this.contesting.add(record);
+    const family = shape && allowed && !ruled ? this.#familyOf(shape) : undefined;
+    if (picked && (!family || family.clock >= LEARNT_FIRST)) this.#holdOut(record);
+    else if (allowed && !ruled && !(family && this.#learn(record, family, shape!))) this.unusable++;
   }
 
   #countDenial(record: TrafficRecord): void {
@@ -88,17 +92,11 @@ export class Survey {
     this.#heldShare /= 2;
   }
 
-  #familyOf(record: TrafficRecord): [Family, Shape] | undefined {
-    const shape = shapeOf(record);
-    if (!shape) return;
-    const { url, method, operation, kind, segments } = shape;
+  #familyOf({ url, method, operation, kind, segments }: Shape): Family | undefined {
     if (kind === "write") this.writes++;
     const key = `${url.origin} ${method} ${kind} ${segments.length} ${operation?.name}`;
     if (!this.families.has(key) && this.families.size >= MAX_FAMILIES) return;
-    return [
-      this.families.getOrInsertComputed(key, () => ({ url, method, operation, kind, clock: 0, paths: new Map() })),
-      shape,
-    ];
+    return this.families.getOrInsertComputed(key, () => ({ url, method, operation, kind, clock: 0, paths: new Map() }));
   }
 
   #learn(record: TrafficRecord, family: Family, { segments, url: sent }: Shape): boolean {

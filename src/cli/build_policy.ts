@@ -56,7 +56,7 @@ async function study(options: Options): Promise<{ evidence: Evidence; agent?: st
       } to learn from. Run the agent in observe mode first, or widen --since.`,
     );
   }
-  return { evidence: await gatherEvidence(traffic, survey, base), agent };
+  return { evidence: await gatherEvidence(survey, base), agent };
 }
 
 /** Whether a person wrote in the file. Throws unless it is the base, all of which a draft keeps. */

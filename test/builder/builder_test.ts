@@ -19,7 +19,7 @@ async function drafted(records, { base = undefined, steps = undefined } = {}) {
     },
   };
   const policy = base === undefined ? undefined : policyOf(base);
-  const evidence = await gatherEvidence(traffic, await Survey.of(traffic, policy), policy);
+  const evidence = await gatherEvidence(await Survey.of(traffic, policy), policy);
   const idle = { action: "finish", page: null, endpoints: [], allow: [], remove: [], instructions: null };
   const model = {
     ask: () =>
@@ -212,6 +212,21 @@ Deno.test("nothing is learnt from a refusal or a host seen once, whatever the mo
     ...times(1, "GET https://once.test/"),
   ];
   assert.deepEqual(policyOf(await drafted(records, { steps: [{ allow }] })).rules.all, []);
+});
+
+Deno.test("a refusal bars a rule and a preset, even among more refusals than are kept in memory", async () => {
+  const denied = { decision: "deny", decided_by: "judge" };
+  const refusal = (path) => times(1, `GET https://${path}`, denied);
+  const { use, allow } = parse(
+    await drafted([
+      ...["a.test/files", "a.test/notes", "b.test/late", "api.github.com/repos/acme/vault/issues"]
+        .flatMap((path) => times(9, `GET https://${path}/$`)),
+      ...refusal("a.test/files/666"),
+      ...times(20, "POST https://c.test/", { ...denied, body: "x".repeat(1024 * 1024) }),
+      ...["b.test/late/666", "api.github.com/repos/acme/vault/issues/666"].flatMap(refusal),
+    ]),
+  );
+  assert.deepEqual([use, allow.map(({ glob }) => glob)], [undefined, ["https://a.test/notes/{id}"]]);
 });
 
 Deno.test("a write is offered as a comment, and gets a rule only for a reason from a model that finishes", async () => {
