@@ -1,5 +1,5 @@
 /** Reads a traffic file: one JSON object a line, as `audit --format json` prints them. */
-import { createReadStream } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { withCodes } from "../audit/format_1.ts";
 import { type AuditRecord, FIELDS, type RecordField } from "../audit/record.ts";
 import { causeOf, UserError } from "../errors.ts";
@@ -84,20 +84,25 @@ export async function jobIn(path: string, { job, agent }: Filter): Promise<strin
 }
 
 async function* linesOf(path: string): AsyncIterable<string[]> {
+  const [chunk, decoder] = [new Uint8Array(96 * 1024), new TextDecoder()];
   let rest = "";
   try {
     if (!Deno.statSync(path).isFile) throw new Error("it must be a file, since it is read more than once");
-    for await (const text of createReadStream(path, { encoding: "utf8", highWaterMark: 96 * 1024 })) {
-      const lines = text.split("\n");
+    using file = Deno.openSync(path);
+    // Blocking reads, since waiting for each chunk takes five times as long as reading and decoding it.
+    for (let length; (length = file.readSync(chunk));) {
+      const lines = decoder.decode(chunk.subarray(0, length), { stream: true }).split("\n");
       lines[0] = rest + lines[0];
-      rest = lines.pop();
+      rest = lines.pop()!;
       if (rest.length > MAX_LINE_LENGTH) throw new Error("it has a line of more than 32 MiB");
       yield lines;
+      // A replay's calls to the judge must go on meanwhile.
+      await setImmediate();
     }
   } catch (error) {
     throw new UserError(`Cannot read the traffic file ${path}: ${causeOf(error)}.`);
   }
-  yield [rest];
+  yield [rest + decoder.decode()];
 }
 
 function readRecord(text: string, path: string, number: number): TrafficRecord {

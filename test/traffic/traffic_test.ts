@@ -20,6 +20,12 @@ Deno.test("a traffic file with a BOM, CRLF or blank lines reads as a clean one",
   assert.deepEqual(await read(LINES.join("\n"), { agent: "b", since: new Date() }), [clean[1]]);
 });
 
+Deno.test("a character is read whole where the file's chunks divide it", async () => {
+  const body = "é€😀".repeat(100_000);
+  const [record] = await read(JSON.stringify({ method: "POST", url: "https://a.test/", body }));
+  assert.ok(record.body === body);
+});
+
 Deno.test("a traffic file may hold each kind of note that the proxy writes", async () => {
   const notes = { resent: true, overrides: ["DELETE"], again: { policy_hash: "a", answer: { decision: "allow" } } };
   const [record] = await read(JSON.stringify({ method: "GET", url: "https://a.test/", notes }));
