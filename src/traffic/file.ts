@@ -7,6 +7,7 @@ import type { Header } from "../http/message.ts";
 import { ACTIONS, CODES, DECIDERS } from "../policy/decision.ts";
 import type { JobFacts } from "../request/facts.ts";
 import type { Filter } from "./filter.ts";
+import { timeOf } from "./time.ts";
 
 export type TrafficRecord = Partial<AuditRecord> & Pick<AuditRecord, "method" | "url" | "headers"> & {
   facts?: JobFacts;
@@ -28,7 +29,7 @@ const KIND_CHECKS: Record<RecordField["kind"], Check> = {
   word: [isText, "text"],
   text: [isText, "text"],
   time: [
-    (value) => isText(value) && /^\d{4}-\d\d-\d\d/.test(value as string) && !Number.isNaN(Date.parse(value as string)),
+    (value) => isText(value) && /^\d{4}-\d\d-\d\d/.test(value as string) && !Number.isNaN(timeOf(value as string)),
     "an ISO date",
   ],
   json: [isObject, "an object"],
@@ -141,7 +142,7 @@ const NULLABLE = ["status", "duration_ms", "label"];
 
 /** A line without an agent or a time passes those filters. */
 function passes(record: TrafficRecord, { since, until, agent, job, decision, method, url }: Filter): boolean {
-  const time = (since || until) && record.time ? Date.parse(record.time) : NaN;
+  const time = (since || until) && record.time ? timeOf(record.time) : NaN;
   return !(time < Number(since)) && !(time >= Number(until)) &&
     (!agent || (record.agent ?? agent) === agent) &&
     (!job || record.job === job) &&

@@ -8,6 +8,7 @@ import type { Filter } from "./filter.ts";
 import { matching } from "./matching.ts";
 import { listRecords } from "./queries.ts";
 import { type AgentStats, summaryOf } from "./summary.ts";
+import { timeOf } from "./time.ts";
 import type { Traffic } from "./traffic.ts";
 
 export type Scope = Pick<Filter, "since" | "until" | "agent" | "agents" | "job">;
@@ -84,7 +85,7 @@ class Sum {
   #minutes = new Map<number, { requests: number; denied: number }>();
 
   addRecord(record: Counted): void {
-    const time = record.time ? Date.parse(record.time) : 0;
+    const time = record.time ? timeOf(record.time) : 0;
     count(this.#tally(record.agent ?? null), record, time);
     if (record.time) this.#plot(time, 1, record.decision === "deny" ? 1 : 0);
   }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { endpointOf } from "../../src/request/endpoint.ts";
 import { filePages } from "../../src/traffic/file.ts";
+import { timeOf } from "../../src/traffic/time.ts";
 import { tempFolder } from "../support/command.ts";
 
 const LINES = [
@@ -30,6 +31,17 @@ Deno.test("a traffic file may hold each kind of note that the proxy writes", asy
   const notes = { resent: true, overrides: ["DELETE"], again: { policy_hash: "a", answer: { decision: "allow" } } };
   const [record] = await read(JSON.stringify({ method: "GET", url: "https://a.test/", notes }));
   assert.deepEqual(record.notes, notes);
+});
+
+Deno.test("a time is read as Date reads it, whatever came before", () => {
+  for (const day of ["2026-01-05", "2026-02-30", "2026-13-01", "0001-01-01"]) {
+    for (const minute of ["00:00", "23:59", "23:60", "24:00"]) {
+      for (const rest of [":00.000Z", ":59.876Z", ":60.000Z", ":01Z", ":01.234+02:00", ""]) {
+        const text = `${day}T${minute}${rest}`;
+        assert.equal(timeOf(text), Date.parse(text), text);
+      }
+    }
+  }
 });
 
 Deno.test("a bad line is named by its number", async () => {
