@@ -6,21 +6,24 @@ import { testedDenials } from "./past.ts";
 const MAX_BYTES = 16 * 1024 * 1024;
 
 export class Shortlist {
-  #records: TrafficRecord[] = [];
+  /** As JSON, which takes a fraction of the memory. */
+  #lines: string[] = [];
   #bytes = 0;
 
   constructor(private traffic: Pick<Traffic, "pages">, private base?: Policy) {}
 
   add(record: TrafficRecord): void {
     if (this.#bytes > MAX_BYTES) return;
-    this.#bytes += JSON.stringify(record).length;
-    if (this.#bytes > MAX_BYTES) this.#records = [];
-    else this.#records.push(record);
+    const line = JSON.stringify(record);
+    this.#bytes += line.length;
+    if (this.#bytes > MAX_BYTES) this.#lines = [];
+    else this.#lines.push(line);
   }
 
   /** Where too many were added to keep, all of the traffic is read again. Then come the denials of the base's tests. */
   async *pages(): AsyncIterable<TrafficRecord[]> {
-    yield* this.#bytes > MAX_BYTES ? this.traffic.pages("full") : [this.#records];
+    if (this.#bytes > MAX_BYTES) yield* this.traffic.pages("full");
+    for (const line of this.#lines) yield [JSON.parse(line)];
     yield testedDenials(this.base);
   }
 }

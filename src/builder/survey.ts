@@ -44,7 +44,8 @@ export class Survey {
   readonly agents = new Set<string>();
   readonly families = new Map<string, Family>();
   readonly denials = new Map<string, number>();
-  heldOut: TrafficRecord[] = [];
+  /** As JSON, which takes a fraction of the memory. */
+  #heldOut: string[] = [];
   #paths = 0;
   #heldBytes = 0;
   #heldShare = 1 / 5;
@@ -60,6 +61,10 @@ export class Survey {
       for (const record of page) survey.#add(record, await isRuled(record, base) || await isRuled(record, presets));
     }
     return survey;
+  }
+
+  get heldOut(): TrafficRecord[] {
+    return this.#heldOut.map((line) => JSON.parse(line));
   }
 
   #add(record: TrafficRecord, ruled: boolean): void {
@@ -84,10 +89,11 @@ export class Survey {
   }
 
   #holdOut(record: TrafficRecord): void {
-    this.heldOut.push(record);
-    this.#heldBytes += JSON.stringify(record).length;
+    const line = JSON.stringify(record);
+    this.#heldOut.push(line);
+    this.#heldBytes += line.length;
     if (this.#heldBytes < MAX_HELD_OUT_BYTES) return;
-    this.heldOut = this.heldOut.filter((_, index) => index % 2 === 0);
+    this.#heldOut = this.#heldOut.filter((_, index) => index % 2 === 0);
     this.#heldBytes /= 2;
     this.#heldShare /= 2;
   }
