@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { firstIdAt, newId, timeOfId } from "./id.ts";
 
 /** The most that is loaded at once, unless it is one line. */
-export const BATCH_BYTES = 2 * 1024 * 1024;
+export const BATCH_BYTES = 4 * 1024 * 1024;
 export const MAX_LINE_BYTES = 10 * 1024 * 1024;
 
 /** Oldest first, so that an opening is always loaded before its outcome. */

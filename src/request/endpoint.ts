@@ -12,6 +12,9 @@ export function isIdentifier(segment: string): boolean {
   return IDENTIFIER.test(segment) || PREFIXED_ID.test(segment);
 }
 
+/** The segments that could be identifiers, since splitting every path costs more than the rest of `endpointOf`. */
+const MAY_IDENTIFY = /\/(?:\d|[\da-f]{7}|[a-z]{1,12}_)[^/]*/gi;
+
 const ANY_URL = readUrl("https://example.com/");
 
 /** The call of MCP or GraphQL in a record's body. */
@@ -27,8 +30,8 @@ export function operationOf(body?: string): Operation | undefined {
 
 export function endpointOf({ method, url, body }: { method: string; url: string; body?: string }): string {
   const question = url.indexOf("?");
-  const segments = url.slice(url.startsWith("https://") ? 8 : 0, question < 0 ? undefined : question).split("/");
-  const place = segments.map((segment, index) => index > 0 && isIdentifier(segment) ? "{id}" : segment).join("/");
+  const place = url.slice(url.startsWith("https://") ? 8 : 0, question < 0 ? undefined : question)
+    .replace(MAY_IDENTIFY, (segment) => isIdentifier(segment.slice(1)) ? "/{id}" : segment);
   const operation = operationOf(body);
   return operation ? `${method} ${place} ${operation.name}` : `${method} ${place}`;
 }
