@@ -9,7 +9,7 @@ import { setImmediate } from "node:timers";
 /** Stands for the agent of a client that has not logged in. */
 export const NOBODY = "";
 
-const SLICE_MS = 8;
+const SLICE_MS = 4;
 /** An agent that has had less of a slice than this need not wait for the next. */
 const SPARE_MS = 1;
 /**

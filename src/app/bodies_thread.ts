@@ -8,7 +8,8 @@ import { decideHeavy, type HeavyDecision, type HeavyRequest, type Judged } from 
 import { release } from "../http/garbage.ts";
 import { type Policy, restorePolicy } from "../policy/policy.ts";
 import type { PolicySources } from "../policy/sources.ts";
-import { giveWay, serveThread } from "./threads.ts";
+import { giveWay } from "./priority.ts";
+import { serveThread } from "./threads.ts";
 
 const COLLECT_AFTER_MS = 100;
 

@@ -1,6 +1,7 @@
 /** The thread that reads policies for a reload. It hands over their rules in pages. */
 import { type PolicyData, readPolicies } from "../policy/policy.ts";
-import { giveWay, serveThread } from "./threads.ts";
+import { giveWay } from "./priority.ts";
+import { serveThread } from "./threads.ts";
 
 let policies: PolicyData[] = [];
 

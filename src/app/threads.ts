@@ -1,6 +1,5 @@
 /** Work that must never slow the proxy's thread runs in Workers, which start on main.ts and branch there by name. */
 import { type Endpoint, expose, proxy as byReference, type Remote, transferHandlers, wrap } from "comlink";
-import { getPriority, setPriority } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ThreadName } from "../../main.ts";
 import { outOfDescriptors } from "../descriptors.ts";
@@ -166,9 +165,4 @@ export function serveThread(calls: Stoppable): void {
   };
   expose({ ...calls, attach }, port);
   port.postMessage("ready");
-}
-
-/** Lets the proxy's thread go first where they share a core. Only Linux has a priority for each thread. */
-export function giveWay(): void {
-  if (Deno.build.os === "linux") setPriority(Math.min(19, getPriority() + 10));
 }

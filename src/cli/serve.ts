@@ -3,6 +3,7 @@ import { takeOrders } from "../app/control.ts";
 import { outliveErrors } from "../app/faults.ts";
 import { shrinkWhenIdle } from "../app/idle.ts";
 import { watchMemory } from "../app/pressure.ts";
+import { lowerRuntimeThreads } from "../app/priority.ts";
 import { type RunningProxy, startProxy } from "../app/proxy.ts";
 import type { Settings } from "../app/settings.ts";
 import { type AuditRecord, LISTED } from "../audit/record.ts";
@@ -45,6 +46,7 @@ export default async function serve(options: Options): Promise<void> {
   const { services } = proxy.server;
   outliveErrors(services.warn);
   shrinkWhenIdle();
+  lowerRuntimeThreads();
   watchMemory(services.warn);
   started.resolve(proxy);
   using _orders = takeOrders(options.home, proxy);

@@ -5,6 +5,7 @@ import { Silence } from "../http/deadline.ts";
 import { type HttpRequest, type HttpResponse, NO_BODY } from "../http/message.ts";
 import type { Caller, Keeper, OriginConnection } from "./connection.ts";
 import type { Destination, Dialler, Purpose } from "./dial.ts";
+import { DialQueue } from "./dial_queue.ts";
 import { OriginFailure, Withdrawn } from "./failure.ts";
 import { Http1Connection } from "./http1.ts";
 
@@ -15,6 +16,7 @@ const SAFE_METHODS = ["GET", "HEAD", "OPTIONS"];
 export class Upstream {
   #idle = new Map<string, OriginConnection[]>();
   #idleCount = 0;
+  #dials = new DialQueue();
 
   constructor(readonly dialler: Dialler) {}
 
@@ -22,13 +24,13 @@ export class Upstream {
   async send(request: HttpRequest, destination: Destination, caller: Caller): Promise<HttpResponse> {
     const purpose = request.upgrade ? "websocket" : caller.http2 ? "h2" : "http/1.1";
     const key = `${purpose} ${destination.url.origin} ${destination.agent}`;
-    if (caller.hangup.happened) throw new Error("the agent hung up");
+    stopIfGone(caller);
     let pooled = this.#take(key, destination);
     while (true) {
-      const connection = pooled ?? await this.#open(key, destination, purpose);
+      const connection = pooled ?? await this.#open(key, destination, purpose, caller);
       confirm(destination, () => connection.close());
       try {
-        if (caller.hangup.happened) throw new Error("the agent hung up");
+        stopIfGone(caller);
         return await connection.send(request, caller);
       } catch (error) {
         connection.close();
@@ -52,8 +54,11 @@ export class Upstream {
     for (const connection of [...this.#idle.values()].flat()) connection.close();
   }
 
-  async #open(key: string, destination: Destination, purpose: Purpose): Promise<OriginConnection> {
-    const link = await this.dialler.open(destination, purpose);
+  async #open(key: string, destination: Destination, purpose: Purpose, caller: Caller): Promise<OriginConnection> {
+    const link = await this.#dials.run(destination.agent, () => {
+      stopIfGone(caller);
+      return this.dialler.open(destination, purpose);
+    });
     if (!link.http2) return new Http1Connection(link, this.#keeper(key));
     const { Http2Connection } = await import("./http2.ts");
     return new Http2Connection(link, this.#keeper(key), destination.url, destination.agent);
@@ -85,6 +90,10 @@ export class Upstream {
       },
     };
   }
+}
+
+function stopIfGone({ hangup }: Caller): void {
+  if (hangup.happened) throw new Error("the agent hung up");
 }
 
 function confirm(destination: Destination, close: () => void): void {

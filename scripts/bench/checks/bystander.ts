@@ -1,4 +1,5 @@
 /** Times one agent's requests. It and its origin have a thread of their own, so that the load does not slow them. */
+import { setPriority } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openTunnel, requestHead, type Route } from "../client.ts";
 import { PORT } from "./own_origin.ts";
@@ -42,5 +43,7 @@ async function watch(route: Route & { origin: Deno.TlsCertifiedKeyPem }, thread:
 
 if ("postMessage" in self) {
   const thread = self as unknown as Worker;
+  // It shares a core with the load and nginx, and a wait for that core is not the proxy's doing.
+  if (Deno.uid() === 0) setPriority(-15);
   thread.postMessage(await watch(JSON.parse(self.name), thread));
 }

@@ -1,0 +1,26 @@
+import assert from "node:assert/strict";
+import { setImmediate } from "node:timers/promises";
+import { DialQueue } from "../../src/upstream/dial_queue.ts";
+
+Deno.test("an agent's flood of dials waits, and another agent's dial does not", async () => {
+  const queue = new DialQueue();
+  const { promise: answer, resolve } = Promise.withResolvers();
+  let begun = 0;
+
+  const flood = Array.from({ length: 100 }, (_, index) => queue.run("a", () => (begun++, answer.then(() => index))));
+  assert.equal(await queue.run("b", () => Promise.resolve("b's")), "b's");
+  await setImmediate();
+  assert.ok(begun < 100);
+
+  resolve();
+  assert.deepEqual(await Promise.all(flood), [...flood.keys()]);
+});
+
+Deno.test("dials that fail or never end do not keep the agent from dialling", async () => {
+  const queue = new DialQueue();
+  for (let count = 0; count < 20; count++) queue.run("a", () => new Promise(() => {}));
+  const refused = Array.from({ length: 20 }, () => queue.run("a", () => Promise.reject(new Error("refused"))));
+
+  await Promise.all(refused.map((dial) => assert.rejects(dial, /refused/)));
+  assert.equal(await queue.run("a", () => Promise.resolve("open")), "open");
+});
