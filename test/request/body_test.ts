@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import zlib from "node:zlib";
+import { Scanner } from "../../src/credentials/scanner.ts";
 import { NO_VAULT } from "../../src/credentials/vault.ts";
 import { BodyView, keptBody } from "../../src/request/body.ts";
 
@@ -86,4 +87,20 @@ Deno.test("a record keeps all that the judge saw, and otherwise the opening", ()
 
   assert.deepEqual(keptBody(view, true, scanner), { body: text, body_partial: false });
   assert.deepEqual(keptBody(view, false, scanner), { body: text.slice(0, 16 * 1024), body_partial: true });
+});
+
+Deno.test("an opening that was kept before is not taken for one with other bytes, type, encoding or secrets", () => {
+  const own = new Scanner([]);
+  const kept = (text, headers = []) => keptBody(new BodyView(Buffer.from(text), headers), false, own).body;
+  const long = (start) => start + " word".repeat(5000);
+
+  for (const _round of [1, 2]) {
+    assert.ok(kept(long("a%41 one")).startsWith("a%41 one word"));
+    assert.ok(kept(long("a%41 two")).startsWith("a%41 two word"));
+    assert.ok(kept(long("a%41 one"), [["Content-Type", "application/x-www-form-urlencoded"]]).startsWith("aA one"));
+    assert.match(kept(long("a%41 one"), [["Content-Encoding", "gzip"]]), /^\[not shown/);
+  }
+  assert.ok(kept(long("correct-horse-battery")).includes("correct-horse-battery"));
+  own.know([{ name: "HORSE", value: "correct-horse-battery", placeholder: "", hosts: [] }]);
+  assert.ok(!kept(long("correct-horse-battery")).includes("correct-horse-battery"));
 });
