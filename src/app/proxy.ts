@@ -11,7 +11,7 @@ import { causeOf, UserError } from "../errors.ts";
 import { Agents } from "../pipeline/agents.ts";
 import { Memory } from "../pipeline/memory.ts";
 import { Spools } from "../pipeline/spools.ts";
-import { Meter } from "../pipeline/meter.ts";
+import { Meter } from "../pipeline/counters.ts";
 import type { RecordSink, Services } from "../pipeline/services.ts";
 import { isLoopback, knownAddresses } from "../policy/addresses.ts";
 import { loadPolicies, type Policy } from "../policy/policy.ts";

@@ -20,7 +20,7 @@ export const OUTCOME_COLUMNS: string[] = ["id", ...AMENDABLE, ...RESULT_COLUMNS]
 
 const NEEDS_ESCAPES = /[^ !#-[\]-~]/;
 
-/** Each prompt of a conversation has the same opening. */
+/** Each prompt of a conversation has the same first 16 KiB. */
 const escapedBefore = new Memo(20_000);
 
 export function escaped(text: string): string {

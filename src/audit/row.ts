@@ -76,7 +76,7 @@ export function countedOf(column: (place: number) => string): AuditRecord {
     if (text !== NULL) record[name] = valueOf(text, kind);
   }
   const body = column(BODY_AT);
-  // V8 finds up to six characters several times as fast as more.
+  // Only a body with `jsonrpc` or `query` can name an operation. V8 finds up to six characters much faster than more.
   if (body.includes("jsonrp") || body.includes("query\\")) record.body = valueOf(body, "text");
   return record as unknown as AuditRecord;
 }

@@ -17,7 +17,7 @@ export function onlyReads(method: string, { path }: Url, queryNames: string[], o
   // git fetches with a POST.
   if (method === "POST") return operation?.call ?? path.endsWith("/git-upload-pack");
   const last = path.split("/").findLast((segment) => segment !== "" && !isIdentifier(segment)) ?? "";
-  const name = last.replace(/\.(?:json|xml|php|aspx?)$/, "");
+  const name = last.replace(/\.(?:json|xml|php|aspx?|do)$/, "").replace(/^./, (first) => first.toLowerCase());
   return ["GET", "HEAD", "OPTIONS"].includes(method) && !namesWrite(name) && !COMMAND.test(name) &&
     !queryNames.some(namesWrite);
 }

@@ -8,7 +8,7 @@ import type { KnownSecret, Scanner } from "./scanner.ts";
 import { WideStream } from "./wide_stream.ts";
 
 /** More than the longest spelling of the first characters that a scan lets through. */
-const OPENING_BYTES = 256;
+const HELD_BYTES = 256;
 
 /** The `scanner` is one without formats, and the response's body is not compressed. */
 export function withoutEchoes(response: HttpResponse, scanner: Scanner): HttpResponse {
@@ -51,7 +51,7 @@ async function* cutBeforeValues(body: AsyncIterable<Buffer>, scanner: Scanner): 
   let held: Buffer = NO_BODY;
   for await (const chunk of body) {
     const bytes = held.length > 0 ? Buffer.concat([held, chunk]) : chunk;
-    const { resume } = scanner.search(bytes, Math.max(0, bytes.length - OPENING_BYTES), false);
+    const { resume } = scanner.search(bytes, Math.max(0, bytes.length - HELD_BYTES), false);
     held = bytes.subarray(resume);
     yield bytes.subarray(0, resume);
   }

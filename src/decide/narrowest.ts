@@ -17,6 +17,7 @@ import { jsonOf, queryFields } from "../request/parameters.ts";
 import { narrowReading, percentDecoded } from "../request/path.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
+import { meteredApi } from "../usage/apis.ts";
 import { loginLine } from "./leaks.ts";
 import { conditionNames, isUndeclaredJson, nearRules, UNDECLARED_JSON, withConditionsMet } from "./near_rules.ts";
 import { passesUnsearched } from "./outbound_scanner.ts";
@@ -65,7 +66,10 @@ const forTheJob: Mend = (_change, _request, _policy, { reason }) =>
 const MENDS: Partial<Record<Code, Mend>> = {
   confined: forTheJob,
   stopped: forTheJob,
-  budget: forTheJob,
+  budget: (change, request, policy, refusal) =>
+    meteredApi(request.method, request.url)
+      ? forTheJob(change, request, policy, refusal)
+      : `${refusal.reason} Only a policy without a budget lets it through.`,
 
   rule(_change, _request, policy, { decision, rule, rule_source = policy.file }) {
     const what = decision === "ask" ? "holds it for a person" : "denies it";

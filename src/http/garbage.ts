@@ -1,3 +1,5 @@
+/** Two ways to be rid of dead buffers sooner than V8 would. */
+
 /**
  * Each piece of a streamed body leaves dead buffers outside V8's heap, and V8 lets about 64 MiB of them pile up, since
  * the heap itself hardly grows. Filling the heap half as fast brings on the cheap, young collection that frees them.
@@ -15,7 +17,10 @@ export function noteStreamed(bytes: number): void {
   for (owed += bytes; owed >= BYTES_A_BALLAST; owed -= BYTES_A_BALLAST) ballast[0] = new Array(BALLAST_SLOTS);
 }
 
-/** Frees chunks that were held, and so would wait for a collection of the whole heap. Nothing else may refer to them. */
+/**
+ * Frees chunks that were held, and so would wait for a collection of the whole heap. Nothing else may refer to them.
+ * One that is only a part of its buffer is left, since the rest may be in use.
+ */
 export function release(chunks: Uint8Array[]): void {
   for (const { buffer, length } of chunks) if (length === buffer.byteLength) (buffer as ArrayBuffer).transfer(0);
 }

@@ -39,6 +39,7 @@ const ciphertext = new Uint8Array(64 * 1024);
 
 /** TLS copies what it is given at once, so one buffer serves all sockets. The runtime would make 64 KiB for each read. */
 function shareReadBuffer(handle: Handle): void {
+  // It learns how many bytes were read from the runtime, and takes only those.
   const decrypt = handle.onread;
   handle.onread = () => decrypt(ciphertext);
   handle.useUserBuffer(ciphertext);

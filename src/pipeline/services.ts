@@ -8,7 +8,7 @@ import type { Agents } from "./agents.ts";
 import type { Approvals } from "./approvals.ts";
 import type { HeavyBodies } from "./heavy_bodies.ts";
 import type { Memory } from "./memory.ts";
-import type { Meter } from "./meter.ts";
+import type { Meter } from "./counters.ts";
 import type { Spools } from "./spools.ts";
 
 /** Hears of each record once its status is known. It must neither wait nor throw. */

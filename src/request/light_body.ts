@@ -6,7 +6,7 @@ import { BodyView, decoding, UnreadableBody } from "./body.ts";
 
 const LIGHT_BYTES = 256 * 1024;
 const LIGHT_VALUES = 16 * 1024;
-/** Redacting a body, or parsing its GraphQL, takes much longer than matching it. */
+/** To study a body is to redact all of it or parse its GraphQL, which takes much longer than matching it. */
 const LIGHT_TO_STUDY_BYTES = 48 * 1024;
 
 /** The body has all come, and is too much work for the proxy's thread. */

@@ -1,7 +1,7 @@
 /** Finds the project's private keys. Those that git tracks are fixtures, which the command could read from git anyway. */
 import { createHash } from "node:crypto";
 import { join, relative } from "node:path";
-import { foldersAbove, lstatOf, textExactlyAt } from "./paths.ts";
+import { foldersAbove, isWithin, lstatOf, textExactlyAt } from "./paths.ts";
 import { itemsFrom } from "./programs.ts";
 
 /** Only these are opened, since reading every file would delay the start. Google names a key `PROJECT-ID.json`. */
@@ -11,12 +11,14 @@ const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY|^PuTTY-User-Key-File/;
 /** PKCS #12 is encrypted, so only its name tells a store of keys from one of trusted roots. */
 const KEY_STORE = /\/(?![^/]*trust)[^/]*\.(?:p12|pfx)$/i;
 /** Packages ship keys for their own tests. */
-const IN_PACKAGE = /(?:^|\/)(?:node_modules|site-packages|vendor|pkg\/mod|registry\/src)\//;
+const IN_PACKAGE = /(?:^|\/)(?:node_modules|site-packages|vendor\/bundle|pkg\/mod|registry\/src)\//;
+/** Anyone may call a folder `vendor`. Composer and Go leave one of these in theirs. */
+const VENDOR_FILES = ["autoload.php", "modules.txt"];
 const MAX_FILE_BYTES = 1024 * 1024;
 
 /** Of these files, by their real paths, those that hold a key which their repository does not have. */
 export async function untrackedKeys(paths: string[], cwd: string, git?: string): Promise<string[]> {
-  const keys = paths.filter((path) => !IN_PACKAGE.test(relative(cwd, path))).flatMap((path) => {
+  const keys = paths.filter((path) => !isInPackage(path, cwd)).flatMap((path) => {
     const text = textExactlyAt(path, MAX_FILE_BYTES);
     return text && (KEY_STORE.test(path) || PRIVATE_KEY.test(text)) ? { path, text } : [];
   });
@@ -28,6 +30,12 @@ export async function untrackedKeys(paths: string[], cwd: string, git?: string):
     untracked.push(...group.filter(({ text }) => !idsOf(text).some((id) => tracked.has(id))).map(({ path }) => path));
   }
   return untracked;
+}
+
+function isInPackage(path: string, cwd: string): boolean {
+  const vendors = foldersAbove(path).filter((folder) => folder.endsWith("/vendor") && isWithin(folder, cwd));
+  return IN_PACKAGE.test(relative(cwd, path)) ||
+    vendors.some((folder) => VENDOR_FILES.some((name) => lstatOf(join(folder, name))));
 }
 
 async function trackedIds(git: string, top: string, paths: string[]): Promise<string[]> {

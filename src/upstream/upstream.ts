@@ -55,7 +55,7 @@ export class Upstream {
   }
 
   async #open(key: string, destination: Destination, purpose: Purpose, caller: Caller): Promise<OriginConnection> {
-    const link = await this.#dials.run(destination.agent, () => {
+    const link = await this.#dials.run(destination.agent, destination.url.origin, () => {
       stopIfGone(caller);
       return this.dialler.open(destination, purpose);
     });

@@ -7,7 +7,7 @@ const CALLS: [host: RegExp, path: RegExp][] = [
   [/^api\.anthropic\.com$/, /\/(?:batches|complete)$/],
   [
     /(?:^|\.)(?:api\.(?:openai\.com|groq\.com|mistral\.ai|x\.ai|together\.(?:xyz|ai))|openai\.azure\.com|services\.ai\.azure\.com)$/,
-    /\/(?:batches|batch\/jobs|runs|videos|(?:images|audio|realtime)\/\w+)$/,
+    /\/(?:batches|batch\/jobs|runs|submit_tool_outputs|videos|remix|fine_tuning\/jobs|(?:images|audio|realtime|fim|agents)\/\w+)$/,
   ],
   [/^api\.cohere\.(?:com|ai)$/, /\/(?:chat|embed|rerank)$/],
   [

@@ -428,11 +428,14 @@ testAsEach(
       "client.p12": "0\x82binary",
       "acme-0123456789ab.json": JSON.stringify({ type: "service_account", private_key: newKey() }),
       "inner/tls.key": newKey(),
+      "config/vendor/stripe.key": newKey(),
     };
     const shown = {
       "fixture.pem": newKey(),
       "inner/fixture.key": newKey(),
       "node_modules/x/test.pem": newKey(),
+      "vendor/x/test.pem": newKey(),
+      "vendor/autoload.php": "<?php",
       "listed.pem": newKey(),
       "cert.pem": "-----BEGIN CERTIFICATE-----",
       "truststore.p12": "0\x82binary",
@@ -450,7 +453,7 @@ testAsEach(
     const { stdout, stderr } = await here.run(`${readable}; git -c core.fsmonitor= add -f id_ed25519`);
 
     assert.equal(stdout, expected, stderr);
-    assert.match(stderr, /hid the private key ".*" and 4 more/);
+    assert.match(stderr, /hid the private key ".*" and 5 more/);
     assert.ok(!existsSync(join(here.home, "ran")));
     assert.match(await here.outside("git -c core.fsmonitor= ls-files"), /id_ed25519/);
     assert.equal(await here.inside(readable), expected);

@@ -25,7 +25,9 @@ export const policySchema = z.strictObject({
     "How many requests the judge may deny, 20/hour by default. Past that it is not asked, and they are denied.",
   ),
   confine: list(confine).describe("Once a job has read this, it may reach only that."),
-  budget: optional(budget).describe("A job's calls to a model are denied past it, or if they cannot be counted."),
+  budget: optional(budget).describe(
+    "Past it, a job's calls to a model are denied. Batches, images and audio always are.",
+  ),
   private: list(place).describe("Private hosts and ranges that may be reached at all."),
   passthrough: list(place).describe("Hosts whose tunnels are allowed and not read."),
   logins,
