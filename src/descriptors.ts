@@ -1,4 +1,5 @@
 /** Shares out the process's file descriptors, so that no kind of connection can take those that the rest needs. */
+import { UserError } from "./errors.ts";
 
 export interface DescriptorShares {
   /** Agents' connections and HTTP/2 streams. Each may need a second descriptor, for its origin. */
@@ -18,6 +19,9 @@ let shares: DescriptorShares | undefined;
 export function descriptorShares(): DescriptorShares {
   if (shares) return shares;
   const limit = descriptorLimit();
+  if (limit < RESERVED) {
+    throw new UserError(`A proxy needs ${RESERVED} file descriptors or more. Raise ulimit -n from ${limit}.`);
+  }
   const within = (most: number, share: number): number => Math.max(8, Math.min(most, Math.floor(share)));
   return shares = {
     agents: within(MAX_AGENTS, (limit * 3 / 4 - RESERVED) / 2),

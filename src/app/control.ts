@@ -12,7 +12,7 @@ import type { RunningProxy } from "./proxy.ts";
 
 const PREFIX = "proxy-";
 const PATIENCE_MS = 15_000;
-const IF_SUSPENDED = "If it is suspended, it takes the order when it resumes.";
+const IF_SUSPENDED = "If it is suspended, it answers when it resumes.";
 
 /** With `using`, only a proxy that uses that file is meant. */
 export interface Order {

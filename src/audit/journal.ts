@@ -4,7 +4,7 @@ import { JournalShares } from "./journal_shares.ts";
 import { openingLine, outcomeLine } from "./line.ts";
 import { PendingLines } from "./pending_lines.ts";
 import type { Opening, Outcome } from "./record.ts";
-import { backlogBytes, JournalSegment, lockAsWriter, MAX_LINE_BYTES } from "./segment.ts";
+import { backlogBytes, JournalSegment, lockAsWriter, MAX_LINE_BYTES, probeFolder } from "./segment.ts";
 
 const JOURNAL_BYTES = 1024 ** 3;
 const SEGMENT_BYTES = 16 * 1024 * 1024;
@@ -42,6 +42,12 @@ export class Journal {
   constructor(private folder: string, private warn: (text: string) => void, private maxBytes = JOURNAL_BYTES) {
     this.#size = backlogBytes(folder);
     this.#shares = new JournalShares(maxBytes);
+    try {
+      // A proxy that starts on a full disk must not look ready until its first request.
+      probeFolder(folder);
+    } catch (error) {
+      this.#fail(error);
+    }
   }
 
   get #full(): boolean {
@@ -112,12 +118,16 @@ export class Journal {
       this.#unsynced.add(segment.path);
       this.#pending.clear();
     } catch (error) {
-      if (!this.#failing) this.warn(`Cannot write the journal in ${this.folder}: ${causeOf(error)}.`);
-      this.#failing = true;
+      this.#fail(error);
       throw error;
     }
     if (this.#failing) this.warn("The journal can be written again.");
     this.#failing = false;
+  }
+
+  #fail(error: unknown): void {
+    if (!this.#failing) this.warn(`Cannot write the journal in ${this.folder}: ${causeOf(error)}.`);
+    this.#failing = true;
   }
 
   #restoreIfDeleted(): void {

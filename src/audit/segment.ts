@@ -116,3 +116,14 @@ export function backlogBytes(folder: string): number {
     return 0;
   }
 }
+
+/** Throws unless the folder takes bytes. A full disk still takes an empty file. */
+export function probeFolder(folder: string): void {
+  Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const probe = Deno.makeTempFileSync({ dir: folder });
+  try {
+    Deno.writeTextFileSync(probe, "probe");
+  } finally {
+    Deno.removeSync(probe);
+  }
+}

@@ -4,7 +4,7 @@ import { openJudge } from "../app/judge.ts";
 import type { Settings } from "../app/settings.ts";
 import { describeStranded, strandedFolders } from "../audit/folders.ts";
 import { openAuditReader } from "../audit/reader.ts";
-import { JournalSegment } from "../audit/segment.ts";
+import { JournalSegment, probeFolder } from "../audit/segment.ts";
 import { openAuthority } from "../ca/authority.ts";
 import { journalFolder } from "../db/location.ts";
 import { decide } from "../decide/decide.ts";
@@ -49,13 +49,11 @@ async function checkCa(settings: Settings): Promise<Finding> {
   return { result: "ok", detail: `${authority.certPath} is current, and its key signs.` };
 }
 
-async function checkJournal(settings: Settings): Promise<Finding> {
+function checkJournal(settings: Settings): Finding {
   const folder = journalFolder(settings);
   try {
     new JournalSegment(folder).close();
-    // A full disk still takes an empty file.
-    const probe = await Deno.makeTempFile({ dir: folder });
-    await Deno.writeTextFile(probe, "probe").finally(() => Deno.remove(probe));
+    probeFolder(folder);
   } catch (error) {
     throw new UserError(`Cannot write to ${folder}: ${causeOf(error)}. Make it writable, or choose another --home.`);
   }

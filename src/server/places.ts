@@ -13,7 +13,7 @@ import { writeLastResponse } from "./bad_connection.ts";
 export const PLACES: Admission = new Admission(descriptorShares().agents);
 
 export const overShare = (agent: string): string =>
-  `The agent ${agent} has its share of the proxy's ${PLACES.capacity} connections and HTTP/2 streams already.`;
+  `The agent ${agent} has no share left of the proxy's ${PLACES.capacity} connections and HTTP/2 streams.`;
 
 /** Counts a connection as the agent's that first logs in on it. If that agent has no place left, it answers so. */
 export function admits(socket: Duplex, headers: Header[], services: Services): boolean {

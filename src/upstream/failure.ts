@@ -31,6 +31,7 @@ const CAUSES: Record<string, string> = {
   EAI_AGAIN: "DNS did not answer",
   ECONNREFUSED: "the connection was refused",
   ECONNRESET: "it reset the connection",
+  EMFILE: "the proxy is out of file descriptors",
   EHOSTUNREACH: "there is no route to it",
   ENETUNREACH: "there is no route to it",
   ERR_TLS_CERT_ALTNAME_INVALID: "its certificate is for another name",

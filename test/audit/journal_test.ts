@@ -29,3 +29,20 @@ Deno.test("an agent that floods the journal is slowed, then refused alone, until
   });
   await journal.close();
 });
+
+Deno.test("a journal that cannot be written fails before its first record, and recovers by itself", async () => {
+  const root = Deno.makeTempDirSync();
+  Deno.writeTextFileSync(`${root}/journal`, "in the way");
+  const warnings = [];
+  const journal = new Journal(`${root}/journal/own`, (text) => warnings.push(text));
+  try {
+    assert.ok(journal.failing);
+    assert.match(warnings[0], /^Cannot write the journal/);
+
+    Deno.removeSync(`${root}/journal`);
+    await eventually(() => !journal.failing);
+  } finally {
+    await journal.close();
+    Deno.removeSync(root, { recursive: true });
+  }
+});

@@ -1,6 +1,9 @@
 /** No call to a model is free under a budget: it is counted, estimated or denied. */
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { decide } from "../../src/decide/decide.ts";
+import { narrowest } from "../../src/decide/narrowest.ts";
+import { writtenRequest } from "../../src/request/view.ts";
 import { meteredApi } from "../../src/usage/apis.ts";
 import { decideText, policyOf } from "../support/policy.ts";
 import { anthropic, metered } from "./responses.ts";
@@ -65,6 +68,7 @@ Deno.test("a budget denies the calls that cannot be counted, and no others", asy
       "POST https://api.anthropic.com/v1/messages/batches",
       "POST https://api.openai.com/v1/%42atches/",
       "POST https://api.openai.com/v1/realtime/calls",
+      "POST https://api.mistral.ai/v1/fim/completions",
       `POST ${google}/v1beta/interactions`,
       `POST ${google}/v1beta/models/m:batchGenerateContent`,
       `WEBSOCKET ${google}/ws/google.ai.generativelanguage.v1beta.GenerativeService.BidiGenerateContent`,
@@ -82,4 +86,13 @@ Deno.test("a budget denies the calls that cannot be counted, and no others", asy
       "POST https://shipping.test/v1/batches",
     ]
   ) assert.equal(await isDenied(budgeted, request), false, request);
+});
+
+Deno.test("a reset is not offered for a call that no budget lets through", async () => {
+  const policy = policyOf("mode: observe\nbudget: { tokens: 100 }");
+  const request = writtenRequest("POST", "https://api.openai.com/v1/batches");
+  const { reason } = await narrowest(request, policy, await decide(request, policy), (it) => decide(request, it));
+
+  assert.doesNotMatch(reason, /jobs reset/);
+  assert.match(reason, /without a budget/);
 });
