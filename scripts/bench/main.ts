@@ -29,8 +29,9 @@ const program = new Command("deno task bench")
   .addArgument(new Argument("[scenarios...]", "what to measure (default: all)").choices(Object.keys(SCENARIOS)))
   .addOption(new Option("--peers <names...>", "what to run (default: all)").choices(Object.keys(PEERS)))
   .option("--seconds <count>", "the length of each measurement", parseSeconds, 5)
-  .action((scenarios: string[], { peers = Object.keys(PEERS), seconds }) =>
-    bench(scenarios.length > 0 ? scenarios : Object.keys(SCENARIOS), peers, seconds)
+  .option("--rounds <count>", "how often the peers take turns; medians are reported", parseRounds, 1)
+  .action((scenarios: string[], { peers = Object.keys(PEERS), seconds, rounds }) =>
+    bench(scenarios.length > 0 ? scenarios : Object.keys(SCENARIOS), peers, seconds, rounds)
   );
 
 await run(program);
@@ -40,12 +41,17 @@ function parseSeconds(text: string): number {
   throw new InvalidArgumentError("It must be above 0 and at most 600.");
 }
 
-async function bench(scenarios: string[], peers: string[], seconds: number): Promise<void> {
+function parseRounds(text: string): number {
+  if (/^[1-9]$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be from 1 to 9.");
+}
+
+async function bench(scenarios: string[], peers: string[], seconds: number, rounds: number): Promise<void> {
   await using stage = await setStage();
   const results: Result[] = [];
-  for (const name of new Set(peers)) {
+  for (const [index, name] of Array<string[]>(rounds).fill([...new Set(peers)]).flat().entries()) {
     try {
-      await using peer = await PEERS[name](stage.setting(name));
+      await using peer = await PEERS[name](stage.setting(`${name}-${index}`));
       console.error(`${name} ${peer.version}`);
       results.push(...await measure(name, peer, scenarios, seconds));
     } catch (error) {

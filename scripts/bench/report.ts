@@ -1,6 +1,6 @@
-/** The results as a Markdown table, with each figure's ratio to that of Squid at its better setting. */
+/** The results' medians as a Markdown table, with each one's ratio to that of Squid at its better setting. */
 import type { Result } from "./measure.ts";
-import { SCENARIOS } from "./scenarios.ts";
+import { median, SCENARIOS } from "./scenarios.ts";
 
 const isSquid = (peer: string): boolean => peer.startsWith("squid");
 
@@ -8,7 +8,8 @@ export function report(results: Result[]): string {
   const peers = [...new Set(results.map(({ peer }) => peer))];
   const scenarios = [...new Set(results.map(({ scenario }) => scenario))];
   const row = (scenario: string, unit: string, field: "figure" | "cpuMicros"): string[] => {
-    const valueOf = (peer: string) => results.find((each) => each.peer === peer && each.scenario === scenario)?.[field];
+    const valueOf = (peer: string): number | undefined =>
+      median(results.flatMap((each) => each.peer === peer && each.scenario === scenario ? each[field] ?? [] : []));
     const squids = peers.filter(isSquid).flatMap((peer) => valueOf(peer) ?? []).sort((a, b) => a - b);
     const best = squids.at(field === "cpuMicros" || SCENARIOS[scenario].lowerIsBetter ? 0 : -1);
     const cells = peers.map((peer) => cell(valueOf(peer), isSquid(peer) ? undefined : best));
