@@ -4,10 +4,9 @@ import { globLiteral } from "../policy/pattern.ts";
 import { IDENTIFIER } from "../request/path.ts";
 import { BodyView, UnreadableBody } from "../request/body.ts";
 import { isIdentifier } from "../request/endpoint.ts";
-import { hostedIn } from "../request/hosted.ts";
+import { hostedInBody } from "../request/hosted.ts";
 import { isModelCall } from "../request/model_api.ts";
 import { type Operation, operationIn, queryNames } from "../request/operation.ts";
-import { jsonOf } from "../request/parameters.ts";
 import { narrowReading } from "../request/path.ts";
 import type { Url } from "../request/url.ts";
 import { sourceOf, spelledRequest } from "../request/view.ts";
@@ -46,7 +45,7 @@ export function shapeOf(
   try {
     if (method === "POST" && isModelCall(url)) {
       // A record lists its hosted tools only where the proxy looked for them.
-      const operation = modelOperation(hosted ?? hostedIn(jsonOf(view)?.value));
+      const operation = modelOperation(hosted ?? hostedInBody(view));
       return { url, method, segments, operation, kind: "model" };
     }
     const operation = websocket && isModelCall(url) ? modelOperation(hosted) : operationIn(url, headers, view);

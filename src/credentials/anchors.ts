@@ -1,10 +1,11 @@
 /** The quick pass: finds the few places where a credential could begin. */
+import { byteTable } from "../byte_table.ts";
 import { commonUnitAt, END, isLineEnd, JSON_LETTERS, MAX_WRAP, Units } from "./escapes.ts";
 
 const GROUPS = 16;
 /** What an escape or a line wrap begins with. */
 const BREAKS = "%\\\r\n";
-const BREAK = Uint8Array.from({ length: 256 }, (_, byte) => Number(BREAKS.includes(String.fromCharCode(byte))));
+const BREAK = byteTable(BREAKS);
 
 export class Anchors<T> {
   /**

@@ -5,9 +5,8 @@ import { listingHost } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
 import { type BodyView, UnreadableBody } from "../request/body.ts";
 import { isPush } from "../request/git/push.ts";
-import { hostedIn } from "../request/hosted.ts";
+import { hostedInBody } from "../request/hosted.ts";
 import { bodyOverrides, mayOverrideInBody } from "../request/overrides.ts";
-import { jsonOf } from "../request/parameters.ts";
 import { readableBody } from "../request/readable.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
@@ -81,7 +80,7 @@ function takeNotes(request: RequestView, policy: Policy, ruled?: Decision): void
 /** No rule has asked, so a body past a limit is no reason to refuse. */
 function hostedOrUnread(body: BodyView): string[] | undefined {
   try {
-    return hostedIn(jsonOf(body)?.value);
+    return hostedInBody(body);
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;
   }

@@ -9,11 +9,11 @@ import { globLiteral } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
 import { policySchema } from "../policy/schema/policy.ts";
 import { BodyView, UnreadableBody } from "../request/body.ts";
-import { hostedIn } from "../request/hosted.ts";
+import { hostedInBody } from "../request/hosted.ts";
 import { isModelCall } from "../request/model_api.ts";
 import { oneOrAll, operationIn, queryNames, wordValue } from "../request/operation.ts";
 import { headOverrides, overriddenPaths } from "../request/overrides.ts";
-import { jsonOf, queryFields } from "../request/parameters.ts";
+import { queryFields } from "../request/parameters.ts";
 import { narrowReading, percentDecoded } from "../request/path.ts";
 import { spellAuthority } from "../request/url.ts";
 import type { RequestView } from "../request/view.ts";
@@ -123,7 +123,7 @@ function ruleFor(request: RequestView, { rules }: Policy): WrittenRule | string 
   let { hosted } = request;
   try {
     // A call that cannot be read then fails its trial.
-    if (method === "POST" && isModelCall(url)) hosted ??= (held && hostedIn(jsonOf(held)?.value)) ?? [];
+    if (method === "POST" && isModelCall(url)) hosted ??= (held && hostedInBody(held)) ?? [];
     operation = operationIn(url, headers, held ?? new BodyView(Buffer.alloc(0), headers));
   } catch (error) {
     if (!(error instanceof UnreadableBody)) throw error;

@@ -4,10 +4,9 @@ import { decide } from "../decide/decide.ts";
 import { unreadable } from "../decide/guards.ts";
 import { NO_BODY } from "../http/message.ts";
 import { filteredFrames, type MessageFilter } from "../http/websocket.ts";
-import { readJsonDocument, TooMuchJson } from "../json.ts";
 import { Refusal } from "../policy/decision.ts";
 import { BodyView, UnreadableBody } from "../request/body.ts";
-import { hostedIn } from "../request/hosted.ts";
+import { hostedInJson } from "../request/hosted.ts";
 import { RequestView, sourceOf } from "../request/view.ts";
 import type { Context } from "./context.ts";
 import { Claim, OVER_SHARE } from "./memory.ts";
@@ -42,13 +41,12 @@ export async function* withHostedDecided(frames: AsyncIterable<Buffer>, context:
       if (chunk.length > 0) yield chunk;
     }
   } catch (error) {
-    const cause = error instanceof TooMuchJson ? new UnreadableBody(error.message) : error;
-    throw cause instanceof UnreadableBody ? new Refusal(unreadable(context.view, cause)) : cause;
+    throw error instanceof UnreadableBody ? new Refusal(unreadable(context.view, error)) : error;
   }
 }
 
 async function decideMessage(message: Buffer, { view, policy }: Context): Promise<void> {
-  const hosted = hostedIn(readJsonDocument(message.toString())?.value);
+  const hosted = hostedInJson(message);
   if (!hosted) throw new UnreadableBody("a message is not a call in JSON");
   if (hosted.length === 0) return;
   const source = { ...sourceOf(new BodyView("", [])), findings: { leaks: [], foreignCredential: false, hosted } };

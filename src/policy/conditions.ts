@@ -6,14 +6,13 @@ import type { BodyView } from "../request/body.ts";
 import { looseKey, pathsOf } from "../request/form.ts";
 import { isPush, pushOf } from "../request/git/push.ts";
 import { graphqlCalls } from "../request/graphql.ts";
-import { hostedIn } from "../request/hosted.ts";
+import { hostedInBody } from "../request/hosted.ts";
 import { HeavyBody, isHeavyToStudy } from "../request/light_body.ts";
 import { NotRecorded } from "../request/notes.ts";
 import {
   type BodyParameters,
   bodyParameters,
   jsonAt,
-  jsonOf,
   mayHoldParameters,
   mayName,
   NO_PARAMETERS,
@@ -173,7 +172,7 @@ class Reading {
   #hosted(listed: string[]): boolean {
     const { request, body } = this;
     const names = request.hosted ??= request.source.findings?.hosted ??
-      (request.websocket ? [] : hostedIn(jsonOf(body!)?.value));
+      (request.websocket ? [] : hostedInBody(body!));
     return names?.length === 0 ? !this.broad : this.each(names, (name) => this.matches(listed, name));
   }
 }

@@ -3,7 +3,11 @@
  * server, run code. Each is a way to the network that the proxy never sees. It reads the formats of Anthropic, OpenAI,
  * Gemini, Bedrock and OpenRouter. A tool is hosted unless it is known to run in the client, so a new one is not missed.
  */
-import { foldedKey } from "../json.ts";
+import type { Buffer } from "node:buffer";
+import { foldedKey, readJsonDocument } from "../json.ts";
+import { type BodyView, decoding } from "./body.ts";
+import { withoutProse } from "./prose.ts";
+import { hasPlainCharset } from "./text.ts";
 
 type Entry = [key: string, value: unknown];
 
@@ -24,8 +28,23 @@ const ASKED_BY_KEY = new Map([
 const LINKS = ["image_url", "video_url", "audio_url", "file_url", "file_uri"];
 /** What a tool takes or gives is the client's own data, in any shape. */
 const OPAQUE = ["tool_use", "function_call", "json", "output_config", "response_format", "text", "generation_config"];
+/** No string under one of these keys asks for anything. */
+const PROSE = new Set(
+  "content text data thinking signature description system instructions output arguments encrypted_content".split(" "),
+);
 const MAX_DEPTH = 32;
 const MAX_NAMES = 16;
+
+/** Servers read JSON whatever its declared type. Throws `UnreadableBody`. */
+export const hostedInBody = (body: BodyView): string[] | undefined => body.reading(readHosted);
+
+const readHosted = (body: BodyView): string[] | undefined =>
+  hasPlainCharset(body.type) ? hostedInJson(body.bytes) : undefined;
+
+/** Throws `UnreadableBody`. */
+export function hostedInJson(json: Buffer): string[] | undefined {
+  return hostedIn(decoding(() => readJsonDocument(new TextDecoder().decode(withoutProse(json, PROSE))))?.value);
+}
 
 /** Sorted names, such as `web_search`, `web_fetch`, `mcp` or `url`. Nothing where the call cannot be read. */
 export function hostedIn(call: unknown): string[] | undefined {
@@ -45,7 +64,8 @@ function* asked(value: unknown, depth: number): Generator<string | undefined> {
     return;
   }
   const entries = entriesOf(value);
-  const callsTool = /^(?:\w+_)?tool_use$/.test(`${(value as { type?: unknown }).type}`);
+  const { type } = value as { type?: unknown };
+  const callsTool = typeof type === "string" && /^(?:\w+_)?tool_use$/.test(type);
   for (const [key, inner] of entries) {
     if (OPAQUE.includes(key) || (callsTool && depth > 0 && key === "input")) continue;
     if (key === "tools") { for (const tool of [inner].flat()) yield* hostedTools(tool, depth + 1); }

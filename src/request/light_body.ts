@@ -1,5 +1,6 @@
 /** The bodies that the proxy's thread may read itself, since no reader takes more than milliseconds over them. */
 import type { Buffer } from "node:buffer";
+import { byteTable } from "../byte_table.ts";
 import { decoded } from "../http/encoding.ts";
 import { headerList } from "../http/message.ts";
 import { BodyView, decoding, UnreadableBody } from "./body.ts";
@@ -48,10 +49,7 @@ export const isHeavyToStudy = (body?: BodyView): boolean =>
   body instanceof LightBody && body.weight > LIGHT_TO_STUDY_BYTES;
 
 /** The bytes that begin a value of JSON, a form, multipart or GraphQL. */
-const BEGINS_VALUE = Uint8Array.from(
-  { length: 256 },
-  (_, byte) => Number(",&;{[\n".includes(String.fromCharCode(byte))),
-);
+const BEGINS_VALUE = byteTable(",&;{[\n");
 
 function hasManyValues(bytes: Buffer): boolean {
   if (bytes.length <= LIGHT_VALUES) return false;

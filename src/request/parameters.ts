@@ -86,9 +86,7 @@ export function queryFields({ query }: Url): Fields {
 }
 
 /** Servers read JSON whatever its declared type. */
-export const jsonOf = (body: BodyView): JsonDocument | undefined => body.reading(readDocument);
-
-function readDocument(body: BodyView): JsonDocument | undefined {
+function jsonOf(body: BodyView): JsonDocument | undefined {
   return hasPlainCharset(body.type) ? decoding(() => readJsonDocument(body.source)) : undefined;
 }
 

@@ -1,8 +1,10 @@
 import * as fc from "fast-check";
 import { deepStrictEqual as deepEqual, ok, strictEqual as equal } from "node:assert";
+import { Buffer } from "node:buffer";
 import { once } from "node:events";
 import { WebSocketServer } from "ws";
-import { hostedIn } from "../../src/request/hosted.ts";
+import { readJsonDocument } from "../../src/json.ts";
+import { hostedIn, hostedInJson } from "../../src/request/hosted.ts";
 import { eventually } from "../support/command.ts";
 import { startInProcess } from "../support/in_process.ts";
 import { startOrigin } from "../support/origin.ts";
@@ -65,6 +67,33 @@ Deno.test("whatever a client's own tools take and give, a call asks for nothing"
     }),
     { seed: 1, numRuns: 50 },
   );
+});
+
+Deno.test("a `type` that is no string makes nothing a tool's own data", () => {
+  for (const type of [["tool_use"], { toString: 1 }]) deepEqual(hostedIn(saying({ type, input: image })), ["url"]);
+});
+
+Deno.test("a call asks for the same, and is as unreadable, whether or not its prose is parsed", async () => {
+  const key = fc.constantFrom(
+    ..."content text data output system Content tools type source url image_url file_data model prompt id".split(" "),
+    ',"content',
+  );
+  const pad = "a".repeat(256);
+  const words = fc.constantFrom(URL, "data:", "@preset/", "tool_use", '"', "\\", "\n", "\x01", "é", '","text":"');
+  const text = fc.tuple(words, fc.constantFrom("", pad), words).map((parts) => parts.join(""));
+  const damage = fc.option(fc.tuple(fc.nat(), fc.constantFrom("\\", '"', "\n", "\\u12", "\\u00e9", "\\x", "\x7f")));
+  const outcomes = new Set();
+  await fc.assert(
+    fc.property(fc.object({ key, values: [text], maxDepth: 3 }), fc.nat(1), damage, (call, indent, damage) => {
+      let json = JSON.stringify(call, null, indent);
+      if (damage) json = json.slice(0, damage[0] % json.length) + damage[1] + json.slice(damage[0] % json.length);
+      const parsed = hostedIn(readJsonDocument(json)?.value);
+      deepEqual(hostedInJson(Buffer.from(json)), parsed);
+      outcomes.add(parsed && parsed.length > 0);
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
+  equal(outcomes.size, 3);
 });
 
 Deno.test("a call that is no object, or is nested too deeply, cannot be read", () => {

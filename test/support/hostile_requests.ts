@@ -127,6 +127,7 @@ export const FRAMES: Record<string, Frame> = {
   "JSON": { type: JSON_TYPE, body: "[…1]", units: [...IN_JSON, "{},", '{"a":1},', "[],"] },
   "JSON's keys": { type: JSON_TYPE, body: '{…"a":1}', units: [...IN_JSON, '"k$":1,', '"_method":"a",'] },
   "JSON's value": { type: JSON_TYPE, body: '{"a":"…"}', units: [...IN_JSON, ...IN_URLS] },
+  "prose": { type: JSON_TYPE, body: '{"text":"…"}', units: [...IN_JSON, "\\u00e9", `${"a".repeat(256)}","k$":"`] },
   "GraphQL": { type: "application/graphql", body: "{...F}…", units: IN_GRAPHQL },
   "GraphQL's selection": { type: "application/graphql", body: "{a…}", units: IN_GRAPHQL },
 };
@@ -146,7 +147,7 @@ export const hostileRequests: fc.Arbitrary<Hostile> = fc.constantFrom(...Object.
 const wanted = { a: ["x*y", 100], "a.a": true };
 const conditions = [{ query: wanted }, { headers: wanted }, { form: wanted }, { json: wanted }, {
   graphql: { fields: "x" },
-}];
+}, { hosted: "mcp" }];
 const rules = conditions.map((when) => ({ prefix: "a.test", when }));
 
 /** One reads every place broadly, and the other narrowly. */
