@@ -10,8 +10,6 @@ import { setImmediate } from "node:timers";
 export const NOBODY = "";
 
 const SLICE_MS = 4;
-/** The passes between slices cost a tenth of the thread, so a slice that can delay no other agent is this much longer. */
-const STRETCH = 5;
 /** An agent that has had less of a slice than this need not wait for the next. */
 const SPARE_MS = 1;
 /**
@@ -48,20 +46,11 @@ let allowance = STEPS_A_SLICE;
 let passWatched = false;
 let step: { agent: string; began: number } | undefined;
 let tookLong: string | undefined;
-let soleAgent: string | undefined;
-
-/** Names the agents that the proxy serves. */
-export function shareAmong(agents: string[]): void {
-  soleAgent = agents.length === 1 ? agents[0] : undefined;
-}
-
-/** Clients that have not logged in keep a slice short too. */
-const stretch = (): number => slice.msOf.size === 1 && slice.msOf.has(soleAgent!) ? STRETCH : 1;
 
 /** Nothing, if the step may be taken at once. */
 export function turn(agent: string, bytes: number = 0): Promise<void> | undefined {
   const now = watch();
-  if (lines.has(agent) || (slice.ms > SLICE_MS * stretch() && slice.msOf.get(agent)! > SPARE_MS)) {
+  if (lines.has(agent) || (slice.ms > SLICE_MS && slice.msOf.get(agent)! > SPARE_MS)) {
     if (lines.size === 0) slice.passes = 0;
     return new Promise((go) => lineOf(agent).steps.set(go, bytes));
   }
@@ -110,7 +99,7 @@ function endPass(): void {
  */
 function nextSlice(waiting: number, now: number): void {
   const { stepsLetGo, began } = slice;
-  const fitting = slice.waiting > stepsLetGo ? Math.ceil(stepsLetGo * SLICE_MS * stretch() / (now - began)) : Infinity;
+  const fitting = slice.waiting > stepsLetGo ? Math.ceil(stepsLetGo * SLICE_MS / (now - began)) : Infinity;
   allowance = Math.max(1, lines.size, Math.min(fitting, allowance * 2, STEPS_A_SLICE));
   slice = newSlice(waiting);
   for (let count = Math.min(waiting, allowance); count > 0; count--) setImmediate(letOneGo);
@@ -118,7 +107,7 @@ function nextSlice(waiting: number, now: number): void {
 
 function letOneGo(): void {
   const now = watch();
-  if (slice.ms > SLICE_MS * stretch() || slice.bytesLetGo >= BYTES_A_SLICE * stretch()) return;
+  if (slice.ms > SLICE_MS || slice.bytesLetGo >= BYTES_A_SLICE) return;
   for (const [agent, line] of lines) {
     if (line.resting) continue;
     const [[go, bytes]] = line.steps;

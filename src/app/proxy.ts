@@ -17,7 +17,6 @@ import { isLoopback, knownAddresses } from "../policy/addresses.ts";
 import { loadPolicies, type Policy } from "../policy/policy.ts";
 import { readUrl } from "../request/url.ts";
 import { ProxyServer } from "../server/server.ts";
-import { shareAmong } from "../turns.ts";
 import { Dialler, type Network, SYSTEM_NETWORK } from "../upstream/dial.ts";
 import { readParent } from "../upstream/parent.ts";
 import { Upstream } from "../upstream/upstream.ts";
@@ -96,12 +95,11 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
   await using starting = new AsyncDisposableStack();
   const people = starting.use(openPeople(settings, authority, warn));
   const log = starting.use(await openAuditLog({ ...settings, retainMs }, warn));
-  function adopt(policies: Policy[]): void {
+  function logUnder(policies: Policy[]): void {
     keepPolicies(journalFolder(settings), policies, warn);
     log.journal.shared = policies.length > 1;
-    shareAmong(policies.map(({ agent }) => agent));
   }
-  adopt(policies);
+  logUnder(policies);
   const { jobs, counters } = starting.use(await openJobs(settings, policies, options.job, warn));
   const server = new ProxyServer({
     agents,
@@ -133,7 +131,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
       Promise.reject(new UserError(`Cannot read the jobs: ${causeOf(error)}.`))
     );
     server.reload(agents);
-    adopt(policies);
+    logUnder(policies);
     // Under `run`, the terminal is the agent's.
     if (!options.job) notice(`Reloaded ${policies.map(({ agent }) => agent).join(", ")}.`);
   }
