@@ -1,7 +1,11 @@
 /** Real git at both ends of a check: a repository's first commit, and its server. */
 import { Buffer } from "node:buffer";
+import { createServer } from "node:https";
+import { getRequestListener } from "@hono/node-server";
 import { FLUSH, pktLine } from "../../../src/request/git/commands.ts";
+import type { Route } from "../client.ts";
 import { findProgram } from "../processes.ts";
+import { PORT } from "./own_origin.ts";
 
 /** Straight into a pack, so that git need not compress the files again to send them. */
 export async function commit(repository: string, files: Iterable<Uint8Array | string>): Promise<void> {
@@ -20,8 +24,15 @@ export async function commit(repository: string, files: Iterable<Uint8Array | st
   if (!(await importer.status).success) throw new Error("git fast-import failed");
 }
 
+/** Not on `Deno.serve`, which now and then takes a minute to pass on a large upload that it has already read. */
+export function serveGit({ origin }: Route, repositoryAt: (url: string) => string): AsyncDisposable {
+  const answer = (request: Request): Response => answerGit(request, repositoryAt(request.url));
+  const listener = getRequestListener(answer, { overrideGlobalObjects: false });
+  return createServer(origin.mint("localhost"), listener).listen(PORT, "127.0.0.1");
+}
+
 /** git's smart HTTP, in the first version of its protocol. */
-export function answerGit({ url, headers, body }: Request, repository: string): Response {
+function answerGit({ url, headers, body }: Request, repository: string): Response {
   const service = url.endsWith("receive-pack") ? "receive-pack" : "upload-pack";
   const args = [service, "--stateless-rpc", ...body ? [] : ["--advertise-refs"], repository];
   const git = new Deno.Command(findProgram("git"), { args, stdin: body ? "piped" : "null", stdout: "piped" }).spawn();

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { findProgram, outputOf } from "../processes.ts";
 import { median } from "../scenarios.ts";
 import { type Check, under } from "./check.ts";
-import { answerGit, commit } from "./git_origin.ts";
-import { PORT, serveOwn } from "./own_origin.ts";
+import { commit, serveGit } from "./git_origin.ts";
+import { PORT } from "./own_origin.ts";
 import { peakGrowthMb } from "./usage.ts";
 
 const ROUNDS = 3;
@@ -31,7 +31,7 @@ function pushing(files: () => Iterable<Uint8Array | string>): Check {
     Deno.mkdirSync(work);
     await git("init");
     await commit(work, files());
-    await using _origin = serveOwn(route, "localhost", (request) => answerGit(request, remote));
+    await using _origin = serveGit(route, () => remote);
 
     async function seconds(...settings: string[]): Promise<number> {
       await git("init", "--bare", remote);

@@ -7,7 +7,7 @@ import { sourceFiles } from "../conversations.ts";
 import { findProgram, outputOf } from "../processes.ts";
 import { besideRun } from "./beside_run.ts";
 import type { Check } from "./check.ts";
-import { answerGit, commit } from "./git_origin.ts";
+import { commit, serveGit } from "./git_origin.ts";
 import { PORT, serveOwn } from "./own_origin.ts";
 
 const SERVER = `https://localhost:${PORT}`;
@@ -61,11 +61,7 @@ export const clone: Check = async function* (crabtrap) {
     await outputOf([findProgram("git"), "init", "--bare", "--initial-branch", "agent/work", repository(name)]);
     await commit(repository(name), files);
   }
-  await using _origin = serveOwn(
-    crabtrap.route,
-    "localhost",
-    (request) => answerGit(request, repository(request.url.includes("/small.git") ? "small" : "large")),
-  );
+  await using _origin = serveGit(crabtrap.route, (url) => repository(url.includes("/small.git") ? "small" : "large"));
   const policy = {
     allow: [{ prefix: SERVER }],
     deny: [{ prefix: SERVER, when: { git: { refs: ["refs/heads/main"] } } }],
