@@ -4,7 +4,7 @@ import { openAuditReader } from "../audit/reader.ts";
 import { UserError } from "../errors.ts";
 import { markStopped } from "../eval/keep.ts";
 import { jobLogAt } from "../jobs/log.ts";
-import { lazily } from "../lazily.ts";
+import { lazily, lazyImport } from "../lazily.ts";
 import { policyThatDecided, saveChange } from "./allow.ts";
 import { orderProxies } from "./control.ts";
 import { openJudge } from "./judge.ts";
@@ -26,7 +26,7 @@ export function adminBackend(settings: Settings, proxy: ProxyControl, held: Asyn
     log,
     evals,
     embedded: !settings.databaseUrl,
-    judge: lazily(() => openJudge(settings)),
+    judge: lazyImport(() => openJudge(settings)),
     jobs: lazily(async () => jobLogAt(settings, (await log()).sql)),
     policyFiles: {
       thatDecided: policyThatDecided,

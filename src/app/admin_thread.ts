@@ -2,9 +2,9 @@
 import type { Hono } from "hono";
 import type { ProxyControl } from "../admin/backend.ts";
 import type { SsoSettings } from "../admin/sso_settings.ts";
-import { NO_DESCRIPTORS, outOfDescriptors } from "../descriptors.ts";
+import { isWantOfDescriptors, NO_DESCRIPTORS } from "../descriptors.ts";
 import { causeOf } from "../errors.ts";
-import { lazily } from "../lazily.ts";
+import { lazyImport } from "../lazily.ts";
 import { listenForAdmins } from "./admin_listener.ts";
 import type { Settings } from "./settings.ts";
 import { serveThread, warn } from "./threads.ts";
@@ -19,9 +19,9 @@ export interface AdminStart {
 
 const held = new AsyncDisposableStack();
 
-/** Loading the app opens several files at once. Anyone may read the response, so only the warning has the error. */
+/** Anyone may read the response, so only the warning has the error. */
 function notLoaded(error: unknown): Response {
-  const short = outOfDescriptors(8);
+  const short = isWantOfDescriptors(error);
   warn(`The admin API cannot be loaded: ${short ? NO_DESCRIPTORS : causeOf(error)}.`);
   return Response.json({ status: short ? NO_DESCRIPTORS : "the admin API cannot be loaded" }, { status: 503 });
 }
@@ -32,7 +32,7 @@ const calls = {
     { settings, listen, token, code, sso }: AdminStart,
     proxy: ProxyControl,
   ): Promise<{ host: string; port: number }> {
-    const app = lazily(async (): Promise<Hono> => {
+    const app = lazyImport(async (): Promise<Hono> => {
       const [{ adminApp }, { Logins }, { adminBackend }] = await Promise.all([
         import("../admin/app.ts"),
         import("../admin/login.ts"),

@@ -8,7 +8,10 @@ import type { LoadedAgent } from "../admin/backend.ts";
 import { socketFolder } from "../db/location.ts";
 import { causeOf } from "../errors.ts";
 import { within } from "../http/deadline.ts";
+import { lazyImport } from "../lazily.ts";
 import type { RunningProxy } from "./proxy.ts";
+
+const admin = lazyImport(() => import("./admin.ts"));
 
 const PREFIX = "proxy-";
 const PATIENCE_MS = 15_000;
@@ -68,7 +71,7 @@ async function carryOut({ reload, by, using }: Order, proxy: RunningProxy): Prom
   } catch (thrown) {
     error = (thrown as Error).message;
   }
-  const { controlOf } = await import("./admin.ts");
+  const { controlOf } = await admin();
   return { agents: await controlOf(proxy).agents(), error, unready: proxy.unready(), warnings: proxy.log.warnings() };
 }
 

@@ -7,8 +7,11 @@ import { rmSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { lazyImport } from "../lazily.ts";
 import { serveBridge } from "./bridge.ts";
 import { socketFolder } from "./location.ts";
+
+const loadPglite = lazyImport(() => import("./pglite.ts"));
 
 const PATIENCE_MS = 100_000;
 
@@ -34,7 +37,7 @@ export function embeddedDatabase(home: string): AsyncDisposable & { connect: () 
     await using stack = new AsyncDisposableStack();
     const lock = stack.use(await Deno.open(join(home, "database.lock"), { create: true, write: true, mode: 0o600 }));
     if (!await lock.tryLock(true)) return false;
-    const { startPglite } = await import("./pglite.ts");
+    const { startPglite } = await loadPglite();
     const pglite = await startPglite(join(home, "database"));
     let alive = true;
     stack.defer(() => alive ? pglite.close() : undefined);

@@ -5,7 +5,10 @@
 import { X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import type { DetailedPeerCertificate, TLSSocket } from "node:tls";
+import { lazyImport } from "../lazily.ts";
 import { SYSTEM } from "./server_url.ts";
+
+const loadDer = lazyImport(() => import("../ca/der.ts"));
 
 const MAX_CHAIN = 10;
 
@@ -51,7 +54,7 @@ function leadsTo(roots: X509Certificate[], [certificate, ...rest]: X509Certifica
 
 /** The signature does not cover the outer encoding, so anyone can spoil that of a real certificate. */
 export async function isStrictVersion3(raw: Uint8Array): Promise<boolean> {
-  const der = await import("../ca/der.ts");
+  const der = await loadDer();
   try {
     const [body, , signature] = der.partsOf(der.decode(raw));
     const [version, , algorithm] = der.partsOf(body);

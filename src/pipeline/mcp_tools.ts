@@ -1,11 +1,14 @@
 /** Leaves the tools that an agent may not call out of an MCP server's listing, so that it does not try them. */
 import { Buffer } from "node:buffer";
 import { isJsonObject } from "../json.ts";
+import { lazyImport } from "../lazily.ts";
 import type { Rule } from "../policy/rules.ts";
 import { isListed, resemblesListed } from "../policy/values.ts";
 import { LightBody } from "../request/light_body.ts";
 import { bodyParameters } from "../request/parameters.ts";
 import type { Permit } from "./authorize.ts";
+
+const eventParser = lazyImport(() => import("eventsource-parser"));
 
 const MAX_EVENT_LENGTH = 8 * 1024 * 1024;
 
@@ -48,7 +51,7 @@ export async function* withEventsRewritten(
   stream: AsyncIterable<Buffer>,
   rewrite: (data: string) => string,
 ): AsyncIterable<Buffer> {
-  const { createParser } = await import("eventsource-parser");
+  const { createParser } = await eventParser();
   const lines: string[] = [];
   const parser = createParser({
     maxBufferSize: MAX_EVENT_LENGTH,

@@ -3,6 +3,7 @@ import type { Duplex } from "node:stream";
 import { causeOf } from "../errors.ts";
 import { NotHttp } from "../http/parser.ts";
 import { closeGently, peek, reset } from "../http/sockets.ts";
+import { lazyImport } from "../lazily.ts";
 import type { Tunnel } from "../pipeline/exchange.ts";
 import type { Services } from "../pipeline/services.ts";
 import { readAuthority } from "../request/url.ts";
@@ -11,6 +12,9 @@ import { refuseConnection, shownAuthority } from "./bad_connection.ts";
 import { Http1Server } from "./http1_server.ts";
 import type { Interception } from "./interception.ts";
 import type { ProtocolServer } from "./protocol.ts";
+
+/** Few agents need HTTP/2, and it is slow to load. */
+const http2 = lazyImport(() => import("./http2_server.ts"));
 
 const FIRST_BYTE_MS = 30_000;
 const TLS_HANDSHAKE = 0x16;
@@ -65,8 +69,7 @@ export class Connection {
       ? "h2"
       : "http/1.1";
     if (!protocol) return;
-    // Few agents need HTTP/2, and it is slow to load.
-    const Server = protocol === "h2" ? (await import("./http2_server.ts")).Http2Server : Http1Server;
+    const Server = protocol === "h2" ? (await http2()).Http2Server : Http1Server;
     await (this.#server = new Server(this.#socket, this.services, tunnel)).serve();
   }
 

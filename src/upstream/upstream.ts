@@ -3,11 +3,14 @@ import { descriptorShares } from "../descriptors.ts";
 import { isWhole } from "../http/body_stream.ts";
 import { Silence } from "../http/deadline.ts";
 import { type HttpRequest, type HttpResponse, NO_BODY } from "../http/message.ts";
+import { lazyImport } from "../lazily.ts";
 import type { Caller, Keeper, OriginConnection } from "./connection.ts";
 import type { Destination, Dialler, Purpose } from "./dial.ts";
 import { DialQueue } from "./dial_queue.ts";
 import { OriginFailure, Withdrawn } from "./failure.ts";
 import { Http1Connection } from "./http1.ts";
+
+const http2 = lazyImport(() => import("./http2.ts"));
 
 const MAX_IDLE_PER_ORIGIN = 256;
 /** These change nothing at the origin, so they alone may be sent again when a pooled connection turns out dead. */
@@ -60,7 +63,10 @@ export class Upstream {
       return this.dialler.open(destination, purpose);
     });
     if (!link.http2) return new Http1Connection(link, this.#keeper(key));
-    const { Http2Connection } = await import("./http2.ts");
+    const { Http2Connection } = await http2().catch((error) => {
+      link.socket.destroy();
+      throw error;
+    });
     return new Http2Connection(link, this.#keeper(key), destination.url, destination.agent);
   }
 

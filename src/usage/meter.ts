@@ -4,7 +4,7 @@ import { PassThrough } from "node:stream";
 import type { ModelUsage } from "../audit/record.ts";
 import { decodedStream, encodingsOf } from "../http/encoding.ts";
 import { type Header, headerList, headerValue } from "../http/message.ts";
-import { lazily } from "../lazily.ts";
+import { lazyImport } from "../lazily.ts";
 import { paced } from "../turns.ts";
 import type { ModelApi } from "./apis.ts";
 import { Calls } from "./calls.ts";
@@ -20,7 +20,7 @@ const MAX_DECODED_BYTES = 256 * 1024 * 1024;
 const IDLE_SOCKET_BYTES = 256;
 
 /** The table is a megabyte of code, so no start waits for it. */
-const prices = lazily(() => import("./prices.ts"));
+const prices = lazyImport(() => import("./prices.ts"));
 
 export class UsageMeter {
   #calls: Calls;

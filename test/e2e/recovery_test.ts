@@ -19,7 +19,8 @@ import {
   testUnless,
   testWith,
 } from "../support/command.ts";
-import { startOrigin } from "../support/origin.ts";
+import { FRAMINGS } from "../support/framings.ts";
+import { startOrigin, startPlainOrigin } from "../support/origin.ts";
 import { freePort } from "../support/ports.ts";
 import { allowing, startProxy } from "../support/proxy.ts";
 
@@ -69,6 +70,22 @@ testWith(["prlimit"], "a want of descriptors is named in a warning, and to the f
   await limitDescriptors(pid, 1000);
 
   assert.equal((await unaccepted).status, 200);
+});
+
+testWith(["prlimit"], "HTTP/2 works after its first client came while the descriptors had run out", async () => {
+  await using origin = await startPlainOrigin();
+  await using proxy = await startProxy(allowing(origin));
+  using first = await RawClient.connect(proxy.port);
+  await first.send(head(`CONNECT ${new URL(origin.url).host}`, "Host: a"));
+  await first.head();
+
+  await limitDescriptors(proxy.process.pid, 3);
+  await first.send("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n");
+  await first.take(1).catch(() => {});
+  await limitDescriptors(proxy.process.pid, 1000);
+
+  const { status } = await FRAMINGS["over HTTP/2"](proxy.port, { method: "GET", url: origin.url });
+  assert.equal(status, 200);
 });
 
 testWith(["prlimit"], "the database is not blamed for a want of descriptors", async () => {

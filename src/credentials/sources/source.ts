@@ -1,5 +1,14 @@
 /** Where a secret's value comes from. Each kind is one `Source`, whose code is loaded when it is first asked. */
 import { causeOf } from "../../errors.ts";
+import { lazyImport } from "../../lazily.ts";
+
+const CODE = {
+  command: lazyImport(() => import("./command.ts")),
+  oauth: lazyImport(() => import("./oauth.ts")),
+  gitHubApp: lazyImport(() => import("./github_app.ts")),
+  google: lazyImport(() => import("./google.ts")),
+  aws: lazyImport(() => import("./aws.ts")),
+};
 
 /** A shorter value would turn up by chance in ordinary text. */
 const MIN_LENGTH = 8;
@@ -77,11 +86,11 @@ export function sourceFor(settings: SourceSettings, around: Surroundings): Secre
     refreshMs: refresh ?? refreshMs,
   });
   if (file) return source(async () => ({ value: (await Deno.readTextFile(file)).trim() }), FILE_REFRESH_MS);
-  if (command) return source(async () => (await import("./command.ts")).fromCommand(command));
-  if (oauth) return source(async () => (await import("./oauth.ts")).fromOAuth(oauth, around));
-  if (github_app) return source(async () => (await import("./github_app.ts")).fromGitHubApp(github_app, around));
-  if (google) return source(async () => (await import("./google.ts")).fromGoogle(google, around));
-  return source(async () => awsVariables(aws!) ?? (await import("./aws.ts")).fromAws(aws!), AWS_REFRESH_MS);
+  if (command) return source(async () => (await CODE.command()).fromCommand(command));
+  if (oauth) return source(async () => (await CODE.oauth()).fromOAuth(oauth, around));
+  if (github_app) return source(async () => (await CODE.gitHubApp()).fromGitHubApp(github_app, around));
+  if (google) return source(async () => (await CODE.google()).fromGoogle(google, around));
+  return source(async () => awsVariables(aws!) ?? (await CODE.aws()).fromAws(aws!), AWS_REFRESH_MS);
 }
 
 function awsVariables({ profile }: { profile?: string }): Credential | undefined {
