@@ -7,6 +7,7 @@ import { causeOf, UserError } from "../errors.ts";
 import { newToken } from "../policy/tokens.ts";
 import { readUrl, spellAuthority } from "../request/url.ts";
 import type { AdminThread } from "./admin_thread.ts";
+import { loadedAgents } from "./control.ts";
 import { parentFor } from "./judge.ts";
 import type { RunningProxy } from "./proxy.ts";
 import type { Settings } from "./settings.ts";
@@ -59,19 +60,10 @@ export async function startDashboard(
   };
 }
 
-export function controlOf(proxy: RunningProxy, droppedLines?: () => Record<string, number>): ProxyControl {
+function controlOf(proxy: RunningProxy, droppedLines?: () => Record<string, number>): ProxyControl {
   const { services } = proxy.server;
   return {
-    agents: () =>
-      Promise.resolve(services.agents.policies.map(({ agent, file, mode, hash, text, instructions, rules }) => ({
-        agent,
-        file,
-        mode,
-        hash,
-        text,
-        instructions,
-        rules: rules.all.map(({ action, name, source }) => ({ action, name, source })),
-      }))),
+    agents: () => Promise.resolve(loadedAgents(proxy)),
     state: () =>
       Promise.resolve({
         counts: services.meter.agents,

@@ -8,10 +8,7 @@ import type { LoadedAgent } from "../admin/backend.ts";
 import { socketFolder } from "../db/location.ts";
 import { causeOf } from "../errors.ts";
 import { within } from "../http/deadline.ts";
-import { lazyImport } from "../lazily.ts";
 import type { RunningProxy } from "./proxy.ts";
-
-const admin = lazyImport(() => import("./admin.ts"));
 
 const PREFIX = "proxy-";
 const PATIENCE_MS = 15_000;
@@ -71,8 +68,19 @@ async function carryOut({ reload, by, using }: Order, proxy: RunningProxy): Prom
   } catch (thrown) {
     error = (thrown as Error).message;
   }
-  const { controlOf } = await admin();
-  return { agents: await controlOf(proxy).agents(), error, unready: proxy.unready(), warnings: proxy.log.warnings() };
+  return { agents: loadedAgents(proxy), error, unready: proxy.unready(), warnings: proxy.log.warnings() };
+}
+
+export function loadedAgents(proxy: RunningProxy): LoadedAgent[] {
+  return proxy.server.services.agents.policies.map(({ agent, file, mode, hash, text, instructions, rules }) => ({
+    agent,
+    file,
+    mode,
+    hash,
+    text,
+    instructions,
+    rules: rules.all.map(({ action, name, source }) => ({ action, name, source })),
+  }));
 }
 
 /** A report from each proxy that the order is meant for. */

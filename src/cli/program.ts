@@ -4,7 +4,7 @@ import config from "../../deno.json" with { type: "json" };
 import { checkRuntime } from "../app/runtime.ts";
 import { withDefaults } from "../app/settings.ts";
 import { UserError } from "../errors.ts";
-import { trustRoots } from "../upstream/trust.ts";
+import { loadRoots, trustRoots } from "../upstream/trust.ts";
 import { addAgentCommands } from "./flags/agents.ts";
 import { addHistoryCommands } from "./flags/history.ts";
 import { addJobCommands } from "./flags/jobs.ts";
@@ -23,7 +23,10 @@ export async function main(args: string[]): Promise<number> {
     const command = given.at(-1) as Command;
     const options = withDefaults(command.optsWithGlobals());
     trustRoots(options.upstreamCa);
-    if (PROXYING.includes(command.name())) await checkRuntime();
+    if (PROXYING.includes(command.name())) {
+      loadRoots();
+      await checkRuntime();
+    }
     const { default: run } = await load();
     exitCode = await run(options as never, command.args) ?? 0;
   });

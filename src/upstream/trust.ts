@@ -21,6 +21,11 @@ export function trustRoots(extraFile?: string): void {
   if (!Deno.build.standalone && Deno.build.os === "linux" && !Deno.env.has("DENO_NO_UPDATE_CHECK")) startAgain();
 }
 
+/** Deno reads the roots once, at their first use, and goes on without those that it had no descriptor to read. */
+export function loadRoots(): void {
+  Deno.createHttpClient({}).close();
+}
+
 /**
  * A bare `deno run` may have loaded the roots already, for its update check. The same process starts again without
  * that check, and with the variables above. The runtime has no `exec` of its own.

@@ -65,7 +65,7 @@ export class Upstream {
     if (!link.http2) return new Http1Connection(link, this.#keeper(key));
     const { Http2Connection } = await http2().catch((error) => {
       link.socket.destroy();
-      throw error;
+      throw new OriginFailure(`Cannot speak HTTP/2 to ${destination.url.origin}`, error);
     });
     return new Http2Connection(link, this.#keeper(key), destination.url, destination.agent);
   }

@@ -88,6 +88,38 @@ testWith(["prlimit"], "HTTP/2 works after its first client came while the descri
   assert.equal(status, 200);
 });
 
+testWith(["prlimit"], "origins are trusted after the first handshake took the last descriptor", async () => {
+  await using origin = await startOrigin();
+  await using proxy = await startProxy(allowing(origin));
+  const { pid } = proxy.process;
+  using client = await proxy.tunnel(origin);
+  // The journal opens its file at the first record.
+  await proxy.fetch("http://denied.example/");
+
+  const open = new Set(readdirSync(`/proc/${pid}/fd`).map(Number));
+  let lowestFree = 0;
+  while (open.has(lowestFree)) lowestFree++;
+  await limitDescriptors(pid, lowestFree + 1);
+  await client.ask(head("GET /", `Host: ${origin.authority}`));
+  await limitDescriptors(pid, 1000);
+
+  assert.equal((await proxy.fetch(origin.url)).status, 200);
+});
+
+testWith(["prlimit"], "a reload that lacks descriptors says so, and that the earlier policies stay", async () => {
+  await using proxy = await startProxy({});
+  const { pid } = proxy.process;
+  await limitDescriptors(pid, readdirSync(`/proc/${pid}/fd`).length + 10);
+
+  proxy.process.signal("SIGHUP");
+  await proxy.process.printed(/no file descriptors.*\nNothing was reloaded/);
+  const { code, stderr } = await proxy.command(["reload"]);
+  await limitDescriptors(pid, 1000);
+
+  assert.notEqual(code, 0);
+  assert.match(stderr, /no file descriptors/);
+});
+
 testWith(["prlimit"], "the database is not blamed for a want of descriptors", async () => {
   await using proxy = await startProxy({}, { admin: true, args: ["--retain", "30d"] });
 
