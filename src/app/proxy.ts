@@ -9,7 +9,7 @@ import { journalFolder } from "../db/location.ts";
 import type { Judge } from "../decide/judge/judge.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { Agents } from "../pipeline/agents.ts";
-import { Memory } from "../pipeline/memory.ts";
+import { Shares } from "../pipeline/memory.ts";
 import { Spools } from "../pipeline/spools.ts";
 import { Meter } from "../pipeline/counters.ts";
 import type { RecordSink, Services } from "../pipeline/services.ts";
@@ -108,7 +108,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
     upstream,
     approvals: people.approvals,
     counters,
-    memory: new Memory(),
+    memory: new Shares(),
     spools: new Spools(settings.home),
     heavyBodies: starting.use(openHeavyBodies(warn)),
     journal: log.journal,

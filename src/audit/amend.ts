@@ -7,7 +7,7 @@ import { NULL, OUTCOME_COLUMNS } from "./line.ts";
 import type { AuditRecord } from "./record.ts";
 import { countedOf, FIRST_CHANGED, ROW_TEXT } from "./row.ts";
 import { type Amended, digestOf } from "./seal.ts";
-import { nextBatch, type Sealer, takeTurn } from "./sealer.ts";
+import { lockBatches, nextBatch, type Sealer } from "./sealer.ts";
 
 const CLOSED_AT_ONCE = 1000;
 
@@ -74,7 +74,7 @@ export async function amend(
 export async function closeUnfinished(sealer: Sealer, chosen: (sql: TransactionSql) => Fragment): Promise<void> {
   for (let more = true; more;) {
     more = await sealer.commit(async (sql, seal) => {
-      await takeTurn(sql);
+      await lockBatches(sql);
       const rows = await sql`select id from crabtrap.unfinished where ${chosen(sql)} limit ${CLOSED_AT_ONCE}`;
       if (rows.length === 0) return false;
       const batch = await nextBatch(sql);

@@ -9,7 +9,7 @@ import { addWeeks } from "./partitions.ts";
 import { Rollup } from "./rollup.ts";
 import { COPIED } from "./row.ts";
 import { endsOf } from "./seal.ts";
-import { nextBatch, type Sealing, takeTurn } from "./sealer.ts";
+import { lockBatches, nextBatch, type Sealing } from "./sealer.ts";
 
 /** CSV with a quote that never occurs takes every field as it stands, backslashes too. */
 const COPY = `copy crabtrap.records (${COPIED})
@@ -43,7 +43,7 @@ async function store(sql: TransactionSql, lines: Slice, writer: string, seal: Se
   });
   const { opened, late, damaged } = rows;
   if (opened.length > 0) await insert(sql, rows, writer);
-  await takeTurn(sql);
+  await lockBatches(sql);
   const { changes, amended, bytes: earlier } = await amend(sql, late, batch);
   await rollup.store(sql, changes);
   await jobs.store(sql, changes);

@@ -4,7 +4,7 @@ import { surelyAgo } from "./clock.ts";
 import { firstIdAt } from "./id.ts";
 import { WEEK_MS } from "./partitions.ts";
 import { startOf } from "./rollup.ts";
-import { nextBatch, type Sealer, takeTurn } from "./sealer.ts";
+import { lockBatches, nextBatch, type Sealer } from "./sealer.ts";
 
 /** Records go a whole week at a time, once all of that week is older than `retainMs`. */
 export async function dropOlderThan(sealer: Sealer, retainMs: number): Promise<void> {
@@ -28,7 +28,7 @@ export async function dropOlderThan(sealer: Sealer, retainMs: number): Promise<v
 /** Says under the key, and before it happens, that what is older than `end` may be gone. */
 function sealDrop(sealer: Sealer, end: number, hasRecords: boolean): Promise<void> {
   return sealer.commit(async (sql, seal) => {
-    await takeTurn(sql);
+    await lockBatches(sql);
     const [{ said, has_seals }] = await sql`
       select exists (select from crabtrap.seals where dropped_before >= ${end}) as said,
         (select time < ${end} from crabtrap.seals order by position limit 1) as has_seals`;

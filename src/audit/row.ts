@@ -1,4 +1,4 @@
-/** The way back from a row of `crabtrap.records` to its record. */
+/** A row of `crabtrap.records`: its columns as they are written, sealed and selected, and the way back to a record. */
 import { Buffer } from "node:buffer";
 import { withCodes } from "./format_1.ts";
 import { AMENDABLE, NULL, OPENING_COLUMNS, RESULT_COLUMNS } from "./line.ts";

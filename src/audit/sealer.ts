@@ -24,7 +24,7 @@ export async function nextBatch(sql: TransactionSql): Promise<number> {
 }
 
 /** The lock lasts until the commit: a follower never sees a position before an earlier one, and no count is lost. */
-export async function takeTurn(sql: TransactionSql): Promise<void> {
+export async function lockBatches(sql: TransactionSql): Promise<void> {
   await sql`select pg_advisory_xact_lock(hashtext('crabtrap.batches'))`;
 }
 

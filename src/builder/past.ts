@@ -4,7 +4,8 @@ import type { Policy } from "../policy/policy.ts";
 import type { Rule } from "../policy/rules.ts";
 import { UnreadableBody } from "../request/body.ts";
 import { NotRecorded } from "../request/notes.ts";
-import { recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
+import { recordedRequest } from "../traffic/recorded_request.ts";
+import type { TrafficRecord } from "../traffic/traffic.ts";
 
 /** A guard refuses again whatever the rules say, and a fallback is nobody's opinion of the request. */
 export function wasUnwanted(record: TrafficRecord): boolean {

@@ -3,7 +3,8 @@ import { rehearse } from "../decide/rehearse.ts";
 import type { Policy } from "../policy/policy.ts";
 import { counted } from "../text.ts";
 import { NotRecorded } from "../request/notes.ts";
-import { recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
+import { recordedRequest } from "../traffic/recorded_request.ts";
+import type { TrafficRecord } from "../traffic/traffic.ts";
 import { wasAllowed } from "./past.ts";
 
 export async function heldOutReport(policy: Policy, records: TrafficRecord[]): Promise<string> {

@@ -51,6 +51,7 @@ export function refusedForContents(
 ): Decision | undefined {
   if (fault && ruled?.leaks !== "allow") throw fault;
   if (fault) notes.unsearchable = true;
+  // A probe has no refs, so every condition on refs holds for it. One that passes goes to the origin.
   const passes = ruled ? ruled.decision === "allow" : mode === "observe";
   return held instanceof PushView && held.push.refs?.length === 0 && !passes ? PROBE : undefined;
 }

@@ -55,6 +55,6 @@ function holdFor(request: RequestView, policy: Policy, ruled?: Decision, judged?
   if (leaks === "allow") return undefined;
   // A compressed body can only be masked as a whole.
   if (leaks === "mask" && headerValue(headers, "content-encoding") !== undefined) return IF_IT_FITS;
-  // A small form may be a login, which only its whole shows.
+  // A small form or JSON body may be a login, which only its whole shows.
   return declaresFields(headers) ? IF_SMALL : undefined;
 }

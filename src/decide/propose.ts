@@ -6,7 +6,8 @@ import { UnreadableBody } from "../request/body.ts";
 import { NotRecorded } from "../request/notes.ts";
 import { bodyOverrides, mayOverrideInBody } from "../request/overrides.ts";
 import type { RequestView } from "../request/view.ts";
-import { recordedRequest, type TrafficRecord } from "../traffic/traffic.ts";
+import { recordedRequest } from "../traffic/recorded_request.ts";
+import type { TrafficRecord } from "../traffic/traffic.ts";
 import { narrowest, type Proposal } from "./narrowest.ts";
 import { rehearse } from "./rehearse.ts";
 

@@ -3,7 +3,7 @@ import { lacksJudge } from "../decide/decide.ts";
 import { rehearse } from "../decide/rehearse.ts";
 import { listsHost } from "../policy/addresses.ts";
 import type { Decision } from "../policy/decision.ts";
-import type { Policy } from "../policy/policy.ts";
+import { DEFAULT_DENIALS, type Policy } from "../policy/policy.ts";
 import { type Rule, Rules } from "../policy/rules.ts";
 import { NotRecorded } from "../request/notes.ts";
 import { type RequestView, writtenRequest } from "../request/view.ts";
@@ -56,6 +56,10 @@ export class ReplayedRules extends Rules {
   }
 }
 
+/** Whether the record was made under this policy's `judge_denials`. */
+export const sameCap = ({ record, then }: PastRequest, { hash, judgeDenials }: Policy): boolean =>
+  record.policy_hash === hash || judgeDenials.name === (then?.judgeDenials ?? DEFAULT_DENIALS).name;
+
 /** Guards' refusals that came only because the request went to the judge or to a person. */
 const FOR_WANT_OF_A_RULE = ["unreadable", "limit", "unavailable"];
 
@@ -71,8 +75,7 @@ export async function decisionOn(past: PastRequest, policy: Policy, rejudge?: bo
     return lifted && !unchanged() ? decided : recorded;
   }
   if (lacksJudge(decided)) {
-    const sameCap = policy.judgeDenials?.name === then?.judgeDenials?.name || record.policy_hash === policy.hash;
-    const unasked = recorded.code === "no_verdict" || (recorded.code === "too_many_denials" && sameCap);
+    const unasked = recorded.code === "no_verdict" || (recorded.code === "too_many_denials" && sameCap(past, policy));
     if (unasked && !rejudge && record.instructions_hash === policy.instructionsHash) return recorded;
     if (recorded.decided_by === "judge" || (rejudge && recorded.decided_by === "fallback")) return decided;
     // The proxy had no judge either, which says nothing of another policy's instructions.

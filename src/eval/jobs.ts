@@ -1,7 +1,7 @@
 /** Replays what each job has read and spent, under one policy. Its records must come in their order. */
 import { readsOf } from "../decide/confine.ts";
 import type { Policy } from "../policy/policy.ts";
-import { type JobFacts, NO_FACTS, type Read } from "../request/facts.ts";
+import { type JobFacts, NO_FACTS, type Read, spanOf } from "../request/facts.ts";
 import type { TrafficRecord } from "../traffic/traffic.ts";
 import type { PastRequest, ReplayedDecision } from "./decision.ts";
 
@@ -34,6 +34,6 @@ export class ReplayedJobs {
   }
 
   #jobOf({ job, facts }: TrafficRecord): { tokens: number; reads: Read[] } {
-    return this.#jobs.getOrInsertComputed(`${job} ${facts?.resets ?? 0}`, () => ({ tokens: 0, reads: [] }));
+    return this.#jobs.getOrInsertComputed(spanOf(job, facts?.resets), () => ({ tokens: 0, reads: [] }));
   }
 }

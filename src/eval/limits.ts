@@ -10,9 +10,9 @@ const summaries = new WeakMap<Policy, string>();
 
 /** The same for two policies that count the same requests against the same limits. */
 function limitsSummary(policy: Policy): string {
-  return summaries.getOrInsertComputed(policy, ({ limit, judgeDenials, rules }) => {
+  return summaries.getOrInsertComputed(policy, ({ limit, rules }) => {
     const ofRules = rules.all.flatMap((rule) => rule.limit ? [ruleKey(rule) + rule.limit.name] : []);
-    return [limit?.name, judgeDenials?.name, ...ofRules.sort()].filter(Boolean).join("\n");
+    return [limit?.name, ...ofRules.sort()].filter(Boolean).join("\n");
   });
 }
 
@@ -50,9 +50,8 @@ export class ReplayedLimits {
     // The log knows what a replay cannot: when the proxy started again, and what came before the first record.
     const final = this.#inStep && then && sameLimits(then, this.policy)
       ? loggedLimit(decided, record)
-      : this.#overLimit(limits, decided, record) ?? this.#overDenials(decided, record) ?? decided;
+      : this.#overLimit(limits, decided, record) ?? decided;
     if (isSent(final, record)) { for (const name of new Set(limits.map(({ name }) => name))) this.#counters.add(name); }
-    if (final.code === "judge" && final.decision === "deny") this.#counters.add(`denials ${record.job}`);
     return final;
   }
 
@@ -70,11 +69,5 @@ export class ReplayedLimits {
     if (!time) return cannotBeKnown(`it may be over the limit of ${limit.name}, and its line has no time`);
     if (!decision) return cannotBeKnown(`if it is allowed, it is over the limit of ${limit.name}`);
     return denial("limit", `The request is over the limit of ${limit.name}.`);
-  }
-
-  #overDenials({ code }: ReplayedDecision, { job }: TrafficRecord): ReplayedDecision | undefined {
-    const limit = this.policy.judgeDenials;
-    if (code !== "judge" || !limit || this.#counters.wait(`denials ${job}`, limit) === 0) return undefined;
-    return denial("too_many_denials", `The job is over the limit of ${limit.name}.`);
   }
 }

@@ -1,5 +1,4 @@
 /** What a draft permits and its base does not, read from the two policies, so that it takes no traffic to show it. */
-import { DEFAULT_DENIALS } from "../decide/judge/denials.ts";
 import type { Place } from "../policy/addresses.ts";
 import { hostKeys } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -84,7 +83,7 @@ const WIDENERS: Record<keyof PolicyFile | "leaks", Widener> = {
     if (draft > base) yield draft === Infinity ? "removed" : `raised to ${number(draft)} tokens`;
   },
 
-  *judge_denials({ judgeDenials: base = DEFAULT_DENIALS }, { judgeDenials: draft = DEFAULT_DENIALS }) {
+  *judge_denials({ judgeDenials: base }, { judgeDenials: draft }) {
     if (!keepsLimit(base, draft)) yield `raised to ${draft.name}`;
   },
 };

@@ -9,6 +9,7 @@ import type { Policy } from "../policy/policy.ts";
 import { type KeptBody, keptBody } from "../request/body.ts";
 import { type JobFacts, NO_FACTS } from "../request/facts.ts";
 import { LightBody } from "../request/light_body.ts";
+import type { Notes } from "../request/notes.ts";
 import { isWebSocket, RequestView } from "../request/view.ts";
 import type { UsageMeter } from "../usage/meter.ts";
 import type { Agents, Login } from "./agents.ts";
@@ -51,6 +52,8 @@ export class Context implements Disposable {
   #claim: Claim;
   #fits: boolean;
   #bodyRecorded = false;
+  /** Of the view that was last authorized. A review makes another view, whose notes are not of what was sent. */
+  #notes?: Notes;
 
   constructor(readonly exchange: Exchange, readonly services: Services, { login, policy, job }: Sender) {
     [this.login, this.policy, this.job] = [login, policy, job];
@@ -92,6 +95,7 @@ export class Context implements Disposable {
 
   /** `decided` is what `decide` said, which a limit or a person may have changed. Throws a `Refusal` if it fails. */
   openRecord(decision: Decision, decided: Decision): void {
+    this.#notes = this.view.notes;
     if (this.record.opened) {
       const { hash: policy_hash, instructionsHash: instructions_hash } = this.policy;
       this.view.notes.again = { policy_hash, instructions_hash, rule: decided.rule, answer: essence(decided) };
@@ -107,7 +111,7 @@ export class Context implements Disposable {
   async closeRecord(): Promise<void> {
     if (!this.#bodyRecorded && this.#fits) await this.body.sample();
     this.record.outcome.bytes_sent += this.body.size;
-    this.record.close(this.#bodyRecorded ? undefined : this.keptBody(false), this.view.notes);
+    this.record.close(this.#bodyRecorded ? undefined : this.keptBody(false), this.#notes);
   }
 
   keptBody(whole: boolean): KeptBody {

@@ -1,16 +1,13 @@
 import type { Judging } from "../decide/decide.ts";
-import { DEFAULT_DENIALS } from "../decide/judge/denials.ts";
+import { spanOf } from "../request/facts.ts";
 import type { Context } from "./context.ts";
-
-/** A job's denials count together, and a reset starts them afresh. */
-const keyOf = ({ job }: Context): string => `${job.id} ${job.state.resets}`;
 
 /** The judge as live traffic has it: under the policy's `judge_denials`. */
 export function judgeFor(context: Context): Judging | undefined {
   const { judge, warn } = context.services;
   return judge && {
     async decide(request, policy) {
-      const allowance = { key: keyOf(context), limit: policy.judgeDenials ?? DEFAULT_DENIALS };
+      const allowance = { key: spanOf(context.job.id, context.job.state.resets), limit: policy.judgeDenials };
       const decision = await judge.decide(request, policy, allowance);
       if (decision.code === "too_many_denials") warn(`crabtrap: ${policy.agent}: ${decision.reason}`);
       return decision;

@@ -17,8 +17,8 @@ export function memoryFor({ request: { target, headers, body }, http2 }: Exchang
   return REQUEST_BYTES + head * HEAD_COPIES + (http2 && !isWhole(body) ? WINDOW_BYTES : 0);
 }
 
-/** An agent may hold as much as is left for the others, so those that come later always find some. */
-export class Memory {
+/** Of memory or disk. An agent may hold as much as is left for the others, so those that come later always find some. */
+export class Shares {
   #held = new Map<string, number>();
 
   constructor(private free: number = POOL_BYTES) {}
@@ -45,10 +45,10 @@ export const NO_MEMORY: Decision = denial("unavailable", `The request was refuse
 export class Claim implements Disposable {
   #bytes = 0;
 
-  constructor(private readonly memory: Memory, readonly agent: string) {}
+  constructor(private readonly shares: Shares, readonly agent: string) {}
 
   take(bytes: number): boolean {
-    const taken = this.memory.take(this.agent, bytes);
+    const taken = this.shares.take(this.agent, bytes);
     if (taken) this.#bytes += bytes;
     return taken;
   }
@@ -56,7 +56,7 @@ export class Claim implements Disposable {
   give(bytes: number): void {
     // A review can outlast its request, which has given back all.
     bytes = Math.min(bytes, this.#bytes);
-    this.memory.give(this.agent, bytes);
+    this.shares.give(this.agent, bytes);
     this.#bytes -= bytes;
   }
 

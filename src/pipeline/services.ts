@@ -7,7 +7,7 @@ import type { Upstream } from "../upstream/upstream.ts";
 import type { Agents } from "./agents.ts";
 import type { Approvals } from "./approvals.ts";
 import type { HeavyBodies } from "./heavy_bodies.ts";
-import type { Memory } from "./memory.ts";
+import type { Shares } from "./memory.ts";
 import type { Meter } from "./counters.ts";
 import type { Spools } from "./spools.ts";
 
@@ -24,7 +24,7 @@ export interface Services {
   approvals: Approvals;
   /** For the limits of policies, and on appeals. They outlast a reload. */
   counters: RateLimit;
-  memory: Memory;
+  memory: Shares;
   spools: Spools;
   heavyBodies: HeavyBodies;
   journal: Pick<Journal, "begin" | "finish">;

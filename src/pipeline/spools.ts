@@ -4,14 +4,14 @@ import { causeOf } from "../errors.ts";
 import { within } from "../http/deadline.ts";
 import { Spool } from "../http/spool.ts";
 import { UnreadableBody } from "../request/body.ts";
-import { Claim, Memory } from "./memory.ts";
+import { Claim, Shares } from "./memory.ts";
 
 const GIB = 1024 ** 3;
 /** git compresses a large file before it sends any of it. */
 const SILENCE_MS = 120_000;
 
 export class Spools {
-  #disk = new Memory(8 * GIB);
+  #disk = new Shares(8 * GIB);
 
   constructor(readonly folder: string) {}
 

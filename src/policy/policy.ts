@@ -31,8 +31,7 @@ export interface Policy {
   instructions?: string;
   rules: Rules;
   limit?: Limit;
-  /** Absent where the default holds. */
-  judgeDenials?: Limit;
+  judgeDenials: Limit;
   confine: Confinement<Rules>[];
   /** The tokens that one job may spend at model APIs. */
   budget?: number;
@@ -54,6 +53,8 @@ export interface Confinement<R> {
   only: R;
   otherwise: "deny" | "ask";
 }
+
+export const DEFAULT_DENIALS: Limit = { name: "20/hour for the judge's denials", limit: 20, windowMs: 3600_000 };
 
 const limitOf = (rate: PolicyFile["limit"], owner: string): Limit | undefined =>
   rate && { ...rate, name: `${rate.text} for ${owner}` };
@@ -96,7 +97,7 @@ function policyData(given: PolicySources, readFile: ReadFile): PolicyData {
     instructions,
     rules: rulesOf(parts.toReversed()),
     limit: limitOf(written.limit, "the policy"),
-    judgeDenials: limitOf(written.judge_denials, "the judge's denials"),
+    judgeDenials: limitOf(written.judge_denials, "the judge's denials") ?? DEFAULT_DENIALS,
     confine: written.confine.map(({ after, only, otherwise = "deny" }) => ({
       after: after.map((rule) => ({ ...rule, action: "deny" })),
       only: only.map((rule) => ({ ...rule, action: "allow" })),

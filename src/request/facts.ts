@@ -22,3 +22,6 @@ export interface Read {
 }
 
 export const NO_FACTS: JobFacts = Object.freeze({});
+
+/** Names a job from one reset to the next, which is what its reads, tokens and denials are counted over. */
+export const spanOf = (job: string | undefined, resets: number = 0): string => `${job} ${resets}`;

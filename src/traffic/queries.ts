@@ -13,6 +13,8 @@ import { compared, indexed, matching, resolved } from "./matching.ts";
 import { sifted } from "./search.ts";
 
 const PAGE_ROWS = 1000;
+/** A page ends with the record that passes this, since one that a person may approve has its whole body. */
+const PAGE_BYTES = 16 * 1024 * 1024;
 const SEARCH_ROWS = 100_000;
 const POLL_MS = 250;
 
@@ -146,12 +148,20 @@ export async function* pages(
     const rows = await inKeyOrder(
       sql,
       sql`
-      select ${sql.unsafe(COLUMNS[detail])} from crabtrap.records
-      where ${match} and id > ${after} order by id limit ${size}`,
+      select ${sql.unsafe(COLUMNS[detail])}, nullif(through >= ${PAGE_BYTES}, false) as cut from (
+        select *, sum(bytes) over (order by id rows unbounded preceding) as through from (
+          select *, coalesce(octet_length(body), 0) + octet_length(details) + octet_length(url) as bytes
+          from crabtrap.records where ${match} and id > ${after} order by id limit ${size}
+        ) as next
+      ) as records where through - bytes < ${PAGE_BYTES} order by id`,
     );
-    if (rows.length > 0) yield rows.map(recordOf);
-    if (rows.length < size) return;
-    after = rows[size - 1].id;
-    limit -= size;
+    const last = rows.at(-1);
+    if (!last) return;
+    const more = last.cut || rows.length === size;
+    delete last.cut;
+    yield rows.map(recordOf);
+    if (!more) return;
+    after = last.id;
+    limit -= rows.length;
   }
 }

@@ -1,11 +1,6 @@
 /** Past requests, from the audit log or from a traffic file, for `stats`, `eval` and `build-policy` alike. */
 import type { Location } from "../db/location.ts";
 import { UserError } from "../errors.ts";
-import { headerValue } from "../http/message.ts";
-import { BodyView, UnreadableBody } from "../request/body.ts";
-import { PUSH_TYPE, recordedPush } from "../request/git/push.ts";
-import { NotRecorded } from "../request/notes.ts";
-import { type RequestView, sourceOf, spelledRequest } from "../request/view.ts";
 import { filePages, jobIn, type TrafficRecord } from "./file.ts";
 import type { Filter } from "./filter.ts";
 import type { Traffic } from "./source.ts";
@@ -53,22 +48,4 @@ export async function soleAgent(traffic: Traffic): Promise<string | undefined> {
     throw new UserError(`The traffic is of several agents. Choose one with --agent: ${agents.join(", ")}`);
   }
   return agents[0];
-}
-
-/** The view of a past request. A record from the proxy is redacted, so it brings its own findings of credentials. */
-export function recordedRequest(record: TrafficRecord): RequestView {
-  const { method, url, headers, body = "", body_partial, leaks = [], code, notes, hosted, policy_hash } = record;
-  const missing = (): Error =>
-    notes?.unheld
-      ? new UnreadableBody("it could not be read when it was sent", { streams: true })
-      : new NotRecorded("the decision needs the whole body, and the record holds only its opening");
-  const findings = { leaks, foreignCredential: code === "foreign_credential", notes, hosted };
-  const push = policy_hash !== undefined && headerValue(headers, "content-type") === PUSH_TYPE;
-  const view = (push && recordedPush(body, !body_partial)) || (body_partial ? undefined : new BodyView(body, headers));
-  const request = spelledRequest(method, url, headers, {
-    read: view ? sourceOf(view).read : () => Promise.reject(missing()),
-    findings: policy_hash === undefined ? undefined : findings,
-  });
-  request.job = record.facts ?? request.job;
-  return request;
 }

@@ -59,6 +59,66 @@ Deno.test("limits are replayed by the times of the records", async () => {
   assert.equal((await changes(limited, [record("/"), record("/"), record("/")]))[2], "unknown");
 });
 
+const JUDGED = { instructions: "Read only." };
+/** Requests of one job, a second apart, each with the judge's verdict. */
+const judgedRecords = (verdicts) =>
+  verdicts.map(([path, decision, more], second) =>
+    record(path, {
+      time: new Date(1e12 + second * 1000).toISOString(),
+      job: "one",
+      decision,
+      decided_by: "judge",
+      code: "judge",
+      policy_hash: policyOf(JUDGED).hash,
+      instructions_hash: policyOf(JUDGED).instructionsHash,
+      ...more,
+    })
+  );
+const denials = (count) => Array.from({ length: count }, (_, index) => [`/denied/${index}`, "deny"]);
+
+Deno.test("the judge's denials are replayed as live traffic counts them", async () => {
+  const last = async (draft, ...verdicts) => (await evaluate(draft, judgedRecords(verdicts))).results.at(-1).code;
+  const two = { ...JUDGED, judge_denials: "2/hour" };
+
+  assert.equal(await last(two, ...denials(2), ["/", "allow"]), "too_many_denials");
+  assert.equal(await last(two, ...denials(1), ...denials(1), ["/", "allow"]), "judge", "a cached denial");
+  assert.equal(await last(two, ...denials(2), ["/", "allow", { facts: { resets: 1 } }]), "judge", "a reset");
+  assert.equal(await last(two, ...denials(2), ["/", "allow", { job: "another" }]), "judge");
+  const refused = { decided_by: "fallback", code: "no_verdict" };
+  for (const [status, code] of [[403, "too_many_denials"], [503, "judge"]]) {
+    assert.equal(await last(two, ...denials(1), ["/x", "deny", { ...refused, status }], ["/", "allow"]), code);
+  }
+  // The proxy was started again after the twentieth.
+  assert.equal(await last(JUDGED, ...denials(20), ["/", "allow"]), "judge");
+});
+
+Deno.test("a draft without judge_denials has the default", async () => {
+  const loose = { ...JUDGED, judge_denials: "99/hour" };
+  const records = judgedRecords([...denials(20), ["/", "allow"]])
+    .map((one) => ({ ...one, policy_hash: policyOf(loose).hash }));
+
+  assert.deepEqual(await changes(JUDGED, records, loose), [...Array(20).fill("same"), "newly_denied"]);
+});
+
+Deno.test("a job whose denials a draft lifts would have been judged on", async () => {
+  const records = judgedRecords([...denials(20), ["/", "deny", { decided_by: "guard", code: "too_many_denials" }]]);
+
+  assert.equal((await changes(JUDGED, records)).at(-1), "same");
+  assert.equal((await changes({ ...JUDGED, allow: [{ prefix: "a.test/denied" }] }, records)).at(-1), "unknown");
+});
+
+Deno.test("a push is replayed however its type is spelled", async () => {
+  const draft = { allow: [{ ...all, when: { git: { refs: ["refs/heads/work"] } } }] };
+  const pushes = ["application/x-git-receive-pack-request", "Application/X-Git-Receive-Pack-Request"].map((type) =>
+    record("/app.git/git-receive-pack", {
+      headers: [["Content-Type", type]],
+      body: `git push\ncreate refs/heads/main ..${"1".repeat(40)}\n\n`,
+    })
+  );
+
+  assert.deepEqual(await changes(draft, pushes), ["newly_denied", "newly_denied"]);
+});
+
 Deno.test("a request that was decided again is replayed as the later policy's", async () => {
   const [first, later] = [{ allow: [all] }, { ask: [all] }];
   const again = { policy_hash: policyOf(later).hash, answer: { decision: "ask", decided_by: "rule", code: "rule" } };

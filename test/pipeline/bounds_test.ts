@@ -6,7 +6,7 @@ import { connect, createServer } from "node:net";
 import { setImmediate } from "node:timers";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { advanceClock } from "../../src/http/deadline.ts";
-import { Memory } from "../../src/pipeline/memory.ts";
+import { Shares } from "../../src/pipeline/memory.ts";
 import { tokenHash } from "../../src/policy/tokens.ts";
 import { turn } from "../../src/turns.ts";
 import { basic, head } from "../support/client.ts";
@@ -59,7 +59,7 @@ async function setUp(services = {}, more = {}) {
 const padded = (action, bytes, text = "x") => JSON.stringify({ padding: text.repeat(bytes / text.length), action });
 
 Deno.test("an agent at its share of memory is refused, another is not, and the share comes back", async () => {
-  await using world = await setUp({ memory: new Memory(16 * MIB) });
+  await using world = await setUp({ memory: new Shares(16 * MIB) });
   const hog = await world.begin("a", 30 * MIB, 7 * MIB);
   const body = padded("read", 2 * MIB);
 
@@ -74,7 +74,7 @@ Deno.test("whatever agents take and give, each is left its share and the pool is
   const steps = fc.array(fc.tuple(fc.constantFrom("a", "b", "c"), fc.integer({ min: -600, max: 600 })));
   await fc.assert(
     fc.property(steps, (steps) => {
-      const [memory, held] = [new Memory(1000), { a: 0, b: 0, c: 0 }];
+      const [memory, held] = [new Shares(1000), { a: 0, b: 0, c: 0 }];
       for (const [agent, bytes] of steps) {
         const change = Math.max(bytes, -held[agent]);
         if (change < 0) memory.give(agent, -change);

@@ -100,6 +100,28 @@ Deno.test("a request that a person approves after a reload during its dial has t
   ]);
 });
 
+Deno.test("a reload while the origin answers leaves the record its notes", async () => {
+  const { promise: reloaded, resolve } = Promise.withResolvers();
+  let asked = false;
+  await using origin = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async () => {
+    asked = true;
+    await reloaded;
+    return new Response("done");
+  });
+  const policy = { allow: [{ prefix: "http://inner.test" }], private: ["inner.test"] };
+  const network = { names: { "inner.test": ["10.0.0.7"] }, route: () => origin.addr.port };
+  await using proxy = await startInProcess(policy, network);
+
+  const response = FRAMINGS.whole(proxy.port, { ...REQUEST, login: undefined });
+  await eventually(() => asked);
+  await proxy.reload({ ...policy, deny: [{ prefix: "other.test" }] });
+  resolve();
+
+  assert.equal(codeOf(await response), 200);
+  const { notes } = await eventually(() => proxy.records.find((record) => "duration_ms" in record));
+  assert.deepEqual(notes, { addresses: ["10.0.0.7"] });
+});
+
 Deno.test("a secret that is added while a request waits is guarded at once", async () => {
   Deno.env.set("RELOAD_TEST_KEY", "a-value-of-no-known-format");
   await using world = await setUp(JUDGED, "DNS");

@@ -4,10 +4,23 @@ import { openAuditReader } from "../../src/audit/reader.ts";
 import { decisionLine } from "../../src/cli/output.ts";
 import { getDenial } from "../../src/traffic/last_denial.ts";
 import { loggedTraffic } from "../../src/traffic/log.ts";
-import { newestRecords } from "../../src/traffic/queries.ts";
+import { listRecords, newestRecords } from "../../src/traffic/queries.ts";
 import { statsOf } from "../../src/traffic/stats.ts";
 import { ids, logged, opening, openJournal, outcome, stored } from "../audit/records.ts";
 import { testOnBoth } from "../support/postgres.ts";
+
+testOnBoth("records with whole bodies are listed in pages of bounded size", async (location) => {
+  const body = "a word ".repeat(300_000);
+  const written = await logged(location, Array.from({ length: 20 }, () => opening({ body })));
+  await using reader = await openAuditReader(location, assert.fail);
+
+  const pages = await Array.fromAsync(listRecords(reader.sql, {}, "full"));
+
+  assert.deepEqual(pages.map(({ length }) => length), [8, 8, 4]);
+  assert.deepEqual(ids(pages.flat()), ids(written));
+  assert.ok(pages.flat().every((record) => record.body === body && !("cut" in record)));
+  assert.deepEqual(ids(await stored(reader, { limit: 9 })), ids(written.slice(-9)));
+});
 
 testOnBoth("the log is searched by job, by each field, and by what a person pastes", async (location) => {
   const [early, late] = [crypto.randomUUID(), crypto.randomUUID()];

@@ -4,7 +4,7 @@ import process from "node:process";
 import { openAuditReader } from "../../../src/audit/reader.ts";
 import { ROW_TEXT } from "../../../src/audit/row.ts";
 import { digestOf, type Opened } from "../../../src/audit/seal.ts";
-import { nextBatch, takeTurn } from "../../../src/audit/sealer.ts";
+import { lockBatches, nextBatch } from "../../../src/audit/sealer.ts";
 import { SCENARIOS } from "../scenarios.ts";
 import { type Check, under } from "./check.ts";
 import { Outages } from "./outages.ts";
@@ -30,7 +30,7 @@ export const seals: Check = async function* ({ route, home, cpuMicros, settle })
     for (const batch of batches) {
       await reader.sealer.commit(async (sql, seal) => {
         const opened = batch.map(({ id, bytes }): Opened => [id, digestOf(bytes)]);
-        await takeTurn(sql);
+        await lockBatches(sql);
         await seal(sql, { batch: await nextBatch(sql), opened });
       });
     }

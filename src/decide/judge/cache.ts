@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Decision } from "../../policy/decision.ts";
 
-const KEPT_MS = 60 * 60_000;
+export const KEPT_MS = 60 * 60_000;
 const MAX_VERDICTS = 100_000;
 
 interface SharedCall {

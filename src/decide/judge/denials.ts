@@ -3,8 +3,6 @@ import { type Decision, denial, type Limit } from "../../policy/decision.ts";
 import { RateLimit } from "../../rate_limit.ts";
 import { MAX_WAITING, QueueFull } from "./queue.ts";
 
-export const DEFAULT_DENIALS: Limit = { name: "20/hour for the judge's denials", limit: 20, windowMs: 3600_000 };
-
 /** Whose denials count together, and how many they may be. */
 export interface DenialAllowance {
   key: string;

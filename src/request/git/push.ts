@@ -36,6 +36,10 @@ export function isPush({ method, url, headers }: { method: string; url: Url; hea
     broadReadings(url.path).some((segments) => segments.at(-1) === SERVICE);
 }
 
+/** Only such a push can be read. */
+export const hasPushType = (headers: Header[]): boolean =>
+  headerValue(headers, "content-type")?.toLowerCase() === PUSH_TYPE;
+
 interface Details {
   /** What the judge and people read, after the refs. */
   text: string;

@@ -16,7 +16,7 @@ import { corruptPack } from "./delta.ts";
 import { Description } from "./description.ts";
 import { isFastForward, walkFiles } from "./history.ts";
 import { Pack } from "./pack.ts";
-import { type ChangeKind, PUSH_TYPE, PushView, type RefChange } from "./push.ts";
+import { type ChangeKind, hasPushType, PUSH_TYPE, PushView, type RefChange } from "./push.ts";
 import { PackSearch } from "./search.ts";
 
 /** As much as GitHub takes. */
@@ -63,7 +63,7 @@ export async function readPush({ source, headers, vault: { scanner } }: RequestV
 }
 
 function contentOf(body: Stored, headers: Header[]): Stored {
-  if (headerValue(headers, "content-type")?.toLowerCase() !== PUSH_TYPE) {
+  if (!hasPushType(headers)) {
     throw unsearchable(`it goes to git-receive-pack, but its type is not ${PUSH_TYPE}`);
   }
   if (encodingsOf(headers).length === 0) return body;
