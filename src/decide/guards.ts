@@ -60,7 +60,7 @@ export function privateAddress({ host, port }: Url, address: string): Decision {
   const what = host === address ? `${host} is a private address` : `${host} is at the private address ${address}`;
   const remedy = isMachineService(address)
     ? "A cloud machine gets its credentials there."
-    : `To reach it, add this line to the policy: private: ["${spellAuthority(host, port)}"]`;
+    : `To reach it, list it in the policy: private: ["${spellAuthority(host, port)}"]`;
   return denial("private_address", `${what}. ${remedy}`);
 }
 

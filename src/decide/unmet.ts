@@ -10,8 +10,7 @@ const MISFITS: Record<Misfit, string> = {
   ref: "does not list every ref of this push",
   create: 'does not allow the change "create"',
   update: 'does not allow the change "update"',
-  force:
-    'does not allow the change "force", as which any update counts that the pack does not show to be a fast-forward',
+  force: 'does not allow the change "force" (the push is not shown to be a fast-forward)',
   delete: 'does not allow the change "delete"',
   option: 'does not list this push\'s -o under "options"',
 };

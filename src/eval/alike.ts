@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { listsHost } from "../policy/addresses.ts";
 import { listingHost } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Rule } from "../policy/rules.ts";
+import { ruleKey } from "../policy/rules.ts";
 import { overriddenPaths } from "../request/overrides.ts";
 import type { RequestView } from "../request/view.ts";
 import { rulesOnHiddenParts } from "./doubts.ts";
@@ -30,14 +30,4 @@ function bearingOn(request: RequestView, policy: Policy): object {
     passthrough: listsHost(policy.passthrough, url.host, url.port),
     secrets: listingHost(policy.secrets, url.host),
   };
-}
-
-const keys = new WeakMap<Rule, string>();
-
-/** The same for two rules that take the same requests to the same end. */
-export function ruleKey(rule: Rule): string {
-  return keys.getOrInsertComputed(
-    rule,
-    ({ action, pattern, methods, when }) => JSON.stringify([action, pattern, methods, when]),
-  );
 }

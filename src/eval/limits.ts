@@ -1,9 +1,9 @@
 /** Replays a policy's limits by the times of the records, which must come in their order. */
 import { denial, type Limit } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
+import { ruleKey } from "../policy/rules.ts";
 import { RateLimit } from "../rate_limit.ts";
 import type { TrafficRecord } from "../traffic/traffic.ts";
-import { ruleKey } from "./alike.ts";
 import { cannotBeKnown, type PastRequest, type ReplayedDecision } from "./decision.ts";
 
 const summaries = new WeakMap<Policy, string>();
@@ -51,7 +51,7 @@ export class ReplayedLimits {
     const final = this.#inStep && then && sameLimits(then, this.policy)
       ? loggedLimit(decided, record)
       : this.#overLimit(limits, decided, record) ?? decided;
-    if (isSent(final, record)) { for (const name of new Set(limits.map(({ name }) => name))) this.#counters.add(name); }
+    if (isSent(final, record)) { for (const key of new Set(limits.map(({ key }) => key))) this.#counters.add(key); }
     return final;
   }
 
@@ -64,7 +64,7 @@ export class ReplayedLimits {
   }
 
   #overLimit(limits: Limit[], { decision }: ReplayedDecision, { time }: TrafficRecord): ReplayedDecision | undefined {
-    const limit = limits.find((limit) => this.#counters.wait(limit.name, limit) > 0);
+    const limit = limits.find((limit) => this.#counters.wait(limit.key, limit) > 0);
     if (!limit) return undefined;
     if (!time) return cannotBeKnown(`it may be over the limit of ${limit.name}, and its line has no time`);
     if (!decision) return cannotBeKnown(`if it is allowed, it is over the limit of ${limit.name}`);

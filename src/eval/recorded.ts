@@ -2,10 +2,9 @@
 import { refusedByGuard } from "../decide/guards.ts";
 import type { Code, Decision } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Rule } from "../policy/rules.ts";
+import { type Rule, ruleKey } from "../policy/rules.ts";
 import type { RequestView } from "../request/view.ts";
 import type { TrafficRecord } from "../traffic/traffic.ts";
-import { ruleKey } from "./alike.ts";
 
 const NOTED: (Code | undefined)[] = ["leak", "foreign_credential", "confined", "budget"];
 

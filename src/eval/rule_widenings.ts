@@ -2,10 +2,9 @@
 import { LEAK_MODES, type Limit } from "../policy/decision.ts";
 import { hostKeys } from "../policy/pattern.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Rule, Rules } from "../policy/rules.ts";
+import { type Rule, ruleKey, Rules } from "../policy/rules.ts";
 import { isModelCall } from "../request/model_api.ts";
 import { readUrl } from "../request/url.ts";
-import { ruleKey } from "./alike.ts";
 import { covers } from "./covers.ts";
 
 const twins = new WeakMap<Rules, Map<string, Rule[]>>();

@@ -5,7 +5,7 @@ import type { Context } from "./context.ts";
 const limitsOf = ({ limits = [] }: Decision, { policy, charged }: Context): Limit[] =>
   charged ? [] : policy.limit ? [...limits, policy.limit] : limits;
 
-const keyOf = ({ name }: Limit, { policy }: Context): string => `${policy.agent}: ${name}`;
+const keyOf = ({ key }: Limit, { policy }: Context): string => `${policy.agent}: ${key}`;
 
 /** The denial by the limit that has the longest wait, if any has one. */
 export function overLimit(decided: Decision, context: Context): Decision | undefined {

@@ -49,6 +49,8 @@ export interface JudgeUsage {
 export interface Limit extends Rate {
   /** Such as "60/min for the policy". */
   name: string;
+  /** Names its count, which a new number or a rule's new name must not start afresh. */
+  key: string;
 }
 
 /** What becomes of one request. Its fields are spelled as in a record, which holds them as they are. */

@@ -7,7 +7,7 @@ import { shortHash } from "../short_hash.ts";
 import { type Place, readPlace } from "./addresses.ts";
 import type { Limit } from "./decision.ts";
 import { merged } from "./merge.ts";
-import { type Rule, Rules } from "./rules.ts";
+import { type Rule, ruleKey, Rules } from "./rules.ts";
 import type { ListedLogin } from "./schema/logins.ts";
 import type { PolicyFile, PolicyTest } from "./schema/policy.ts";
 import type { SandboxSettings } from "./schema/sandbox.ts";
@@ -54,10 +54,13 @@ export interface Confinement<R> {
   otherwise: "deny" | "ask";
 }
 
-export const DEFAULT_DENIALS: Limit = { name: "20/hour for the judge's denials", limit: 20, windowMs: 3600_000 };
+const limitOf = (rate: PolicyFile["limit"], owner: string, counted: string = owner): Limit | undefined =>
+  rate && { ...rate, name: `${rate.text} for ${owner}`, key: `${rate.windowMs} ms of ${counted}` };
 
-const limitOf = (rate: PolicyFile["limit"], owner: string): Limit | undefined =>
-  rate && { ...rate, name: `${rate.text} for ${owner}` };
+const denialsOf = (rate: PolicyFile["limit"] = { text: "20/hour", limit: 20, windowMs: 3600_000 }): Limit =>
+  limitOf(rate, "the judge's denials")!;
+
+export const DEFAULT_DENIALS: Limit = denialsOf();
 
 /** A policy that has been read and checked. It is plain data, so one thread can read it and another compile it. */
 export interface PolicyData extends Omit<Policy, "rules" | "confine" | "private" | "passthrough"> {
@@ -97,7 +100,7 @@ function policyData(given: PolicySources, readFile: ReadFile): PolicyData {
     instructions,
     rules: rulesOf(parts.toReversed()),
     limit: limitOf(written.limit, "the policy"),
-    judgeDenials: limitOf(written.judge_denials, "the judge's denials") ?? DEFAULT_DENIALS,
+    judgeDenials: denialsOf(written.judge_denials),
     confine: written.confine.map(({ after, only, otherwise = "deny" }) => ({
       after: after.map((rule) => ({ ...rule, action: "deny" })),
       only: only.map((rule) => ({ ...rule, action: "allow" })),
@@ -125,12 +128,11 @@ function hashOf(written: Partial<PolicyFile>): string {
 function rulesOf(parts: Part[]): Rule[] {
   return (["deny", "ask", "allow"] as const).flatMap((action) =>
     parts.flatMap(({ source, written }) =>
-      written[action].map((rule): Rule => ({
-        ...rule,
-        action,
-        source,
-        limit: "limit" in rule ? limitOf(rule.limit, `the rule: ${rule.name}`) : undefined,
-      }))
+      written[action].map((given): Rule => {
+        const rule: Rule = { ...given, action, source, limit: undefined };
+        if ("limit" in given && given.limit) rule.limit = limitOf(given.limit, `the rule: ${rule.name}`, ruleKey(rule));
+        return rule;
+      })
     )
   );
 }

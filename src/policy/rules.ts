@@ -25,6 +25,16 @@ export interface Rule {
   quiet?: boolean;
 }
 
+const keys = new WeakMap<Rule, string>();
+
+/** The same for two rules that take the same requests to the same end. */
+export function ruleKey(rule: Rule): string {
+  return keys.getOrInsertComputed(
+    rule,
+    ({ action, pattern, methods, when }) => JSON.stringify([action, pattern, methods, when]),
+  );
+}
+
 export class Rules {
   readonly all: Rule[] = [];
   #index = new RuleIndex();

@@ -208,3 +208,22 @@ Deno.test("the limits of a rule and of a policy answer 429 with Retry-After, and
   assert.deepEqual([2, 5].map((at) => Math.ceil(answers[at].headers.get("retry-after") / 60)), [1, 60]);
   assert.match(answers[2].json.reason, /2\/min for the rule/);
 });
+
+Deno.test("a limit keeps its count under a new number or name, and rules of one name count apart", async () => {
+  await using origin = await startOrigin();
+  const limited = (limit, name) => ({
+    private: [origin.authority],
+    allow: ["a", "b"].map((path) => ({ prefix: `${origin.url}/${path}`, limit, name })),
+  });
+  await using proxy = await startProxy(limited("3/hour", "one"));
+  const statuses = [];
+  const get = async (...paths) => {
+    for (const path of paths) statuses.push((await proxy.fetch(`${origin.url}/${path}`)).status);
+  };
+
+  await get("a", "a", "b", "a", "a");
+  await proxy.reload(limited("2/hour", "another"));
+  await get("a", "b", "b");
+
+  assert.deepEqual(statuses, [200, 200, 200, 200, 429, 429, 200, 429]);
+});
