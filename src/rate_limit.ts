@@ -33,6 +33,13 @@ export class RateLimit {
     while (count-- > 0) log.times.push(time);
   }
 
+  /** How many events are in the key's window. */
+  count(key: string): number {
+    const log = this.#logOf(key);
+    this.#dropOld(log);
+    return log.times.length - log.first;
+  }
+
   windowOf(key: string): number {
     return this.#logs.get(key)?.windowMs ?? LONGEST_WINDOW_MS;
   }

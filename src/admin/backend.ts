@@ -2,7 +2,7 @@
 import type { AuditReader } from "../audit/reader.ts";
 import type { Judge } from "../decide/judge/judge.ts";
 import type { JobLog } from "../jobs/log.ts";
-import type { AgentCounts } from "../pipeline/counters.ts";
+import type { AgentCounts } from "../pipeline/metrics.ts";
 import type { PolicyChange } from "../policy/change.ts";
 import type { Action } from "../policy/decision.ts";
 import type { Policy } from "../policy/policy.ts";

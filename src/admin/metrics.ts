@@ -1,4 +1,4 @@
-import { LATENCY_BOUNDS } from "../pipeline/counters.ts";
+import { LATENCY_BOUNDS } from "../pipeline/metrics.ts";
 import type { ProxyState } from "./backend.ts";
 
 type Sample = [suffix: string, labels: Record<string, string>, value: number];

@@ -66,8 +66,8 @@ function controlOf(proxy: RunningProxy, droppedLines?: () => Record<string, numb
     agents: () => Promise.resolve(loadedAgents(proxy)),
     state: () =>
       Promise.resolve({
-        counts: services.meter.agents,
-        refusedLogins: services.meter.refusedLogins,
+        counts: services.metrics.agents,
+        refusedLogins: services.metrics.refusedLogins,
         judgeDown: proxy.judge?.down ?? false,
         backlogBytes: proxy.log.backlog(),
         droppedLines: droppedLines?.(),

@@ -16,7 +16,7 @@ const CLOSE_MS = 3000;
 
 export interface OpenJobs extends AsyncDisposable {
   jobs: Jobs;
-  counters: RateLimit;
+  limits: RateLimit;
 }
 
 /** `run` makes all requests one job. A server's few small queries are asynchronous, so they need no thread. */
@@ -52,5 +52,5 @@ export async function openJobs(
     await within(CLOSE_MS, Promise.all([jobs.close(), counting?.then(() => shared!.sync())])).catch(behind);
   });
   const opened = stack.move();
-  return { jobs, counters: shared ?? new RateLimit(), [Symbol.asyncDispose]: () => opened.disposeAsync() };
+  return { jobs, limits: shared ?? new RateLimit(), [Symbol.asyncDispose]: () => opened.disposeAsync() };
 }

@@ -1,5 +1,6 @@
 /** The thread that keeps approvals and reloads in the database, and sends alerts. */
-import { openAuditReader } from "../audit/reader.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type AuditReader, openAuditReader } from "../audit/reader.ts";
 import { openDatabase, reconnecting } from "../db/database.ts";
 import type { Location } from "../db/location.ts";
 import { causeOf } from "../errors.ts";
@@ -10,6 +11,8 @@ import type { ApprovalStore } from "../people/approval_store.ts";
 import { askPerson, takeReply } from "../people/approvals.ts";
 import { recordChange } from "../people/changes.ts";
 import { serveThread, warn } from "./threads.ts";
+
+const OPENING_PAUSE_MS = 5000;
 
 const held = new AsyncDisposableStack();
 const stopping = new AbortController();
@@ -25,6 +28,13 @@ const log = lazily(async () => {
     throw new Error("it cannot be opened");
   }
 });
+
+async function logOnceOpen(): Promise<AuditReader | undefined> {
+  do {
+    const opened = await log().catch(() => undefined);
+    if (opened) return opened;
+  } while (await sleep(OPENING_PAUSE_MS, true, { signal: stopping.signal }).catch(() => false));
+}
 
 const store: ApprovalStore = {
   ask: async (digest, question) => await askPerson((await log()).sql, digest, question),
@@ -46,7 +56,7 @@ const calls = {
     await reconnecting(() => recordChange(database.sql, by, "reload", "policies"));
   },
   alert(settings: AlertSettings): void {
-    alerting = log().then((log) => sendAlerts(log, settings, warn, stopping.signal))
+    alerting = logOnceOpen().then((log) => log && sendAlerts(log, settings, warn, stopping.signal))
       .catch((error) => warn(`Alerts have stopped: ${causeOf(error)}`));
   },
   async stop(): Promise<void> {

@@ -11,7 +11,7 @@ import { causeOf, UserError } from "../errors.ts";
 import { Agents } from "../pipeline/agents.ts";
 import { Shares } from "../pipeline/memory.ts";
 import { Spools } from "../pipeline/spools.ts";
-import { Meter } from "../pipeline/counters.ts";
+import { Metrics } from "../pipeline/metrics.ts";
 import type { RecordSink, Services } from "../pipeline/services.ts";
 import { isLoopback, knownAddresses } from "../policy/addresses.ts";
 import { loadPolicies, type Policy } from "../policy/policy.ts";
@@ -90,7 +90,7 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
   }
   const agents = await agentsOf(policies);
   const judge = await openJudge(settings, true);
-  const meter = new Meter();
+  const metrics = new Metrics();
 
   await using starting = new AsyncDisposableStack();
   const people = starting.use(openPeople(settings, authority, warn));
@@ -100,20 +100,20 @@ export async function startProxy(settings: Settings, options: ProxyOptions): Pro
     log.journal.shared = policies.length > 1;
   }
   logUnder(policies);
-  const { jobs, counters } = starting.use(await openJobs(settings, policies, options.job, warn));
+  const { jobs, limits } = starting.use(await openJobs(settings, policies, options.job, warn));
   const server = new ProxyServer({
     agents,
     jobs,
     judge,
     upstream,
     approvals: people.approvals,
-    counters,
+    limits,
     memory: new Shares(),
     spools: new Spools(settings.home),
     heavyBodies: starting.use(openHeavyBodies(warn)),
     journal: log.journal,
-    sinks: [(record) => meter.count(record), ...sinks],
-    meter,
+    sinks: [(record) => metrics.count(record), ...sinks],
+    metrics,
     warn,
     ...options.scripted,
   }, authority);

@@ -7,7 +7,7 @@ import { NULL, OUTCOME_COLUMNS } from "./line.ts";
 import type { AuditRecord } from "./record.ts";
 import { countedOf, FIRST_CHANGED, ROW_TEXT } from "./row.ts";
 import { type Amended, digestOf } from "./seal.ts";
-import { lockBatches, nextBatch, type Sealer } from "./sealer.ts";
+import { listBatch, lockBatches, nextBatch, type Sealer } from "./sealer.ts";
 
 const CLOSED_AT_ONCE = 1000;
 
@@ -79,6 +79,7 @@ export async function closeUnfinished(sealer: Sealer, chosen: (sql: TransactionS
       if (rows.length === 0) return false;
       const batch = await nextBatch(sql);
       const { amended, bytes } = await amend(sql, new Map(rows.map(({ id }) => [id, ""])), batch);
+      await listBatch(sql, batch, [], amended);
       await seal(sql, { batch, amended, bytes });
       return rows.length === CLOSED_AT_ONCE;
     });

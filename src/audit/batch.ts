@@ -8,8 +8,7 @@ import { JobCounts } from "./job_spans.ts";
 import { addWeeks } from "./partitions.ts";
 import { Rollup } from "./rollup.ts";
 import { COPIED } from "./row.ts";
-import { endsOf } from "./seal.ts";
-import { lockBatches, nextBatch, type Sealing } from "./sealer.ts";
+import { listBatch, lockBatches, nextBatch, type Sealing } from "./sealer.ts";
 
 /** CSV with a quote that never occurs takes every field as it stands, backslashes too. */
 const COPY = `copy crabtrap.records (${COPIED})
@@ -47,8 +46,7 @@ async function store(sql: TransactionSql, lines: Slice, writer: string, seal: Se
   const { changes, amended, bytes: earlier } = await amend(sql, late, batch);
   await rollup.store(sql, changes);
   await jobs.store(sql, changes);
-  const [first, last] = endsOf(opened);
-  if (first) await sql`insert into crabtrap.batches (batch, first_id, last_id) values (${batch}, ${first}, ${last})`;
+  await listBatch(sql, batch, opened, amended);
   if (opened.length + amended.length > 0) {
     // What the database refuses now is no fault of these lines.
     await seal(sql, { batch, opened, amended, bytes: lines.bytes.length + earlier }).catch((error) => {

@@ -28,6 +28,17 @@ export async function lockBatches(sql: TransactionSql): Promise<void> {
   await sql`select pg_advisory_xact_lock(hashtext('crabtrap.batches'))`;
 }
 
+/** For followers and alerts. The ends are those of the records that it opened; where it opened none, any will do. */
+export async function listBatch(
+  sql: TransactionSql,
+  batch: number,
+  opened: Opened[],
+  amended: Amended[],
+): Promise<void> {
+  const [first, last] = endsOf(opened.length > 0 ? opened : amended.slice(0, 1));
+  if (first) await sql`insert into crabtrap.batches (batch, first_id, last_id) values (${batch}, ${first}, ${last})`;
+}
+
 export class Sealer {
   #writer: Writer;
   #key?: KeyObject;

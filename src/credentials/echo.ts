@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import { isWhole } from "../http/body_stream.ts";
 import { hasNul } from "../http/slices.ts";
-import { type Body, type Header, headerValue, type HttpResponse, NO_BODY } from "../http/message.ts";
+import { type Body, type Header, headerValue, type HttpResponse, isGrpc, NO_BODY } from "../http/message.ts";
 import { type Listener, Replacement } from "./scan_stream.ts";
 import type { KnownSecret, Scanner } from "./scanner.ts";
 import { WideStream } from "./wide_stream.ts";
@@ -20,14 +20,18 @@ export function withoutEchoes(response: HttpResponse, scanner: Scanner): HttpRes
     ...response,
     reason: scrubbedText(response.reason, scanner),
     headers: scrubbedFields(response.headers, scanner),
-    body: scrubbed(body, scanner, !sized, ended),
+    body: scrubbed(body, scanner, !sized && !isGrpc(response.headers), ended),
     trailers,
   };
 }
 
-/** Unless it `resizes`, a placeholder is cut or padded to the length of the value. */
-export function scrubbed(body: Body, scanner: Scanner, resizes: boolean = false, ended?: () => void): Body {
-  const stream = new WideStream(scanner, standIn(resizes), standIn(false));
+/** Unless it `resizes`, a placeholder is cut or padded to the length of the value, as frames and gRPC's messages need. */
+export function scrubber(scanner: Scanner, resizes: boolean = false): WideStream {
+  return new WideStream(scanner, standIn(resizes), standIn(false));
+}
+
+function scrubbed(body: Body, scanner: Scanner, resizes: boolean, ended?: () => void): Body {
+  const stream = scrubber(scanner, resizes);
   if (!isWhole(body)) return scrubbedStream(body, stream, ended);
   ended?.();
   return scanner.find(body).length === 0 && !hasNul(body) ? body : Buffer.concat([stream.push(body), stream.end()]);

@@ -1,4 +1,4 @@
-/** Passes the messages in a client's WebSocket frames through a filter, and leaves the frames as they were. */
+/** Passes the messages in WebSocket frames through a filter, and leaves the frames as they were. */
 import { Buffer } from "node:buffer";
 import { NOBODY, turn } from "../turns.ts";
 import { NO_BODY } from "./message.ts";
@@ -16,6 +16,10 @@ const MASKED = 0x80;
 const MAX_WAITING_FRAMES = 16_384;
 const FRAMES_A_STEP = 128;
 
+/** Only a client masks its frames. */
+type Sender = "client" | "server";
+const KEY_BYTES = { client: 4, server: 0 };
+
 interface Frame {
   /** Emptied once it has been sent. */
   header: Buffer;
@@ -28,8 +32,9 @@ export async function* filteredFrames(
   from: AsyncIterable<Buffer>,
   newFilter: (controls: boolean) => MessageFilter,
   agent: string = NOBODY,
+  sender: Sender = "client",
 ): AsyncIterable<Buffer> {
-  const frames = new FrameFilter(newFilter(false), newFilter(true));
+  const frames = new FrameFilter(newFilter(false), newFilter(true), sender);
   for await (const chunk of from) {
     for (frames.push(chunk);; await turn(agent)) {
       const more = frames.step();
@@ -47,7 +52,7 @@ class FrameFilter {
   #waiting: Frame[] = [];
   #out: Buffer[] = [];
 
-  constructor(readonly messages: MessageFilter, readonly controls: MessageFilter) {}
+  constructor(readonly messages: MessageFilter, readonly controls: MessageFilter, readonly sender: Sender) {}
 
   push(chunk: Buffer): void {
     this.#unread = this.#unread.length > 0 ? Buffer.concat([this.#unread, chunk]) : chunk;
@@ -70,7 +75,7 @@ class FrameFilter {
   /** Says whether it got on, as `#readPayload` does. */
   #readHeader(): boolean {
     const bytes = this.#unread;
-    const read = frameHeader(bytes);
+    const read = frameHeader(bytes, this.sender);
     if (!read) return false;
     const { size, length } = read;
     const control = bytes[0] & CONTROL;
@@ -78,7 +83,7 @@ class FrameFilter {
       throw new Error("a WebSocket frame is malformed");
     }
     if (control && bytes.length < size + length) return false;
-    const [header, key] = [this.#take(size), bytes.subarray(size - 4, size)];
+    const [header, key] = [this.#take(size), bytes.subarray(size - KEY_BYTES[this.sender], size)];
     if (control) {
       // It may stand between a message's frames, so it has a filter of its own, and waits its turn as a whole.
       const payload = Buffer.concat([this.controls.push(xor(this.#take(length), key, 0)), this.controls.end()]);
@@ -119,14 +124,14 @@ class FrameFilter {
   }
 }
 
-/** The sizes of a client's frame's header and payload, once all of the header is there. */
-export function frameHeader(bytes: Buffer): { size: number; length: number } | undefined {
+/** The sizes of a frame's header and payload, once all of the header is there. */
+export function frameHeader(bytes: Buffer, sender: Sender = "client"): { size: number; length: number } | undefined {
   if (bytes.length < 2) return undefined;
-  if (bytes[0] & EXTENSION_BITS || !(bytes[1] & MASKED)) {
-    throw new Error("a WebSocket frame is compressed or not masked");
+  if (bytes[0] & EXTENSION_BITS || Boolean(bytes[1] & MASKED) !== (sender === "client")) {
+    throw new Error("a WebSocket frame is compressed or wrongly masked");
   }
   const short = bytes[1] & ~MASKED;
-  const size = 6 + (short === 126 ? 2 : short === 127 ? 8 : 0);
+  const size = 2 + KEY_BYTES[sender] + (short === 126 ? 2 : short === 127 ? 8 : 0);
   if (bytes.length < size) return undefined;
   return {
     size,
@@ -135,6 +140,7 @@ export function frameHeader(bytes: Buffer): { size: number; length: number } | u
 }
 
 export function xor(bytes: Buffer, key: Buffer, offset: number): Buffer {
+  if (key.length === 0) return bytes;
   const out = Buffer.allocUnsafe(bytes.length);
   let i = 0;
   // Four bytes a step are several times quicker, where there are enough to pay for the views.

@@ -116,10 +116,10 @@ export class Jobs {
     await Promise.all(spenders.map(async (job) => {
       const spent = job.unsaved;
       job.unsaved = 0;
-      await within(LOG_MS, this.log.append(job.id, { spent, proxy: this.#proxy })).catch((error) => {
-        job.unsaved += spent;
-        throw error;
-      });
+      // An append that is only slow may still arrive, and must not be made again.
+      const saving = this.log.append(job.id, { spent, proxy: this.#proxy });
+      saving.catch(() => job.unsaved += spent);
+      await within(LOG_MS, saving);
     }));
   }
 

@@ -31,7 +31,12 @@ export class SharedLimits extends RateLimit {
   async #send(): Promise<void> {
     if (this.#unsent.size === 0) return;
     const sent = [...this.#unsent];
-    const rows = sent.map(([key, count]) => ({ key: JSON.stringify(key), count, ms: this.windowOf(key) }));
+    // After an outage, many have left their window.
+    const rows = sent.map(([key, count]) => ({
+      key: JSON.stringify(key),
+      count: Math.min(count, this.count(key)),
+      ms: this.windowOf(key),
+    }));
     // Under the lock, rows become visible in the order of their positions, so a cursor skips none.
     await this.sql`
       with locked as (select pg_advisory_xact_lock(hashtext('crabtrap.limit_hits'))), expired as (

@@ -1,10 +1,16 @@
-/** Counts the denials that no digest has covered. It goes by load order, since an old record can arrive late. */
+/**
+ * Counts the denials that no digest has covered. It goes by the batch that made each final, since a record can
+ * arrive late, and an allow can become a denial.
+ */
 import type { Sql } from "postgres";
 import { COLUMNS, recordOf } from "../audit/row.ts";
 import { endpointOf } from "../request/endpoint.ts";
 
 /** Past this many endpoints, denials at new ones are only counted. */
 const MAX_GROUPS = 1000;
+
+/** A record from before seals has no batch that finished it. */
+const FINAL_BATCH = "coalesce(finished, case when duration_ms is not null then batch end)";
 
 /** One agent's denials at one endpoint. `id` and `reason` are those of the first. */
 export interface Denials {
@@ -27,8 +33,10 @@ export interface Digest {
 /** It calls `progress` before each batch. */
 export async function readDigest(sql: Sql, progress: () => Promise<void>): Promise<Digest | undefined> {
   const batches = await sql`
-    select batches.position, batch, greatest(batches.first_id, alerts.first_id) as first_id, last_id
+    select batches.position, batch, greatest(least(batches.first_id, first_amended), alerts.first_id) as first_id,
+      greatest(batches.last_id, last_amended) as last_id
     from crabtrap.alerts join crabtrap.batches on batches.position > alerts.position
+      left join crabtrap.seals using (batch)
     order by batches.position`;
   if (batches.length === 0) return undefined;
   const groups = new Map<string, Denials>();
@@ -39,8 +47,8 @@ export async function readDigest(sql: Sql, progress: () => Promise<void>): Promi
     await progress();
     const rows = await sql`
       select ${sql.unsafe(COLUMNS.counted)} from crabtrap.records
-      where id between ${first_id} and ${last_id} and batch = ${batch} and decision = 'deny' and quiet is not true
-        and code is distinct from 'pending'
+      where id between ${first_id} and ${last_id} and decision = 'deny' and quiet is not true
+        and code is distinct from 'pending' and ${sql.unsafe(FINAL_BATCH)} = ${batch}
       order by id`;
     total += rows.length;
     for (const record of rows.map(recordOf)) {

@@ -91,7 +91,7 @@ export async function askPerson(sql: Sql, digest: string, { body, ...question }:
       insert into crabtrap.approvals (id, digest, agent, summary, body, expires_at)
       select ${question.id}::uuid, ${digest}::text, ${agent}::text, ${JSON.stringify(question)}::text, ${text}::text,
         now() + ${PENDING_FOR}::text::interval
-      from crabtrap.approvals where not closed and agent = ${agent}
+      from crabtrap.approvals where not closed and state = 'pending' and agent = ${agent}
       having count(*) < ${MAX_PENDING_PER_AGENT}::int
         and coalesce(sum(octet_length(body)), 0) < ${text ? MAX_MIB_PER_AGENT * 2 ** 20 : 2 ** 31 - 1}::int
       on conflict do nothing returning id`

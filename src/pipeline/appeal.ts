@@ -15,13 +15,14 @@ const DATABASE_MS = 25_000;
 const appealSchema = z.object({ request_id: z.string().max(100), justification: z.string().trim().min(1).max(2000) });
 
 export async function answerAppeal({ view, policy: { agent }, services }: Context): Promise<HttpResponse> {
-  const { approvals, counters } = services;
+  const { approvals, limits } = services;
   const refused = (status: number, reason: string, headers?: Header[]): HttpResponse =>
     jsonResponse(status, { error: "appeal_refused", reason }, headers);
   if (view.method !== "POST" || view.url.path !== "/appeal") return refused(404, howToAppeal("ID"));
-  const wait = counters.wait(`appeals ${agent}`, RATE);
+  if (view.job.stopped) return refused(403, "This job has been stopped.");
+  const wait = limits.wait(`appeals ${agent}`, RATE);
   if (wait > 0) return refused(429, `An agent may appeal ${RATE.limit} times an hour.`, [["Retry-After", `${wait}`]]);
-  counters.add(`appeals ${agent}`);
+  limits.add(`appeals ${agent}`);
   try {
     const { data } = appealSchema.safeParse(readJson((await view.body()).text));
     if (!data) {

@@ -1,4 +1,5 @@
 /** Holds a request while a person decides, and finds the replies to appeals. */
+import { LRUCache } from "lru-cache";
 import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { causeOf, UserError } from "../errors.ts";
@@ -16,6 +17,9 @@ const HOLD_MS = 25_000;
 const RETRY_SECONDS = 30;
 const MAX_HELD = 256;
 const LOOKUP_MS = 5000;
+const UNUSED_REPLY_MS = 3600_000;
+
+type Lookup = Promise<Approval | undefined>;
 
 const STOPPING = denial("unavailable", "The request needs an approval, and the proxy is stopping.", TRY_AGAIN);
 
@@ -32,6 +36,7 @@ export interface ApprovalSettings {
 export class Approvals {
   #held = 0;
   #stopping = false;
+  #late = new LRUCache<string, Approval>({ max: 1000, ttl: UNUSED_REPLY_MS });
 
   constructor(readonly settings: ApprovalSettings, readonly holdMs: number = HOLD_MS) {}
 
@@ -59,7 +64,7 @@ export class Approvals {
     try {
       let id: string | undefined;
       while (wanted()) {
-        const found = await timely(store.takeReply(digest));
+        const found = await this.#takeReply(digest, timely);
         if (found && found.state !== "pending") return decisionOf(found);
         if (this.#stopping) return STOPPING;
         // Nothing is open at first, nor once an identical request has taken the reply.
@@ -87,8 +92,19 @@ export class Approvals {
   /** A person's reply to an appeal for this request. Where none can be had, the denial stands. */
   async appealed(digest: string): Promise<Decision | undefined> {
     if (!this.settings.mayHaveAppeals()) return undefined;
-    const reply = await within(LOOKUP_MS, this.settings.store.takeReply(digest)).catch(() => undefined);
+    const reply = await this.#takeReply(digest, (lookup) => within(LOOKUP_MS, lookup)).catch(() => undefined);
     return reply && reply.state !== "pending" ? decisionOf(reply) : undefined;
+  }
+
+  /** A lookup that outlasts its request may still use a reply up, so that reply is kept for the next try. */
+  async #takeReply(digest: string, timely: (lookup: Lookup) => Lookup): Lookup {
+    const late = this.#late.get(digest);
+    if (this.#late.delete(digest) && late) return late;
+    const lookup = this.settings.store.takeReply(digest);
+    return await timely(lookup).catch((error) => {
+      lookup.then((found) => found && found.state !== "pending" && this.#late.set(digest, found), () => {});
+      throw error;
+    });
   }
 }
 

@@ -46,6 +46,7 @@ export class Context implements Disposable {
   /** For a call to a model: what reads its response, and a whole response that it has yet to read. */
   meter?: UsageMeter;
   unmetered?: Buffer;
+  ended = false;
 
   #agents?: Agents;
   #jobVersion = 0;
@@ -86,6 +87,11 @@ export class Context implements Disposable {
     this.refusal = !current ? REVOKED : !this.#fits ? NO_MEMORY : tunnel && refusedInTunnel(this.view, tunnel);
   }
 
+  /** For a request that is to be authorized again: a review may have left its view with the job as it was. */
+  outdate(): void {
+    this.#agents = undefined;
+  }
+
   /** A request is not confined by what it reads itself. */
   #facts(): JobFacts {
     const facts = this.job.factsUnder(this.policy.budget);
@@ -95,6 +101,7 @@ export class Context implements Disposable {
 
   /** `decided` is what `decide` said, which a limit or a person may have changed. Throws a `Refusal` if it fails. */
   openRecord(decision: Decision, decided: Decision): void {
+    if (this.#notes?.resent && decision.decision === "allow") this.view.notes.resent = true;
     this.#notes = this.view.notes;
     if (this.record.opened) {
       const { hash: policy_hash, instructionsHash: instructions_hash } = this.policy;
@@ -139,5 +146,6 @@ export class Context implements Disposable {
     this.body[Symbol.dispose]();
     this.#claim[Symbol.dispose]();
     this.job.open--;
+    this.ended = true;
   }
 }

@@ -9,7 +9,7 @@ export interface Exchange extends Caller {
   readonly request: HttpRequest;
   readonly tunnel?: Tunnel;
   /** Set once the request has been sent, and called after a reload, or a change to its job. A Set of all such requests kept dead ones alive. */
-  review?: () => Promise<void>;
+  review?: () => void;
   /** Tells an agent that waits with `Expect: 100-continue` to send its body. */
   invite(): void;
   /** Settles when the response has been handed over. If its body fails, the agent sees it break off. */

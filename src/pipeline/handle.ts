@@ -62,7 +62,10 @@ async function forward(context: Context): Promise<void> {
   context.forgetReadings();
   let sent = await send(permit, watchedForConfinement(permit, request));
   if (sent !== "policy changed" && sent.status === 401) sent = await resent(permit, scanned, sent);
-  if (sent === "policy changed") return await forward(context);
+  if (sent === "policy changed") {
+    context.outdate();
+    return await forward(context);
+  }
 
   const response = metered(context, adapted(permit, await inspect(permit, sent)));
   await (response.channel ? relay(permit, response) : respond(response, context));

@@ -54,11 +54,11 @@ export function policyOf(login: Login | undefined, job: Job | undefined, agents:
  * The response to a request that is no agent's. Many clients first try without a login, so only a wrong one is noted.
  * It gets no record, and no text of its own is kept, so that a stranger can fill neither the journal nor the log.
  */
-export function challenge(headers: Header[], { agents, meter, warn }: Services): HttpResponse {
+export function challenge(headers: Header[], { agents, metrics, warn }: Services): HttpResponse {
   if (headerValue(headers, "proxy-authorization") === undefined) return CHALLENGE;
   const name = readLogin(headers)?.name;
   const agent = agents.policies.find(({ agent }) => agent === name)?.agent;
-  meter.countRefusedLogin(agent ?? "");
+  metrics.countRefusedLogin(agent ?? "");
   warn(agent ? `A login as ${agent} was refused: its token is not valid.` : "A login that is no agent's was refused.");
   return CHALLENGE;
 }

@@ -1,15 +1,25 @@
 /** The work on a response before the agent gets it. */
 import { Buffer } from "node:buffer";
-import { scrubbed, scrubbedText, withoutEchoes } from "../credentials/echo.ts";
+import { scrubbedText, scrubber, withoutEchoes } from "../credentials/echo.ts";
 import type { Scanner } from "../credentials/scanner.ts";
 import { WideStream } from "../credentials/wide_stream.ts";
 import { causeOf } from "../errors.ts";
 import { asStream, isWhole } from "../http/body_stream.ts";
 import { decodedStream, encodingsOf } from "../http/encoding.ts";
-import { type Body, carriesBody, headerValue, type HttpResponse, NO_BODY, withoutHeaders } from "../http/message.ts";
+import {
+  type Body,
+  carriesBody,
+  headerValue,
+  type HttpResponse,
+  isGrpc,
+  NO_BODY,
+  withoutHeaders,
+} from "../http/message.ts";
 import { gathered, withLength } from "../http/small_body.ts";
 import { isDecodable, observedContent, watchedContent } from "../http/watched_content.ts";
+import { filteredFrames } from "../http/websocket.ts";
 import { listingHost } from "../policy/pattern.ts";
+import { withArchivesSearched } from "../request/archives/body.ts";
 import { OriginFailure } from "../upstream/failure.ts";
 import type { Permit } from "./authorize.ts";
 import { issuing, withLocationSealed } from "./issuing.ts";
@@ -39,7 +49,9 @@ export function inspectInterim(permit: Permit, response: HttpResponse): HttpResp
 
 /** The same for what an origin sends after a WebSocket handshake. */
 export function inspectChannel(permit: Permit, bytes: AsyncIterable<Buffer>): Body {
-  return mayEcho(permit) ? scrubbed(bytes, echoesOf(permit)) : bytes;
+  return mayEcho(permit)
+    ? filteredFrames(bytes, () => scrubber(echoesOf(permit)), permit.policy.agent, "server")
+    : bytes;
 }
 
 async function searched(permit: Permit, original: HttpResponse): Promise<HttpResponse> {
@@ -48,11 +60,14 @@ async function searched(permit: Permit, original: HttpResponse): Promise<HttpRes
   if (!carriesBody(permit.view.method, original.status)) {
     return withoutEchoes(withLocationSealed(permit, original), echoes);
   }
-  const response = notingSignedText(permit, withLocationSealed(permit, decoded(permit, original)));
+  const response = notingSignedText(
+    permit,
+    withLocationSealed(permit, withMessagesSearched(permit, decoded(permit, original))),
+  );
   const issue = issuing(permit, response);
   // A placeholder of another length than its value can only be put into a body whose length is still open.
   const length = Number(headerValue(response.headers, "content-length"));
-  const resizes = length <= SMALL_BYTES && hasOtherLength(permit);
+  const resizes = length <= SMALL_BYTES && hasOtherLength(permit) && !isGrpc(response.headers);
   if ((!issue && !resizes) || isEmpty(response)) return withoutEchoes(response, echoes);
   const body = await gathered(response.body, SMALL_BYTES, resizes ? undefined : issue!.goesOn);
   if (!isWhole(body)) return withoutEchoes({ ...response, body }, echoes);
@@ -87,10 +102,27 @@ function decoded(permit: Permit, response: HttpResponse): HttpResponse {
 }
 
 function refusingEchoes(permit: Permit, { body, headers }: HttpResponse): Body {
-  const search = new WideStream(echoesOf(permit), ({ kind }) => {
-    throw new Error(`the compressed response holds the secret ${kind}`);
+  return watchedContent(asStream(body), headers, new WideStream(echoesOf(permit), refuse));
+}
+
+function refuse({ kind }: { kind: string }): never {
+  throw new Error(`the compressed response holds the secret ${kind}`);
+}
+
+/** gRPC compresses each message by itself. Those in gzip are searched as archives are, and cut off at an echo. */
+function withMessagesSearched(permit: Permit, response: HttpResponse): HttpResponse {
+  const encoding = headerValue(response.headers, "grpc-encoding")?.toLowerCase() ?? "identity";
+  if (encoding === "identity" || isEmpty(response)) return response;
+  if (encoding !== "gzip") throw new Error("its grpc-encoding is not gzip");
+  const body = withArchivesSearched(asStream(response.body), [], {
+    scanner: echoesOf(permit),
+    agent: permit.policy.agent,
+    found: refuse,
+    failed(fault) {
+      throw fault;
+    },
   });
-  return watchedContent(asStream(body), headers, search);
+  return { ...response, body };
 }
 
 /** A call whose credentials are masked may be to a model, whose host signs its reasoning. */

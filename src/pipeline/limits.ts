@@ -11,7 +11,7 @@ const keyOf = ({ key }: Limit, { policy }: Context): string => `${policy.agent}:
 export function overLimit(decided: Decision, context: Context): Decision | undefined {
   let refusal: Decision | undefined;
   for (const limit of limitsOf(decided, context)) {
-    const retry_after = context.services.counters.wait(keyOf(limit, context), limit);
+    const retry_after = context.services.limits.wait(keyOf(limit, context), limit);
     if (retry_after <= (refusal?.retry_after ?? 0)) continue;
     refusal = denial("limit", `The request is over the limit of ${limit.name}.`, { status: 429, retry_after });
   }
@@ -24,6 +24,6 @@ export function chargeLimits(decided: Decision, context: Context): Decision | un
   if (limits.length === 0) return undefined;
   const refusal = overLimit(decided, context);
   if (refusal) return refusal;
-  for (const key of new Set(limits.map((limit) => keyOf(limit, context)))) context.services.counters.add(key);
+  for (const key of new Set(limits.map((limit) => keyOf(limit, context)))) context.services.limits.add(key);
   context.charged = true;
 }

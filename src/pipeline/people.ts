@@ -42,7 +42,7 @@ export async function consultPeople(decided: Decision, context: Context): Promis
   return decision;
 }
 
-function hold(digest: string, { reason }: Decision, context: Context): Promise<Decision> {
+async function hold(digest: string, decided: Decision, context: Context): Promise<Decision> {
   const { view, policy: { agent, files }, job, record: { id }, exchange, services: { approvals } } = context;
   const question = {
     id,
@@ -50,11 +50,13 @@ function hold(digest: string, { reason }: Decision, context: Context): Promise<D
     agent,
     job: job.id,
     policy_file: files[0],
-    reason,
+    reason: decided.reason,
     ...view.shown,
     ...context.keptBody(true),
   };
   context.holdEnds ??= performance.now() + approvals.holdMs;
-  // An agent that has gone must not use up the reply that its next try needs.
-  return approvals.hold(digest, question, context.holdEnds, () => !exchange.hangup.happened && !context.outdated);
+  // A request that cannot be sent now must not use up the reply that its next try needs.
+  const wanted = (): boolean => !exchange.hangup.happened && !context.outdated && !overLimit(decided, context);
+  const decision = await approvals.hold(digest, question, context.holdEnds, wanted);
+  return decision.code === "pending" ? overLimit(decided, context) ?? decision : decision;
 }

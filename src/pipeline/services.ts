@@ -8,7 +8,7 @@ import type { Agents } from "./agents.ts";
 import type { Approvals } from "./approvals.ts";
 import type { HeavyBodies } from "./heavy_bodies.ts";
 import type { Shares } from "./memory.ts";
-import type { Meter } from "./counters.ts";
+import type { Metrics } from "./metrics.ts";
 import type { Spools } from "./spools.ts";
 
 /** Hears of each record once its status is known. It must neither wait nor throw. */
@@ -23,13 +23,13 @@ export interface Services {
   upstream: Upstream;
   approvals: Approvals;
   /** For the limits of policies, and on appeals. They outlast a reload. */
-  counters: RateLimit;
+  limits: RateLimit;
   memory: Shares;
   spools: Spools;
   heavyBodies: HeavyBodies;
   journal: Pick<Journal, "begin" | "finish">;
   sinks: RecordSink[];
-  meter: Meter;
+  metrics: Metrics;
   /** Tells the operator of trouble, without repeating itself. */
   warn(text: string): void;
 }

@@ -1,10 +1,14 @@
 import assert from "node:assert/strict";
 import { EventEmitter, once } from "node:events";
-import { testUnless } from "../support/command.ts";
+import { openDatabase } from "../../src/db/database.ts";
+import { head } from "../support/client.ts";
+import { eventually, testUnless } from "../support/command.ts";
+import { CREDENTIALS } from "../support/credentials.ts";
 import { startModel } from "../support/model.ts";
 import { startOrigin } from "../support/origin.ts";
 import { freshDatabase, MISSING_SERVER, testOnBoth } from "../support/postgres.ts";
 import { allowing, startProxy } from "../support/proxy.ts";
+import { chunk } from "../support/wire.ts";
 
 const policy = (origin) => ({
   ...allowing(origin),
@@ -105,4 +109,18 @@ Deno.test("an agent past judge_denials raises an alert of its own, and a quiet d
 
   assert.match(await webhook.received(/too many denials/), /judge_denials.*agent/);
   assert.doesNotMatch(await webhook.received(/requests? denied/), /telemetry/);
+});
+
+testOnBoth("a request that is denied long after it was allowed is in a digest, once", async ({ home, env }) => {
+  await using webhook = await startWebhook();
+  await using origin = await startOrigin();
+  await using proxy = await startProxy(allowing(origin), { home, env: { ...env, ...webhook.env } });
+  using client = await proxy.tunnel(origin);
+  await client.send(head("PUT /upload", `Host: ${origin.authority}`, "Transfer-Encoding: chunked") + chunk("words "));
+  await using database = await openDatabase({ home, databaseUrl: env.CRABTRAP_DATABASE_URL || undefined });
+  await eventually(async () => (await database.sql`select from crabtrap.alerts where position > 0`).length > 0);
+
+  await client.send(chunk(`${CREDENTIALS[0].value} and more`));
+
+  assert.match(await webhook.received(/denied/), /1 × PUT localhost\S+\/upload/);
 });

@@ -38,6 +38,7 @@ export async function startInProcess(policies, { names = {}, route = (_, port) =
   return {
     ...seen,
     port: proxy.port,
+    services: proxy.server.services,
     placeholders: () => proxy.placeholders(proxy.server.services.agents.policies[0]),
     connect: () => RawClient.connect(proxy.port),
     reload(contents) {

@@ -13,8 +13,8 @@ export interface AgentCounts {
   latencySum: number;
 }
 
-/** Plain counters, since every request touches them. The admin thread turns them into metrics. */
-export class Meter {
+/** Plain counters, since every request touches them. The admin thread turns them into Prometheus text. */
+export class Metrics {
   readonly agents: Map<string, AgentCounts> = new Map();
   /** By the agent that a login named, or "" for a name that is no agent's. */
   readonly refusedLogins: Map<string, number> = new Map([["", 0]]);
