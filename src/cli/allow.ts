@@ -6,7 +6,7 @@ import { openAuditReader } from "../audit/reader.ts";
 import type { AuditRecord } from "../audit/record.ts";
 import { reconnecting } from "../db/database.ts";
 import { proposeWithPresets } from "../decide/propose_preset.ts";
-import { UserError } from "../errors.ts";
+import { causeOf, UserError } from "../errors.ts";
 import { recordChange } from "../people/changes.ts";
 import { changeText } from "../policy/change.ts";
 import { loadPolicy } from "../policy/policy.ts";
@@ -36,10 +36,8 @@ export default async function allow(options: Options, [given]: string[]): Promis
   notice(`${shortId(id)}  ${agent}  ${method} ${shortened(url, 200)}`);
   const { change, reason, needless } = await proposeWithPresets(record, policy);
   const applied = change !== undefined && !options.dryRun;
-  if (applied) {
-    await saveChange(file, change);
-    await reconnecting(() => recordChange(reader.sql, localUser(), "allow", id, agent));
-  }
+  if (applied) await saveChange(file, change);
+  const logged = applied && await logChange(reader.sql, record);
   if (options.format === "json") await print(jsonLine({ id, file, change, reason, applied }));
   else if (!change) await print(printable(reason));
   else {
@@ -49,13 +47,24 @@ export default async function allow(options: Options, [given]: string[]): Promis
   if (!change && !needless) return 1;
   if (options.dryRun) return 0;
 
-  const by = applied ? undefined : localUser();
+  const by = logged ? undefined : localUser();
   const reports = await orderProxies(options.home, { reload: true, by, using: policy.files[0] });
   const answered = reports.filter(({ silent }) => !silent);
   throwFailures(answered);
   for (const { error, silent } of reports) if (silent) notice(error!);
   notice(answered.length > 0 ? `In force now: ${agent} can try again.` : `It holds from the next start of ${agent}.`);
   return 0;
+}
+
+/** The file has changed by now, so a failure must not keep that from the user or from the proxies. */
+async function logChange(sql: Sql, { id, agent }: AuditRecord): Promise<boolean> {
+  try {
+    await reconnecting(() => recordChange(sql, localUser(), "allow", id, agent));
+    return true;
+  } catch (error) {
+    notice(`The change cannot be logged: ${causeOf(error)}.`);
+    return false;
+  }
 }
 
 async function findRecord(sql: Sql, id?: string): Promise<AuditRecord | undefined> {

@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import { isWhole } from "../http/body_stream.ts";
 import { hasNul } from "../http/slices.ts";
-import { type Body, type Header, headerValue, type HttpResponse, isGrpc, NO_BODY } from "../http/message.ts";
+import { type Body, type Header, headerValue, type HttpResponse, isFramed, NO_BODY } from "../http/message.ts";
 import { type Listener, Replacement } from "./scan_stream.ts";
 import type { KnownSecret, Scanner } from "./scanner.ts";
 import { WideStream } from "./wide_stream.ts";
@@ -20,7 +20,7 @@ export function withoutEchoes(response: HttpResponse, scanner: Scanner): HttpRes
     ...response,
     reason: scrubbedText(response.reason, scanner),
     headers: scrubbedFields(response.headers, scanner),
-    body: scrubbed(body, scanner, !sized && !isGrpc(response.headers), ended),
+    body: scrubbed(body, scanner, !sized && !isFramed(response.headers), ended),
     trailers,
   };
 }

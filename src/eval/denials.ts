@@ -24,9 +24,9 @@ export class ReplayedDenials {
     if (!instructions || !record.job || !record.time) return decided;
     this.#time = Math.max(this.#time, Date.parse(record.time));
     const job = spanOf(record.job, record.facts?.resets);
-    // A request that got no verdict because of an outage was told to try again.
+    // A request that got no verdict because of an outage had another status, and does not count.
     const counts = ({ decision, code }: ReplayedDecision): boolean =>
-      decision === "deny" && (code === "judge" || (code === "no_verdict" && record.status !== 503));
+      decision === "deny" && (code === "judge" || (code === "no_verdict" && record.status === 403));
     if (!sameCap(past, this.policy) || counts(decided) !== counts(recorded)) this.#strayed.add(job);
 
     // Until then the log knows better: when the proxy started again, and what came before the first record.

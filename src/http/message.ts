@@ -98,6 +98,11 @@ export function carriesBody(method: string, status: number): boolean {
   return method !== "HEAD" && status >= 200 && status !== 204 && status !== 304;
 }
 
+/** Whether the body is messages with a length before each, as gRPC and Connect's streams have. */
+export function isFramed(headers: Header[]): boolean {
+  return /^application\/(?:grpc|connect\+)/i.test(headerValue(headers, "content-type") ?? "");
+}
+
 export function isGrpc(headers: Header[]): boolean {
   return /^application\/grpc/i.test(headerValue(headers, "content-type") ?? "");
 }

@@ -36,6 +36,7 @@ export interface ApprovalSettings {
 export class Approvals {
   #held = 0;
   #stopping = false;
+  /** Replies that were taken for a request that could no longer use them. */
   #late = new LRUCache<string, Approval>({ max: 1000, ttl: UNUSED_REPLY_MS });
 
   constructor(readonly settings: ApprovalSettings, readonly holdMs: number = HOLD_MS) {}
@@ -65,7 +66,11 @@ export class Approvals {
       let id: string | undefined;
       while (wanted()) {
         const found = await this.#takeReply(digest, timely);
-        if (found && found.state !== "pending") return decisionOf(found);
+        if (isReply(found) && wanted()) return decisionOf(found);
+        if (isReply(found)) {
+          this.#late.set(digest, found);
+          break;
+        }
         if (this.#stopping) return STOPPING;
         // Nothing is open at first, nor once an identical request has taken the reply.
         const open = found?.id ?? await timely(store.ask(digest, question));
@@ -93,7 +98,7 @@ export class Approvals {
   async appealed(digest: string): Promise<Decision | undefined> {
     if (!this.settings.mayHaveAppeals()) return undefined;
     const reply = await this.#takeReply(digest, (lookup) => within(LOOKUP_MS, lookup)).catch(() => undefined);
-    return reply && reply.state !== "pending" ? decisionOf(reply) : undefined;
+    return isReply(reply) ? decisionOf(reply) : undefined;
   }
 
   /** A lookup that outlasts its request may still use a reply up, so that reply is kept for the next try. */
@@ -102,10 +107,14 @@ export class Approvals {
     if (this.#late.delete(digest) && late) return late;
     const lookup = this.settings.store.takeReply(digest);
     return await timely(lookup).catch((error) => {
-      lookup.then((found) => found && found.state !== "pending" && this.#late.set(digest, found), () => {});
+      lookup.then((found) => isReply(found) && this.#late.set(digest, found), () => {});
       throw error;
     });
   }
+}
+
+function isReply(found?: Approval): found is Approval & { state: "approved" | "rejected" } {
+  return found !== undefined && found.state !== "pending";
 }
 
 function decisionOf({ state, decided_by, id }: Approval): Decision {

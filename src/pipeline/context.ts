@@ -105,7 +105,13 @@ export class Context implements Disposable {
     this.#notes = this.view.notes;
     if (this.record.opened) {
       const { hash: policy_hash, instructionsHash: instructions_hash } = this.policy;
-      this.view.notes.again = { policy_hash, instructions_hash, rule: decided.rule, answer: essence(decided) };
+      this.view.notes.again = {
+        policy_hash,
+        instructions_hash,
+        rule: decided.rule,
+        judge: decided.judge,
+        answer: essence(decided),
+      };
       return this.record.overrule(decision);
     }
     const { shown, leaks, hosted, notes, job } = this.view;

@@ -11,7 +11,7 @@ import {
   carriesBody,
   headerValue,
   type HttpResponse,
-  isGrpc,
+  isFramed,
   NO_BODY,
   withoutHeaders,
 } from "../http/message.ts";
@@ -67,7 +67,7 @@ async function searched(permit: Permit, original: HttpResponse): Promise<HttpRes
   const issue = issuing(permit, response);
   // A placeholder of another length than its value can only be put into a body whose length is still open.
   const length = Number(headerValue(response.headers, "content-length"));
-  const resizes = length <= SMALL_BYTES && hasOtherLength(permit) && !isGrpc(response.headers);
+  const resizes = length <= SMALL_BYTES && hasOtherLength(permit) && !isFramed(response.headers);
   if ((!issue && !resizes) || isEmpty(response)) return withoutEchoes(response, echoes);
   const body = await gathered(response.body, SMALL_BYTES, resizes ? undefined : issue!.goesOn);
   if (!isWhole(body)) return withoutEchoes({ ...response, body }, echoes);
@@ -109,11 +109,13 @@ function refuse({ kind }: { kind: string }): never {
   throw new Error(`the compressed response holds the secret ${kind}`);
 }
 
-/** gRPC compresses each message by itself. Those in gzip are searched as archives are, and cut off at an echo. */
+/** gRPC and Connect compress each message by itself. Those in gzip are searched as archives are, and cut off at an echo. */
 function withMessagesSearched(permit: Permit, response: HttpResponse): HttpResponse {
-  const encoding = headerValue(response.headers, "grpc-encoding")?.toLowerCase() ?? "identity";
+  const named = headerValue(response.headers, "grpc-encoding") ??
+    headerValue(response.headers, "connect-content-encoding");
+  const encoding = named?.toLowerCase() ?? "identity";
   if (encoding === "identity" || isEmpty(response)) return response;
-  if (encoding !== "gzip") throw new Error("its grpc-encoding is not gzip");
+  if (encoding !== "gzip") throw new Error("its messages are compressed, and not with gzip");
   const body = withArchivesSearched(asStream(response.body), [], {
     scanner: echoesOf(permit),
     agent: permit.policy.agent,

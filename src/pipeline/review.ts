@@ -29,10 +29,10 @@ export function review(permit: Permit): void {
   context.refresh();
   // To search a push again would let it go on for as long.
   if (view.held instanceof PushView) context.view.held = view.held;
-  // What has been sent whole can carry nothing that the job has read or spent since. But it may be a read itself.
-  const jobCounts = stillSends || context.view.job.resets !== view.job.resets;
-  if (!jobCounts) context.view.job = view.job;
-  const jobMatters = jobCounts && (policy.confine.length > 0 || policy.budget !== undefined);
+  const wasReset = context.view.job.resets !== view.job.resets;
+  // What has been sent whole can carry nothing that the job has read or spent since.
+  if (!stillSends) context.view.job = wasReset ? { ...view.job, reads: undefined } : view.job;
+  const jobMatters = (stillSends || wasReset) && (policy.confine.length > 0 || policy.budget !== undefined);
   if (!context.refusal && context.policy.hash === policy.hash && !jobMatters) return;
   if (!view.held || stillSends) return void decideAgain(permit, stillSends);
   const before = rereadings.get(policy.agent) ?? Promise.resolve();
@@ -52,15 +52,17 @@ async function decideAgain(permit: Permit, stillSends: boolean): Promise<void> {
     return cut(permit, reloaded ? "a reload withdrew its permission" : now.reason);
   }
   // What it still brings is a read, though a reset has forgotten it or `after` did not cover it when it was sent.
-  const failure = now.confine?.reads.length && await settleConfinement(now, context);
+  const unlogged = now.confine?.reads.some((rule) => !context.job.state.reads.some((read) => read.rule === rule));
+  const failure = unlogged && await settleConfinement(now, context);
   if (failure) cut(permit, failure.reason);
 }
 
 const looseness = ({ leaks }: Decision, { url }: RequestView): number => LEAK_MODES.indexOf(leakMode(url, leaks));
 
-/** What the agent still sends is scanned, checked and filled in as the earlier policy said. */
+/** What the agent still sends is scanned, watched and filled in as the earlier policy said. */
 function needsMoreCare({ context, view, policy, decision }: Permit, now: Decision): boolean {
   if (looseness(now, context.view) < looseness(decision, context.view)) return true;
+  if (now.confine?.shutOutBy.some((rule) => !decision.confine?.shutOutBy.includes(rule))) return true;
   if (!view.websocket) return false;
   const [was, is] = [policy, context.policy].map(({ secrets }) => listingHost(secrets, view.url.host));
   return !isDeepStrictEqual(was, is) || (context.view.hosted !== undefined && view.hosted === undefined);

@@ -16,7 +16,7 @@ export interface Notes {
   /** What its host's name resolved to, where that includes a private address. */
   addresses?: string[];
   /** It was decided again after its record was opened, since the policy or the job changed as its origin was dialled. */
-  again?: { policy_hash: string; instructions_hash?: string; rule?: string; answer: object };
+  again?: { policy_hash: string; instructions_hash?: string; rule?: string; judge?: object; answer: object };
   /** It was sent twice: its origin answered 401, and a secret's source then had a new value. */
   resent?: true;
   /** Placeholders that reached their own host as they were, with the line under their secret that would swap them. */

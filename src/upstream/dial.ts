@@ -7,7 +7,7 @@ import tls from "node:tls";
 import { within } from "../http/deadline.ts";
 import type { Header } from "../http/message.ts";
 import { withBackpressure } from "../http/sockets.ts";
-import { isAddress, knownAddresses, listsHost } from "../policy/addresses.ts";
+import { isAddress, isLoopback, knownAddresses, listsHost } from "../policy/addresses.ts";
 import { spellAuthority, type Url } from "../request/url.ts";
 import { AddressRefused, OriginFailure } from "./failure.ts";
 import { OwnListeners } from "./listeners.ts";
@@ -75,7 +75,8 @@ export class Dialler {
 
   async #reach({ url, permits }: Destination, purpose: Purpose): Promise<Link> {
     const { parent } = this;
-    if (!parent || listsHost(parent.bypass, url.host, url.port)) return await this.#connect(url, permits);
+    const direct = !parent || isLoopback(url.host) || listsHost(parent.bypass, url.host, url.port);
+    if (direct) return await this.#connect(url, permits);
     const own = knownAddresses(url.host)?.find((address) => this.own.has(address, url.port));
     if (own) throw new AddressRefused(own, true);
     const { socket } = await this.#connect(parent, () => true).catch((error) => {

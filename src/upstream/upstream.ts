@@ -17,6 +17,7 @@ const MAX_IDLE_PER_ORIGIN = 256;
 const SAFE_METHODS = ["GET", "HEAD", "OPTIONS"];
 
 export class Upstream {
+  /** Those that can take a request, as a busy HTTP/2 connection can too. */
   #idle = new Map<string, OriginConnection[]>();
   #idleCount = 0;
   #dials = new DialQueue();

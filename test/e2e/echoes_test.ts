@@ -36,25 +36,27 @@ Deno.test("a value that is cut across a WebSocket's frames is replaced", async (
   assert.equal(await client.take(72), `\x01\x22key ${shown.slice(0, 30)}\x89\x01p\x80\x1f${shown.slice(30)}.`);
 });
 
-Deno.test("gRPC's messages keep their lengths, and a compressed one cannot bring the value", async () => {
-  const PACKERS = { identity: Buffer.from, gzip: gzipSync, deflate: deflateSync };
-  const message = (encoding, text) => {
-    const bytes = PACKERS[encoding](text);
-    return Buffer.concat([Buffer.of(encoding === "identity" ? 0 : 1, 0, 0, 0, bytes.length), bytes]);
-  };
-  await using origin = await startOrigin({
-    respond({ url }, response) {
-      const [, encoding, echo] = url.split("/");
-      response.writeHead(200, { "content-type": "application/grpc", "grpc-encoding": encoding });
-      response.write(message(encoding, echo ? `key ${REAL}` : "nothing"));
-      response.end();
-    },
-  });
-  await using proxy = await startFor(origin);
-  const call = (path) => proxy.fetch(origin.url + path, { method: "POST" });
+for (const [type, header] of [["grpc", "grpc-encoding"], ["connect+proto", "connect-content-encoding"]]) {
+  Deno.test(`messages in ${type} keep their lengths, and a compressed one cannot bring the value`, async () => {
+    const PACKERS = { identity: Buffer.from, gzip: gzipSync, deflate: deflateSync };
+    const message = (encoding, text) => {
+      const bytes = PACKERS[encoding](text);
+      return Buffer.concat([Buffer.of(encoding === "identity" ? 0 : 1, 0, 0, 0, bytes.length), bytes]);
+    };
+    await using origin = await startOrigin({
+      respond({ url }, response) {
+        const [, encoding, echo] = url.split("/");
+        response.writeHead(200, { "content-type": `application/${type}`, [header]: encoding });
+        response.write(message(encoding, echo ? `key ${REAL}` : "nothing"));
+        response.end();
+      },
+    });
+    await using proxy = await startFor(origin);
+    const call = (path) => proxy.fetch(origin.url + path, { method: "POST" });
 
-  assert.equal((await call("/identity/echo")).text, `\0\0\0\0\x40key ${proxy.variables.KEY.padEnd(60, "0")}`);
-  assert.equal((await call("/gzip")).text, message("gzip", "nothing").toString());
-  assert.equal(await call("/gzip/echo").then(({ status }) => status, () => 502), 502);
-  assert.match((await call("/deflate/echo")).json.reason, /cannot be searched.*grpc-encoding/);
-});
+    assert.equal((await call("/identity/echo")).text, `\0\0\0\0\x40key ${proxy.variables.KEY.padEnd(60, "0")}`);
+    assert.equal((await call("/gzip")).text, message("gzip", "nothing").toString());
+    assert.equal(await call("/gzip/echo").then(({ status }) => status, () => 502), 502);
+    assert.match((await call("/deflate/echo")).json.reason, /cannot be searched.*not with gzip/);
+  });
+}

@@ -63,12 +63,13 @@ Deno.test("a parent that refuses the login is named as the cause, and the passwo
   }
 });
 
-Deno.test("a silent parent times out", async () => {
+Deno.test("a silent parent times out, and is not asked for this machine's loopback", async () => {
   await using parent = await startRawOrigin(() => {});
-  await using origin = await startOrigin();
-  await using proxy = await startProxy(allowing(origin), { args: ["--upstream-proxy", parent.url] });
+  await using far = await startOrigin({ host: "far.localhost" });
+  await using here = await startOrigin();
+  await using proxy = await startProxy(allowing(far, here), { args: ["--upstream-proxy", parent.url] });
 
-  assert.equal((await proxy.fetch(origin.url)).status, 504);
+  assert.deepEqual([(await proxy.fetch(far.url)).status, (await proxy.fetch(here.url)).status], [504, 200]);
 });
 
 Deno.test("a parent that is the proxy itself is refused", async () => {

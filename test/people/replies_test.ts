@@ -52,6 +52,14 @@ Deno.test("a reply that a slow lookup takes too late goes to the next try, once"
   assert.equal(await approvals.appealed("digest"), undefined);
 });
 
+Deno.test("a reply that comes when its request can no longer use it goes to the next try", async () => {
+  const replies = [APPROVED];
+  const approvals = new Approvals(settings({ takeReply: () => Promise.resolve(replies.pop()) }));
+  const hold = async (wanted) => (await approvals.hold("digest", {}, 0, wanted)).code;
+
+  assert.deepEqual([await hold(() => replies.length > 0), await hold(() => true)], ["pending", "approved"]);
+});
+
 testOnBoth("questions that have been answered leave room for more", async (location) => {
   await using database = await openDatabase(location);
   const ask = (id = newId().id) => askPerson(database.sql, id, { id, kind: "ask", agent: "agent", headers: [] });

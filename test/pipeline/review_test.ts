@@ -87,6 +87,7 @@ Deno.test("a socket is cut where a reload changes how its messages are treated, 
     [secret("crm.test"), OPEN, /withdrew/],
     [OPEN, secret("crm.test"), /withdrew/],
     [OPEN, { ...OPEN, allow: [{ ...OPEN.allow[0], when: { hosted: "none" } }] }, /withdrew/],
+    [OPEN, { ...OPEN, confine: [{ after: [OPEN.allow[1]], only: [OPEN.allow[1]] }] }, /withdrew/],
     [OPEN, { ...OPEN, tokens: [tokenHash("another")] }, /token.*no longer valid/],
     [OPEN, secret("paste.test")],
   ];

@@ -48,6 +48,8 @@ export class Judge {
     halfOpenAfter: TRY_AGAIN.retry_after! * 1000,
     breaker: new ConsecutiveBreaker(OUTAGES_TO_TRIP),
   });
+  /** Of the request that last tried the endpoint after a trip. */
+  #trial?: AbortSignal;
 
   constructor(readonly model: Model, readonly limits: JudgeLimits) {}
 
@@ -61,11 +63,15 @@ export class Judge {
     const body = await request.body();
     const key = `${digestOf(request, body)} ${policy.hash} ${policy.agent} ${request.job.task}`;
     const known = (allowance && this.#denials.refusal(allowance)) ?? this.#cache.get(key);
-    return known ?? await this.#cache.share(key, request.source.signal, (left) => {
+    if (known) return known;
+    const decision = await this.#cache.share(key, request.source.signal, (left) => {
       if (!body.whole) throw new UnreadableBody("it has more text than the judge reads");
       const messages = evidence(request.shown, readableBody(request, body));
       return this.#inTime({ agent: policy.agent, prompt: promptFor(policy, request.job), messages }, left, allowance);
     });
+    // A shared call runs under the allowance of the job that began it.
+    const borrowed = decision.code === "too_many_denials" && !(allowance && this.#denials.refusal(allowance));
+    return borrowed ? await this.decide(request, policy, allowance) : decision;
   }
 
   /** One deadline covers every wait. */
@@ -113,9 +119,13 @@ export class Judge {
     return { ...concluded(results), judge };
   }
 
-  #ask(message: string, prompt: string, signal: AbortSignal, usage: JudgeUsage): Promise<Verdict> {
+  async #ask(message: string, prompt: string, signal: AbortSignal, usage: JudgeUsage): Promise<Verdict> {
     const started = performance.now();
-    return this.#breaker.execute(async () => {
+    // The breaker would have them wait for its trial, which takes the whole deadline where the endpoint is silent.
+    if (this.#breaker.state === CircuitState.HalfOpen && signal !== this.#trial) throw new BrokenCircuitError();
+    const tries = this.#breaker.state === CircuitState.Open;
+    return await this.#breaker.execute(async () => {
+      if (tries) this.#trial = signal;
       const answer = await this.model.ask(prompt, message, verdictSchema, signal, usage).catch((error) => {
         // Time lost in the queue is no fault of the endpoint's, and an agent could cause it.
         const silent = error instanceof Late && performance.now() - started > this.limits.deadlineMs * 0.9;

@@ -5,6 +5,7 @@ import { FairQueue } from "../../../src/decide/judge/queue.ts";
 import { Model } from "../../../src/llm/model.ts";
 import { RateLimit } from "../../../src/rate_limit.ts";
 import { writtenRequest } from "../../../src/request/view.ts";
+import { eventually } from "../../support/command.ts";
 import { completion, startModel } from "../../support/model.ts";
 import { decideText, policyOf, ruling } from "../../support/policy.ts";
 
@@ -87,6 +88,37 @@ Deno.test("outages trip the breaker, and replies that a request may have caused 
   assert.equal(model.calls.length, 8 + 1 + 5);
   assert.match((await ask("new")).reason, /its endpoint is down/);
   assert.equal((await ask("fine")).decision, "allow");
+});
+
+Deno.test("while one call tries a tripped endpoint, others do not wait for it", async () => {
+  const [tried, answered] = [Promise.withResolvers(), Promise.withResolvers()];
+  await using model = await startModel(({ body }, response) =>
+    body.startsWith("down") ? void response.writeHead(503).end() : (tried.resolve(), answered.promise)
+  );
+  const ask = askerOf(model);
+  for (let i = 0; i < 5; i++) await ask(`down ${i}`);
+
+  const trial = eventually(async () => (await ask("trial")).decision === "allow");
+  await tried.promise;
+  assert.match((await ask("other")).reason, /its endpoint is down/);
+  answered.resolve("ALLOW");
+
+  await trial;
+  assert.equal((await ask("other")).decision, "allow");
+});
+
+Deno.test("a job is not refused for the denials of another that asked the same", async () => {
+  await using model = await startModel(({ body }) => body === "bad" ? "DENY" : "ALLOW");
+  const judge = new Judge(new Model({ url: model.env.CRABTRAP_LLM_URL, name: "scripted" }), {
+    deadlineMs: 20_000,
+    callsAMinute: 1000,
+  });
+  const limit = { name: "1/hour", limit: 1, windowMs: 3600_000 };
+  const ask = (key, body) => judge.decide(writtenRequest("POST", "https://a.test/", [], body), POLICY, { key, limit });
+
+  const decisions = await Promise.all([ask("a", "bad"), ask("a", "fine"), ask("b", "fine")]);
+
+  assert.deepEqual(decisions.map(({ code }) => code), ["judge", "too_many_denials", "judge"]);
 });
 
 Deno.test("one deadline bounds the call, queueing included", async () => {
