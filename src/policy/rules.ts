@@ -31,7 +31,7 @@ const keys = new WeakMap<Rule, string>();
 export function ruleKey(rule: Rule): string {
   return keys.getOrInsertComputed(
     rule,
-    ({ action, pattern, methods, when }) => JSON.stringify([action, pattern, methods, when]),
+    ({ action, pattern, methods, when }) => JSON.stringify([action, pattern, methods?.toSorted(), when]),
   );
 }
 

@@ -211,18 +211,18 @@ Deno.test("the limits of a rule and of a policy answer 429 with Retry-After, and
 
 Deno.test("a limit keeps its count under a new number or name, and rules of one name count apart", async () => {
   await using origin = await startOrigin();
-  const limited = (limit, name) => ({
+  const limited = (limit, name, methods) => ({
     private: [origin.authority],
-    allow: ["a", "b"].map((path) => ({ prefix: `${origin.url}/${path}`, limit, name })),
+    allow: ["a", "b"].map((path) => ({ prefix: `${origin.url}/${path}`, limit, name, methods })),
   });
-  await using proxy = await startProxy(limited("3/hour", "one"));
+  await using proxy = await startProxy(limited("3/hour", "one", ["GET", "PUT"]));
   const statuses = [];
   const get = async (...paths) => {
     for (const path of paths) statuses.push((await proxy.fetch(`${origin.url}/${path}`)).status);
   };
 
   await get("a", "a", "b", "a", "a");
-  await proxy.reload(limited("2/hour", "another"));
+  await proxy.reload(limited("2/hour", "another", ["PUT", "GET"]));
   await get("a", "b", "b");
 
   assert.deepEqual(statuses, [200, 200, 200, 200, 429, 429, 200, 429]);
