@@ -30,7 +30,7 @@ export function scrubber(scanner: Scanner, resizes: boolean = false): WideStream
   return new WideStream(scanner, standIn(resizes), standIn(false));
 }
 
-function scrubbed(body: Body, scanner: Scanner, resizes: boolean, ended?: () => void): Body {
+export function scrubbed(body: Body, scanner: Scanner, resizes: boolean = false, ended?: () => void): Body {
   const stream = scrubber(scanner, resizes);
   if (!isWhole(body)) return scrubbedStream(body, stream, ended);
   ended?.();
