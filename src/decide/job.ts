@@ -6,7 +6,7 @@ import { number } from "../text.ts";
 import { meteredApi } from "../usage/apis.ts";
 import { isUncountedCall } from "../usage/uncounted.ts";
 
-const STOPPED = denial("stopped", "This job has been stopped.");
+export const STOPPED: Decision = denial("stopped", "This job has been stopped.");
 const UNCOUNTED = denial("budget", "This job has a budget, and the tokens of this kind of call cannot be counted.");
 
 export function refusedForJob(request: RequestView, { budget }: Policy): Decision | undefined {

@@ -10,3 +10,6 @@ export interface ApprovalStore {
   takeReply(digest: string): Promise<Approval | undefined>;
   appeal(agent: string, requestId: string, justification: string): Promise<string>;
 }
+
+/** How long a reply waits for its request. */
+export const ANSWERED_MS = 3600_000;

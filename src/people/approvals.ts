@@ -7,11 +7,11 @@ import { UserError } from "../errors.ts";
 import type { KeptBody } from "../request/body.ts";
 import type { ShownHead } from "../request/view.ts";
 import { wholeId } from "../short_id.ts";
-import { POLL_MS } from "./approval_store.ts";
+import { ANSWERED_MS, POLL_MS } from "./approval_store.ts";
 import { recordChange } from "./changes.ts";
 
 const PENDING_FOR = "1 day";
-const ANSWERED_FOR = "1 hour";
+const ANSWERED_FOR = `${ANSWERED_MS} milliseconds`;
 const MAX_PENDING_PER_AGENT = 100;
 const MAX_MIB_PER_AGENT = 64;
 /** How many of its polls a held request is given to take a reply. */

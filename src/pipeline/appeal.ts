@@ -1,6 +1,7 @@
 /** The call by which an agent asks a person to allow a request that the judge or the fallback denied. */
 import * as z from "zod";
 import { redacted } from "../credentials/redact.ts";
+import { STOPPED } from "../decide/job.ts";
 import { causeOf, UserError } from "../errors.ts";
 import { within } from "../http/deadline.ts";
 import type { Header, HttpResponse } from "../http/message.ts";
@@ -19,7 +20,7 @@ export async function answerAppeal({ view, policy: { agent }, services }: Contex
   const refused = (status: number, reason: string, headers?: Header[]): HttpResponse =>
     jsonResponse(status, { error: "appeal_refused", reason }, headers);
   if (view.method !== "POST" || view.url.path !== "/appeal") return refused(404, howToAppeal("ID"));
-  if (view.job.stopped) return refused(403, "This job has been stopped.");
+  if (view.job.stopped) return refused(403, STOPPED.reason);
   const wait = limits.wait(`appeals ${agent}`, RATE);
   if (wait > 0) return refused(429, `An agent may appeal ${RATE.limit} times an hour.`, [["Retry-After", `${wait}`]]);
   limits.add(`appeals ${agent}`);

@@ -4,7 +4,7 @@ import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { causeOf, UserError } from "../errors.ts";
 import { Silence, within } from "../http/deadline.ts";
-import { type ApprovalStore, POLL_MS } from "../people/approval_store.ts";
+import { ANSWERED_MS, type ApprovalStore, POLL_MS } from "../people/approval_store.ts";
 import type { Approval, Question } from "../people/approvals.ts";
 import { type Decision, denial, TRY_AGAIN } from "../policy/decision.ts";
 import type { BodyView } from "../request/body.ts";
@@ -17,7 +17,6 @@ const HOLD_MS = 25_000;
 const RETRY_SECONDS = 30;
 const MAX_HELD = 256;
 const LOOKUP_MS = 5000;
-const UNUSED_REPLY_MS = 3600_000;
 
 type Lookup = Promise<Approval | undefined>;
 
@@ -37,7 +36,7 @@ export class Approvals {
   #held = 0;
   #stopping = false;
   /** Replies that were taken for a request that could no longer use them. */
-  #late = new LRUCache<string, Approval>({ max: 1000, ttl: UNUSED_REPLY_MS });
+  #late = new LRUCache<string, Approval>({ max: 1000, ttl: ANSWERED_MS });
 
   constructor(readonly settings: ApprovalSettings, readonly holdMs: number = HOLD_MS) {}
 
@@ -104,7 +103,8 @@ export class Approvals {
   /** A lookup that outlasts its request may still use a reply up, so that reply is kept for the next try. */
   async #takeReply(digest: string, timely: (lookup: Lookup) => Lookup): Lookup {
     const late = this.#late.get(digest);
-    if (this.#late.delete(digest) && late) return late;
+    this.#late.delete(digest);
+    if (late) return late;
     const lookup = this.settings.store.takeReply(digest);
     return await timely(lookup).catch((error) => {
       lookup.then((found) => isReply(found) && this.#late.set(digest, found), () => {});

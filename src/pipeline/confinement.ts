@@ -17,14 +17,15 @@ export const SHUT_OUT: Decision = denial("confined", "This job was confined whil
 const unknown = (error: unknown): Decision =>
   denial("unavailable", `Whether this job is confined cannot be known or kept: ${causeOf(error)}.`, TRY_AGAIN);
 
-/** For a request that is about to get its permit. Its context is outdated afterwards, if the job has changed. */
+export const hasLoggedRead = ({ job }: Context, rule: string): boolean =>
+  job.state.reads.some((read) => read.rule === rule);
+
+/** For a request that is about to get its permit, or is reviewed. Its context is outdated afterwards, if the job has changed. */
 export async function settleConfinement(decided: Decision, context: Context): Promise<Decision | undefined> {
   const { job, view, record, services: { jobs } } = context;
   try {
     if (decided.confine!.shutOutBy.length > 0 && job !== jobs.own) await jobs.refresh(job);
-    const reads = readsOf(view, decided, record.id).filter(({ rule }) =>
-      !job.state.reads.some((read) => read.rule === rule)
-    );
+    const reads = readsOf(view, decided, record.id).filter(({ rule }) => !hasLoggedRead(context, rule));
     if (reads.length > 0 && !context.outdated) await jobs.confine(job, reads);
   } catch (error) {
     return unknown(error);

@@ -7,7 +7,7 @@ import { listingHost } from "../policy/pattern.ts";
 import { PushView } from "../request/git/push.ts";
 import type { RequestView } from "../request/view.ts";
 import { decideNow, type Permit } from "./authorize.ts";
-import { isShutOut, settleConfinement, SHUT_OUT } from "./confinement.ts";
+import { hasLoggedRead, isShutOut, settleConfinement, SHUT_OUT } from "./confinement.ts";
 
 /** These can come with no reload. */
 const OWN_CAUSES: Code[] = ["revoked", "budget", "confined", "unavailable"];
@@ -52,7 +52,7 @@ async function decideAgain(permit: Permit, stillSends: boolean): Promise<void> {
     return cut(permit, reloaded ? "a reload withdrew its permission" : now.reason);
   }
   // What it still brings is a read, though a reset has forgotten it or `after` did not cover it when it was sent.
-  const unlogged = now.confine?.reads.some((rule) => !context.job.state.reads.some((read) => read.rule === rule));
+  const unlogged = now.confine?.reads.some((rule) => !hasLoggedRead(context, rule));
   const failure = unlogged && await settleConfinement(now, context);
   if (failure) cut(permit, failure.reason);
 }

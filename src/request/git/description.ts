@@ -10,7 +10,7 @@ import { counted, shortened } from "../../text.ts";
 import type { Steps } from "../steps.ts";
 import { commitOf, type Folder, type NamedFile, walkFolders } from "./history.ts";
 import type { Pack, PackObject } from "./pack.ts";
-import { shortId } from "./search.ts";
+import { abbreviated } from "./search.ts";
 
 const MAX_TEXT_LENGTH = 256 * 1024;
 const MAX_READ_BYTES = 32 * 1024 * 1024;
@@ -52,14 +52,14 @@ export class Description {
     if (commit.length > MAX_COMMITS || !this.pack.indexed) this.whole = false;
     for (const { id } of commit.slice(0, MAX_COMMITS)) {
       const subject = (yield* commitOf(this.pack, id))?.subject ?? "";
-      this.#commits.push(`${shortId(id)} ${this.#quoted(subject)}`);
+      this.#commits.push(`${abbreviated(id)} ${this.#quoted(subject)}`);
     }
-    for (const object of [...commit, ...tag]) yield* this.#add(`${object.type} ${shortId(object.id)}`, object);
+    for (const object of [...commit, ...tag]) yield* this.#add(`${object.type} ${abbreviated(object.id)}`, object);
     for (const { id, path, commit } of this.#files) {
-      yield* this.#add(`file ${this.#quoted(path)} in commit ${shortId(commit)}`, index.get(id)!, path);
+      yield* this.#add(`file ${this.#quoted(path)} in commit ${abbreviated(commit)}`, index.get(id)!, path);
     }
     const named = new Set(this.#files.map(({ id }) => id));
-    for (const object of blob) if (!named.has(object.id)) yield* this.#add(`file ${shortId(object.id)}`, object);
+    for (const object of blob) if (!named.has(object.id)) yield* this.#add(`file ${abbreviated(object.id)}`, object);
     for (const object of delta) yield* this.#add("change to a file or folder, of which […] is as it was", object);
   }
 
@@ -69,7 +69,7 @@ export class Description {
       const commit = this.#roomForFolders > 0 ? yield* commitOf(this.pack, id) : undefined;
       if (!commit) continue;
       if (!this.pack.index.has(commit.tree!)) {
-        this.#addFolder(`all of commit ${shortId(id)}: unchanged, or replaced by files that the server has`);
+        this.#addFolder(`all of commit ${abbreviated(id)}: unchanged, or replaced by files that the server has`);
       }
       yield* walkFolders(this.pack, commit, (folder) => this.#addFolder(this.#folderLine(folder, id)));
     }
@@ -94,7 +94,7 @@ export class Description {
       ...count > others.length ? [`${count - others.length} more`] : [],
     ];
     const note = gains ? "" : ", where files were only deleted, renamed, copied or given another mode";
-    return `${this.#quoted(path || "/")} in commit ${shortId(commit)}${note}: ${names.join(", ") || "none"}`;
+    return `${this.#quoted(path || "/")} in commit ${abbreviated(commit)}${note}: ${names.join(", ") || "none"}`;
   }
 
   /** Says whether there is room for another. */

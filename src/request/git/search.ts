@@ -17,7 +17,7 @@ interface Found {
   file?: NamedFile;
 }
 
-export const shortId = (id: string): string => id.slice(0, 10);
+export const abbreviated = (id: string): string => id.slice(0, 10);
 
 export class PackSearch {
   /** Why some of the pack could not be searched. */
@@ -69,9 +69,11 @@ export class PackSearch {
   }
 
   #place({ names, object, file }: Found): string {
-    if (file) return `the file ${quotedNames([file.path, ...names], this.scanner)} of commit ${shortId(file.commit)}`;
+    if (file) {
+      return `the file ${quotedNames([file.path, ...names], this.scanner)} of commit ${abbreviated(file.commit)}`;
+    }
     if (!object?.type) return "a change to a file";
-    const id = shortId(object.id);
+    const id = abbreviated(object.id);
     return {
       commit: `the message of commit ${id}`,
       tag: `the message of tag ${id}`,
